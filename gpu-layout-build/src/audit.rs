@@ -1,0 +1,81 @@
+//! Finds what would make a kernel wrong on the GPU, or needlessly slow.
+
+use crate::ptx::Item;
+use std::collections::{HashMap, HashSet};
+
+/// The driver links this one in itself.
+const PROVIDED_BY_DRIVER: &str = "vprintf";
+
+/// What the LLVM IR shows and the PTX no longer does.
+pub(crate) struct Audit<'a> {
+    /// Functions with an operation that the GPU gets wrong, and what to say about it.
+    faults: HashMap<&'a str, &'static str>,
+    mutable_statics: HashSet<&'a str>,
+    /// Functions with more than a scalar on the stack, and the size of the largest such value.
+    stacks: HashMap<&'a str, usize>,
+}
+
+impl<'a> Audit<'a> {
+    pub fn new(llvm_ir: &'a str) -> Self {
+        let symbol = |line: &'a str| line.split_once('@')?.1.trim_start_matches('"').split(['(', ' ', '"']).next();
+        let mut audit = Self { faults: HashMap::new(), mutable_statics: HashSet::new(), stacks: HashMap::new() };
+        let mut function = None;
+        for line in llvm_ir.lines() {
+            if line.starts_with("define ") {
+                function = symbol(line);
+            } else if line.starts_with('@') {
+                if line.split(' ').find(|word| matches!(*word, "global" | "constant")) == Some("global") {
+                    audit.mutable_statics.extend(symbol(line));
+                }
+            } else if let (Some(function), Some(fault)) = (function, fault_in(line)) {
+                audit.faults.insert(function, fault);
+            } else if let (Some(function), Some(bytes)) = (function, stack_bytes(line)) {
+                let largest = audit.stacks.entry(function).or_default();
+                *largest = bytes.max(*largest);
+            }
+        }
+        audit
+    }
+
+    /// Why the kernel made of these items must not run on a GPU, if there is a reason.
+    pub fn refusal<'i>(&self, mut items: impl Iterator<Item = &'i Item<'i>>) -> Option<String> {
+        items.find_map(|item| {
+            if item.text.starts_with(".extern .func") && item.name != PROVIDED_BY_DRIVER {
+                Some(format!("calls `{}`, which does not exist on the GPU", item.name))
+            } else if self.mutable_statics.contains(item.name) {
+                Some("uses a mutable static, which the GPU cannot share; pass the data as a parameter".into())
+            } else {
+                self.faults.get(item.name).map(|&fault| fault.into())
+            }
+        })
+    }
+
+    /// Warns of a stack frame: a record that lands in one may have all its columns loaded and stored.
+    pub fn warning(&self, entry: &Item, needed: &[&Item]) -> Option<String> {
+        // A kernel that prints is being debugged, and formats on the stack anyway.
+        let prints = needed.iter().any(|item| item.name == PROVIDED_BY_DRIVER);
+        let bytes = self.stacks.get(entry.name).filter(|_| !prints)?;
+        Some(format!(
+            "keeps a value of {bytes} bytes on the GPU's stack. If that is a record, all its columns may be loaded \
+             and stored. Usual causes: an array indexed at run time (pick the element with `match` or `if`), \
+             `for x in [a, b]` (loop over a range), or a \
+             helper that is recursive or #[inline(never)]"
+        ))
+    }
+}
+
+fn fault_in(instruction: &str) -> Option<&'static str> {
+    let operation = instruction.split_once(" = ").map_or(instruction, |(_, operation)| operation).trim_start();
+    if operation.starts_with("frem ") {
+        Some("uses `%` on floats, which the GPU computes inexactly; write `math::fmod(a, b)`")
+    } else if ["atomicrmw ", "cmpxchg ", "load atomic ", "store atomic "].iter().any(|a| operation.starts_with(a)) {
+        Some("uses `core::sync::atomic`, which loses its ordering on the GPU; take an `AtomicView` parameter")
+    } else {
+        None
+    }
+}
+
+fn stack_bytes(instruction: &str) -> Option<usize> {
+    let (bytes, _) = instruction.split_once(" = alloca [")?.1.split_once(" x i8]")?;
+    bytes.parse().ok().filter(|&bytes| bytes > 8)
+}

@@ -1,0 +1,54 @@
+//! What Cargo tells a build script about its package, and where the outer build lives.
+
+use std::{
+    env,
+    ffi::OsString,
+    fs,
+    path::{Path, PathBuf},
+};
+
+pub(crate) struct Package {
+    pub name: String,
+    pub directory: PathBuf,
+    pub features: Vec<String>,
+    pub out: PathBuf,
+    pub cargo: OsString,
+    pub rustc: OsString,
+}
+
+impl Package {
+    pub fn from_environment() -> Self {
+        let variable = |name: &str| {
+            env::var_os(name).unwrap_or_else(|| panic!("{name} is not set: call this from build.rs"))
+        };
+        let features = env::var("CARGO_CFG_FEATURE").unwrap_or_default();
+        Self {
+            name: variable("CARGO_PKG_NAME").to_string_lossy().into_owned(),
+            directory: variable("CARGO_MANIFEST_DIR").into(),
+            features: features.split_terminator(',').map(str::to_owned).collect(),
+            out: variable("OUT_DIR").into(),
+            cargo: variable("CARGO"),
+            rustc: variable("RUSTC"),
+        }
+    }
+
+    /// A folder in the target directory that every package and profile shares, so that `core` and the
+    /// macros are compiled for the GPU once.
+    pub fn cache_directory(&self) -> PathBuf {
+        let target = self.out.ancestors().find(|folder| folder.join("CACHEDIR.TAG").exists());
+        target.unwrap_or(&self.out).join("gpu-layout")
+    }
+
+    /// The root of the workspace being built, whose lock file and patches the GPU build has to follow.
+    /// Cargo does not name it, so this takes the nearest lock file that lists this package: from the target
+    /// directory, from where Cargo was started, or from the package itself.
+    pub fn outer_workspace(&self) -> Option<PathBuf> {
+        let entry = format!("name = \"{}\"", self.name);
+        let started_in = env::var_os("PWD").map(PathBuf::from).unwrap_or_default();
+        [&self.out, &started_in, &self.directory]
+            .into_iter()
+            .flat_map(|start| start.ancestors())
+            .find(|folder| fs::read_to_string(folder.join("Cargo.lock")).is_ok_and(|lock| lock.contains(&entry)))
+            .map(Path::to_owned)
+    }
+}

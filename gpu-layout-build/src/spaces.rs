@@ -1,0 +1,141 @@
+//! Names the address space in loads, stores and atomics whose address provably lies in one.
+//!
+//! Rust has generic pointers only. With those, the driver's compiler splits vector loads, and reaches shared
+//! memory the slow way. Device code passes each base address through `cvta`, and this follows it from there.
+
+use std::collections::HashMap;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Value {
+    /// Computed from no known address.
+    Plain,
+    /// A known address, plus plain offsets.
+    In(&'static str),
+    /// Anything else.
+    Mixed,
+}
+
+impl Value {
+    fn either(self, other: Self) -> Self {
+        if self == other { self } else { Self::Mixed }
+    }
+
+    fn plus(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Plain, value) | (value, Self::Plain) => value,
+            _ => Self::Mixed,
+        }
+    }
+}
+
+struct Statement<'a> {
+    opcode: &'a str,
+    targets: &'a str,
+    sources: Vec<&'a str>,
+}
+
+impl<'a> Statement<'a> {
+    fn parse(text: &'a str) -> Option<Self> {
+        let text = text.trim_start_matches(|c: char| c.is_whitespace() || c == '{' || c == '}');
+        let text = if text.starts_with('@') { text.split_once(char::is_whitespace)?.1 } else { text };
+        let (opcode, operands) = text.trim().split_once(char::is_whitespace)?;
+        let operands = operands.trim();
+        let (targets, sources) = operands.split_once(if operands.starts_with('{') { "}," } else { "," })?;
+        let writes_register = !targets.starts_with('[') && !opcode.starts_with(['.', '/']);
+        writes_register.then(|| Self { opcode, targets, sources: sources.split(',').map(str::trim).collect() })
+    }
+
+    /// What it leaves in its targets, or `None` while a source is still unknown.
+    fn result(&self, known: &HashMap<&str, Value>) -> Option<Value> {
+        let source = |index: usize| {
+            let name = self.sources.get(index)?.trim_matches(['{', '}']);
+            if name.starts_with("%r") { known.get(name).copied() } else { Some(Value::Plain) }
+        };
+        let scrambled = |value| if value == Value::Plain { value } else { Value::Mixed };
+        let mut parts = self.opcode.split('.');
+        Some(match (parts.next()?, parts.next()?) {
+            ("cvta", "global") => Value::In("global"),
+            ("cvta", "shared") => Value::In("shared"),
+            ("cvta", _) => Value::Mixed,
+            // LLVM never writes `mov.s64`: that is device code vouching for a plain number.
+            ("ld" | "atom" | "setp", _) | ("mov", "s64") => Value::Plain,
+            ("mov", "b64" | "u64") if self.sources.len() == 1 && !self.targets.starts_with('{') => source(0)?,
+            ("selp", _) => [source(0), source(1)].into_iter().flatten().reduce(Value::either)?,
+            ("add", "s64") => source(0)?.plus(source(1)?),
+            ("sub", "s64") => source(0)?.plus(scrambled(source(1)?)),
+            // How LLVM adds a small offset to an aligned address.
+            ("or", "b64") if self.sources[1].parse::<u8>().is_ok() => source(0)?,
+            ("mad", _) if self.opcode.ends_with("64") || self.opcode.contains("wide") => {
+                scrambled(source(0)?.plus(source(1)?)).plus(source(2)?)
+            }
+            _ => scrambled((0..self.sources.len()).try_fold(Value::Plain, |all, index| Some(all.plus(source(index)?)))?),
+        })
+    }
+}
+
+/// Rewrites the text of one function.
+pub(crate) fn specialise(function: &str) -> String {
+    let statements: Vec<_> = function.lines().flat_map(|line| line.split(';')).filter_map(Statement::parse).collect();
+    let (mut known, mut changed) = (HashMap::new(), true);
+    while std::mem::take(&mut changed) {
+        for statement in &statements {
+            let Some(value) = statement.result(&known) else { continue };
+            for target in statement.targets.split([',', '{', '|', ' ']).filter(|name| name.starts_with("%r")) {
+                let joined = known.get(target).map_or(value, |&before: &Value| before.either(value));
+                changed |= known.insert(target, joined) != Some(joined);
+            }
+        }
+    }
+    function.lines().map(|line| rewrite(line, &known).unwrap_or_else(|| line.to_owned()) + "\n").collect()
+}
+
+fn rewrite(line: &str, known: &HashMap<&str, Value>) -> Option<String> {
+    let (opcode, operands) = line.trim().split_once(char::is_whitespace)?;
+    let mut parts: Vec<_> = opcode.split('.').collect();
+    let has_space = parts.iter().any(|part| ["global", "shared", "local", "param", "const"].contains(part));
+    if !["ld", "st", "atom", "red"].contains(&parts[0]) || has_space {
+        return None;
+    }
+    let address = operands.split_once('[')?.1.split(['+', ']']).next()?;
+    let Value::In(space) = *known.get(address)? else { return None };
+    let orderings = parts[1..].iter().take_while(|part| ["volatile", "relaxed", "acquire", "release", "gpu"].contains(part));
+    parts.insert(1 + orderings.count(), space);
+    let (opcode, operands) = (parts.join("."), operands.trim());
+    Some(if space == "global" {
+        format!("\t{opcode} {operands}")
+    } else {
+        let operands = operands.replacen(&format!("[{address}"), "[local", 1);
+        format!("\t{{ .reg .b64 local; cvta.to.shared.u64 local, {address}; {opcode} {operands} }}")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::specialise;
+
+    const BASES: &str = "ld.param.b64 %rd9, [p];\ncvta.global.u64 %rd1, %rd9;\ncvta.shared.u64 %rd2, tile;\n";
+
+    fn last_line(code: &str) -> String {
+        specialise(&format!("{BASES}{code}")).lines().last().unwrap().trim().to_owned()
+    }
+
+    #[test]
+    fn an_address_keeps_its_space_through_offsets_and_loops() {
+        let walk = "mov.b64 %rd3, %rd1;\nmad.lo.s64 %rd3, %rd9, 4, %rd3;\nld.v2.b32 {%r1, %r2}, [%rd3+8];";
+        assert_eq!(last_line(walk), "ld.global.v2.b32 {%r1, %r2}, [%rd3+8];");
+        let atomic = last_line("add.s64 %rd3, %rd9, %rd2;\natom.relaxed.gpu.add.u32 %r1, [%rd3], 1;");
+        assert!(atomic.ends_with("local, %rd3; atom.relaxed.gpu.shared.add.u32 %r1, [local], 1; }"), "{atomic}");
+    }
+
+    #[test]
+    fn an_address_that_could_be_in_either_space_stays_generic() {
+        for code in [
+            "selp.b64 %rd3, %rd1, %rd2, %p1;",
+            "mov.b64 %rd3, %rd1;\n@%p1 mov.b64 %rd3, %rd9;",
+            "sub.s64 %rd4, %rd9, %rd1;\nadd.s64 %rd3, %rd4, %rd1;",
+            "ld.b64 %rd3, [%rd1];",
+        ] {
+            assert_eq!(last_line(&format!("{code}\nst.b32 [%rd3], 0;")), "st.b32 [%rd3], 0;", "{code}");
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Writes a kernel as a marker type that holds its body, and a function of its name that launches it.
+
+use super::{
+    parse::{Kernel, PARAMETER_ATTRIBUTES, Parameter, Role},
+    register,
+};
+use crate::types::{is_primitive, parameters};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::{FnArg, ItemFn, Pat, Path, spanned::Spanned};
+
+pub fn kernel(kernel: &Kernel) -> TokenStream {
+    let Kernel { function, library, instances, .. } = kernel;
+    let ItemFn { attrs, vis, sig, .. } = function;
+    let (name, clause, unsafety) = (&sig.ident, &sig.generics.where_clause, &sig.unsafety);
+    let (declared, passed) = parameters(&sig.generics);
+    let source = function.to_token_stream().to_string();
+    let conditions: Vec<_> = attrs.iter().filter(|attribute| attribute.path().is_ident("cfg")).collect();
+
+    // Other crates name a generic kernel's marker, so it stands beside the function. Any other is kept inside
+    // it, where it cannot clash with a module of the same name.
+    let (marker, inside, outside);
+    if passed.is_empty() {
+        marker = quote!(__Kernel);
+        let (implementation, registration) = (implementation(kernel, &marker), register::instance(library, name, &marker, &source));
+        (inside, outside) = (quote!(struct __Kernel; #implementation #registration), quote!());
+    } else {
+        marker = quote!(#name<#(#passed),*>);
+        let types = sig.generics.type_params().map(|parameter| &parameter.ident);
+        let bare = sig.generics.params.iter().zip(&declared).map(|(parameter, declared)| match parameter {
+            syn::GenericParam::Type(parameter) => parameter.ident.to_token_stream(),
+            _ => declared.clone(),
+        });
+        let registrations = instances.iter().map(|instance| register::instance(library, name, &quote!(#name #instance), &source));
+        let implementation = implementation(kernel, &marker);
+        inside = quote!();
+        outside = quote! {
+            #(#conditions)*
+            #[doc(hidden)]
+            #[allow(non_camel_case_types, dead_code)]
+            #vis struct #name<#(#bare),*> {
+                types: ::core::marker::PhantomData<fn() -> (#(#types,)*)>,
+            }
+            #(#conditions)*
+            const _: () = { #implementation #(#registrations)* };
+        };
+    }
+
+    let call = Ident::new("call", Span::mixed_site());
+    let (inputs, bindings): (Vec<_>, Vec<_>) = (kernel.parameters.iter().enumerate())
+        .map(|(position, parameter)| argument(parameter, position, library, &call))
+        .unzip();
+    let inputs = inputs.iter().flatten();
+    let statics = sig.generics.type_params().map(|parameter| &parameter.ident);
+    let predicates = clause.iter().flat_map(|clause| &clause.predicates);
+    quote! {
+        #outside
+        #library::__private::by_target! {
+            host {
+                #(#attrs)*
+                #[allow(clippy::too_many_arguments, clippy::multiple_bound_locations)]
+                #vis #unsafety fn #name<#(#declared),*>(#(#inputs),*) -> #library::Result<()>
+                where #(#statics: 'static,)* #(#predicates,)*
+                {
+                    #inside
+                    let mut #call = #library::__private::Call::new::<#marker>();
+                    #(#bindings)*
+                    // SAFETY: each parameter has been bound, in order.
+                    unsafe { #call.launch::<#marker>() }
+                }
+            }
+            gpu {
+                #(#conditions)*
+                #vis fn #name() { #inside }
+            }
+        }
+    }
+}
+
+fn implementation(Kernel { function, library, block, parameters: list, .. }: &Kernel, marker: &TokenStream) -> TokenStream {
+    let sig = &function.sig;
+    let (name, (declared, passed)) = (sig.ident.to_string(), parameters(&sig.generics));
+    let statics = sig.generics.type_params().map(|parameter| &parameter.ident);
+    let predicates = sig.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let block = block.iter();
+
+    let mut body = without_parameter_attributes(function);
+    body.vis = syn::Visibility::Inherited;
+    body.sig.ident = format_ident!("__body");
+    body.attrs.retain(|attribute| ["allow", "warn", "deny"].iter().any(|lint| attribute.path().is_ident(lint)));
+
+    let names: Vec<_> = (0..list.len()).map(|position| format_ident!("item{position}", span = Span::mixed_site())).collect();
+    let pattern = names.iter().rfold(quote!(()), |rest, name| quote!((#name, #rest)));
+    let types = list.iter().map(|parameter| marker_type(parameter, library)).rfold(quote!(()), |rest, ty| quote!((#ty, #rest)));
+    let call = quote!(__body::<#(#passed),*>(#(#names),*));
+    let call = if sig.unsafety.is_some() { quote!(unsafe { #call }) } else { call };
+    quote! {
+        #[allow(clippy::multiple_bound_locations)]
+        impl<#(#declared),*> #library::__private::Kernel for #marker where #(#statics: 'static,)* #(#predicates,)* {
+            type Params = #types;
+            const NAME: &'static str = #name;
+            #(const BLOCK: usize = #block;)*
+
+            #[inline(always)]
+            unsafe fn call(#pattern: <Self::Params as #library::__private::Param>::Item<'_>) {
+                #[inline(always)]
+                #[allow(clippy::too_many_arguments)]
+                #body
+                #call
+            }
+        }
+    }
+}
+
+/// The type that implements `Param`. Wrapping in `fn(…)` is what lets a view's lifetime stay unwritten.
+fn marker_type(Parameter { source, role }: &Parameter, library: &Path) -> TokenStream {
+    let ty = &source.ty;
+    match role {
+        Role::Each(record) => quote_spanned!(ty.span()=> #library::parameter::Ref<#record>),
+        Role::EachMut(record) => quote_spanned!(ty.span()=> #library::parameter::Mut<#record>),
+        Role::Index => quote_spanned!(ty.span()=> #library::__private::OwnIndex<#ty>),
+        Role::Column => quote_spanned!(ty.span()=> #library::parameter::Column<fn(#ty)>),
+        Role::Shared(len) => quote!(#library::__private::Fixed<fn(#ty), { #len }>),
+        Role::Other => quote_spanned!(ty.span()=> fn(#ty)),
+    }
+}
+
+/// The launcher's input for a parameter, if the caller passes one, and the statement that binds it.
+fn argument(parameter: &Parameter, position: usize, library: &Path, call: &Ident) -> (Option<TokenStream>, TokenStream) {
+    let name = match &*parameter.source.pat {
+        Pat::Ident(pattern) => pattern.ident.clone(),
+        _ => format_ident!("argument{position}"),
+    };
+    let (ty, marker, label) = (&parameter.source.ty, marker_type(parameter, library), name.to_string());
+    let bind = |value| quote!(#call.bind::<#marker>(#label, #value)?;);
+    match parameter.role {
+        Role::Index | Role::Shared(_) => (None, bind(quote!(()))),
+        _ if is_primitive(ty) => (Some(quote!(#name: #ty)), bind(quote!(#name))),
+        _ => (Some(quote!(#name: impl #library::Argument<#marker>)), bind(quote!(#name))),
+    }
+}
+
+fn without_parameter_attributes(function: &ItemFn) -> ItemFn {
+    let mut function = function.clone();
+    for input in &mut function.sig.inputs {
+        if let FnArg::Typed(typed) = input {
+            typed.attrs.retain(|attribute| !PARAMETER_ATTRIBUTES.iter().any(|name| attribute.path().is_ident(name)));
+        }
+    }
+    function
+}
+
+/// A launcher that accepts anything, beside an error, so that each call is not reported too.
+pub fn stand_in(ItemFn { vis, sig, .. }: &ItemFn, library: &Path) -> TokenStream {
+    let is_passed = |input: &&FnArg| match input {
+        FnArg::Typed(typed) => !typed.attrs.iter().any(|attribute| attribute.path().is_ident("index") || attribute.path().is_ident("shared")),
+        FnArg::Receiver(_) => false,
+    };
+    let (name, inputs) = (&sig.ident, sig.inputs.iter().filter(is_passed).map(|_| quote!(_: impl ::core::marker::Sized)));
+    quote! {
+        #library::__private::by_target! {
+            host { #[allow(dead_code)] #vis fn #name(#(#inputs),*) -> #library::Result<()> { ::core::unreachable!() } }
+            gpu {}
+        }
+    }
+}

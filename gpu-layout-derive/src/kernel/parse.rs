@@ -1,0 +1,141 @@
+//! Reads and checks a kernel's options and signature.
+
+use crate::{
+    errors::Errors,
+    types::{not_plain_data, peel},
+};
+use proc_macro2::TokenStream;
+use syn::{
+    AngleBracketedGenericArguments, Expr, FnArg, ItemFn, Meta, PatType, Path, ReturnType, Token, Type,
+    parse::{Parse, ParseStream, Parser},
+    parse_quote,
+    punctuated::Punctuated,
+};
+
+pub struct Kernel<'a> {
+    pub function: &'a ItemFn,
+    /// The path to the `gpu_layout` crate.
+    pub library: Path,
+    pub block: Option<Expr>,
+    pub instances: Vec<AngleBracketedGenericArguments>,
+    pub parameters: Vec<Parameter<'a>>,
+}
+
+pub struct Parameter<'a> {
+    pub source: &'a PatType,
+    pub role: Role<'a>,
+}
+
+pub enum Role<'a> {
+    /// `&T`
+    Each(&'a Type),
+    /// `&mut T`
+    EachMut(&'a Type),
+    /// `#[index]`
+    Index,
+    /// `#[column]`
+    Column,
+    /// `#[shared(len)]`
+    Shared(Box<Expr>),
+    /// The type says the rest.
+    Other,
+}
+
+pub const PARAMETER_ATTRIBUTES: [&str; 3] = ["index", "column", "shared"];
+
+impl<'a> Kernel<'a> {
+    pub fn new(options: TokenStream, function: &'a ItemFn) -> Result<Self, (syn::Error, Path)> {
+        let mut errors = Errors::default();
+        let library = parse_quote!(::gpu_layout);
+        let mut kernel = Self { function, library, block: None, instances: Vec::new(), parameters: Vec::new() };
+        (|input: ParseStream| kernel.options(input)).parse2(options).unwrap_or_else(|error| errors.push(error));
+
+        let signature = &function.sig;
+        if let ReturnType::Type(_, ty) = &signature.output {
+            errors.at(ty, "a kernel returns nothing; write through a `&mut T` parameter, or add to a `Sum<T>`");
+        }
+        if let Some(token) = &signature.asyncness {
+            errors.at(token, "a kernel cannot be `async`; its launch already is");
+        }
+        if let Some(lifetime) = signature.generics.lifetimes().next() {
+            errors.at(lifetime, "a kernel takes no lifetime parameters; leave the lifetimes out");
+        }
+        if let (Some(instance), true) = (kernel.instances.first(), signature.generics.params.is_empty()) {
+            errors.at(instance, "only a generic kernel has instances; remove `for <…>`");
+        }
+        for input in &signature.inputs {
+            match input {
+                FnArg::Typed(source) => match role(source) {
+                    Ok(role) => kernel.parameters.push(Parameter { source, role }),
+                    Err(error) => errors.push(error),
+                },
+                FnArg::Receiver(receiver) => errors.at(receiver, "a kernel is a free function; write `record: &mut T`"),
+            }
+        }
+        match errors.finish() {
+            Ok(()) => Ok(kernel),
+            Err(error) => Err((error, kernel.library)),
+        }
+    }
+
+    fn options(&mut self, input: ParseStream) -> syn::Result<()> {
+        while !input.is_empty() {
+            if input.parse::<Option<Token![for]>>()?.is_some() || input.peek(Token![<]) {
+                self.instances.push(input.parse()?);
+            } else if input.peek(Token![crate]) {
+                self.library = library(input)?;
+            } else if input.fork().parse::<syn::Ident>().is_ok_and(|name| name == "block") {
+                (input.parse::<syn::Ident>()?, input.parse::<Token![=]>()?);
+                self.block = Some(input.parse()?);
+            } else {
+                return Err(input.error("unknown option; write `for <f32>, <f64>`, `block = 128` or `crate = path`"));
+            }
+            if !input.is_empty() {
+                input.parse::<Token![,]>()?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn role(source: &PatType) -> syn::Result<Role<'_>> {
+    let refuse = |ty: &Type, message: &str| Err(syn::Error::new_spanned(ty, message));
+    let (role, data) = match peel(&source.ty) {
+        Type::Reference(reference) if reference.mutability.is_some() => (Role::EachMut(&reference.elem), &*reference.elem),
+        Type::Reference(reference) => (Role::Each(&reference.elem), &*reference.elem),
+        other => (Role::Other, other),
+    };
+    if let Some((part, what, _)) = not_plain_data(data) {
+        let advice = "write `&T` or `&mut T` for this invocation's record, `View<T>` to read any record, or a plain value";
+        return refuse(part, &format!("a kernel cannot take {what}; {advice}"));
+    }
+    let ours = |meta: &&Meta| PARAMETER_ATTRIBUTES.iter().any(|name| meta.path().is_ident(name));
+    match source.attrs.iter().map(|attribute| &attribute.meta).find(ours) {
+        None => Ok(role),
+        Some(_) if !matches!(role, Role::Other) => refuse(&source.ty, "a parameter with this attribute is passed by value; remove the `&`"),
+        Some(meta) if meta.path().is_ident("shared") => Ok(Role::Shared(meta.require_list()?.parse_args()?)),
+        Some(meta) => Ok(if meta.require_path_only()?.is_ident("index") { Role::Index } else { Role::Column }),
+    }
+}
+
+fn library(input: ParseStream) -> syn::Result<Path> {
+    (input.parse::<Token![crate]>()?, input.parse::<Token![=]>()?);
+    input.parse()
+}
+
+/// The input of `instantiate!`.
+pub struct Instances {
+    pub library: Path,
+    pub paths: Punctuated<Path, Token![,]>,
+}
+
+impl Parse for Instances {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        let mut path = parse_quote!(::gpu_layout);
+        if input.peek(Token![crate]) && input.peek2(Token![=]) {
+            path = library(input)?;
+            input.parse::<Token![,]>()?;
+        }
+        Ok(Self { library: path, paths: Punctuated::parse_terminated(input)? })
+    }
+}

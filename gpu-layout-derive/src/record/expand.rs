@@ -1,0 +1,56 @@
+//! Writes the call of the declarative macro that implements the trait.
+
+use super::parse::Record;
+use crate::types::{mentions, parameters};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::{Data, DeriveInput, Fields};
+
+pub fn implementation(Record { input, library, fields }: &Record) -> TokenStream {
+    let DeriveInput { vis, ident, generics, data, .. } = input;
+    let style = match data {
+        Data::Enum(data) => {
+            let variants = data.variants.iter().map(|variant| &variant.ident);
+            return quote!(#library::__enum_layout!(#ident: #(#variants)*););
+        }
+        _ if fields.is_empty() => quote!(empty),
+        Data::Struct(data) if matches!(data.fields, Fields::Named(_)) => quote!(named),
+        _ => quote!(numbered),
+    };
+    let (declared, passed) = parameters(generics);
+    let predicates: Vec<_> = generics.where_clause.iter().flat_map(|clause| &clause.predicates).collect();
+    let stored: Vec<_> = fields.iter().map(|field| field.wrapper.as_ref().unwrap_or(&field.source.ty)).collect();
+    let generic = stored.iter().filter(|ty| mentions(ty.to_token_stream(), &passed));
+    let plain = (!passed.is_empty()).then(|| quote!(Self: #library::__private::Plain,));
+    let members = fields.iter().zip(&stored).map(|(field, stored)| {
+        let (syn::Field { vis, ty, .. }, member) = (field.source, &field.member);
+        let wrapped = field.wrapper.as_ref().map(|wrapper| quote!(wrapped #wrapper));
+        quote!([#vis] #member: #ty => #stored, [#wrapped])
+    });
+    let views = format_ident!("{ident}Fields");
+    quote! {
+        #library::__struct_layout! {
+            #style [#vis] #views for #ident<#(#passed),*>, Self,
+            [#(#declared,)*] [#(#passed,)*] [#(#predicates,)*] [#plain #(#generic: #library::GpuLayout,)*]
+            #(#members)*
+        }
+    }
+}
+
+/// An implementation beside an error, so that each use of the type is not reported too.
+pub fn stand_in(Record { input, library, .. }: &Record) -> TokenStream {
+    let (ident, (declared, passed, clause)) = (&input.ident, input.generics.split_for_impl());
+    let predicates = clause.iter().flat_map(|clause| &clause.predicates);
+    quote! {
+        unsafe impl #declared #library::GpuLayout for #ident #passed
+        where
+            #(#predicates,)*
+            for<'unchecked> Self: #library::__private::Plain,
+        {
+            const SHAPE: &'static #library::__private::Shape = <() as #library::GpuLayout>::SHAPE;
+            type Fields<__V: #library::Split> = ();
+            unsafe fn visit(_: &mut impl #library::__private::Visitor, _: #library::__private::Cursor) {}
+            unsafe fn split<__V: #library::Split>(_: &__V) -> Self::Fields<__V> {}
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Reads and checks the item under the derive.
+
+use crate::{errors::Errors, types::not_plain_data};
+use syn::{Attribute, Data, DeriveInput, Member, Path, Type, meta::ParseNestedMeta, parse_quote};
+
+pub struct Record<'a> {
+    pub input: &'a DeriveInput,
+    /// The path to the `gpu_layout` crate.
+    pub library: Path,
+    pub fields: Vec<Field<'a>>,
+}
+
+pub struct Field<'a> {
+    pub source: &'a syn::Field,
+    pub member: Member,
+    /// The wrapper that the field is stored as, if any.
+    pub wrapper: Option<Type>,
+}
+
+impl<'a> Record<'a> {
+    pub fn new(input: &'a DeriveInput) -> (Self, syn::Result<()>) {
+        let mut errors = Errors::default();
+        let mut library = parse_quote!(::gpu_layout);
+        options(&input.attrs, &mut errors, |option| {
+            if !option.path.is_ident("crate") {
+                return Err(option.error("a record takes only `crate = path`; `whole` and `with = Type` go on a field"));
+            }
+            library = option.value()?.parse()?;
+            Ok(())
+        });
+
+        let mut fields = Vec::new();
+        match &input.data {
+            Data::Struct(data) => {
+                let each = data.fields.iter().zip(data.fields.members());
+                fields = each.map(|(source, member)| Field::new(source, member, &library, &mut errors)).collect();
+            }
+            Data::Enum(data) if data.variants.is_empty() => errors.at(&input.ident, "an enum needs a variant to be stored"),
+            Data::Enum(data) => {
+                if let Some(variant) = data.variants.iter().find(|variant| !matches!(variant.fields, syn::Fields::Unit)) {
+                    errors.at(&variant.fields, "an enum with fields has no columns; write a struct with a fieldless enum as its tag");
+                }
+            }
+            Data::Union(data) => errors.at(data.union_token, "a union has no columns; write a struct, and convert with `to_bits` and `from_bits`"),
+        }
+        // A lifetime is there for a reference, which has its own message.
+        if let Some(lifetime) = input.generics.lifetimes().next()
+            && !fields.iter().any(|field| not_plain_data(&field.source.ty).is_some())
+        {
+            errors.at(lifetime, "a record cannot borrow; remove the lifetime");
+        }
+        (Self { input, library, fields }, errors.finish())
+    }
+}
+
+impl<'a> Field<'a> {
+    fn new(source: &'a syn::Field, member: Member, library: &Path, errors: &mut Errors) -> Self {
+        let (ty, mut wrapper) = (&source.ty, None);
+        options(&source.attrs, errors, |option| {
+            let chosen = if option.path.is_ident("whole") {
+                parse_quote!(#library::Whole<#ty>)
+            } else if option.path.is_ident("with") {
+                option.value()?.parse()?
+            } else {
+                return Err(option.error("unknown option; write `whole` or `with = Type`"));
+            };
+            match wrapper.replace(chosen) {
+                Some(_) => Err(option.error("a field takes only one of `whole` and `with = Type`")),
+                None => Ok(()),
+            }
+        });
+        if let Some((part, what, advice)) = not_plain_data(ty) {
+            errors.at(part, format!("{what} cannot be stored on a device; {advice}"));
+        }
+        Self { source, member, wrapper }
+    }
+}
+
+fn options(attributes: &[Attribute], errors: &mut Errors, mut each: impl FnMut(ParseNestedMeta) -> syn::Result<()>) {
+    for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("gpu_layout")) {
+        attribute.parse_nested_meta(&mut each).unwrap_or_else(|error| errors.push(error));
+    }
+}

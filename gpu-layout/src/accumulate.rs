@@ -1,0 +1,191 @@
+//! Sums and other totals over a launch, in an order that depends on the length alone.
+//!
+//! The records are cut into consecutive groups, 16,384 at most. Within a group, each of 32 lanes takes every
+//! 32nd record in turn. The lanes, and then the groups, are combined in pairs of neighbours. So a total has
+//! the same bits on every run, on both devices, with any number of threads.
+
+use crate::GpuLayout;
+use core::{cell::Cell, fmt, marker::PhantomData};
+
+pub(crate) const LANES: usize = 32;
+pub(crate) const MAX_GROUPS: usize = 16_384;
+
+/// The records in each group, when `len` are cut into no more than `most` groups.
+#[inline(always)]
+pub(crate) const fn group_len(len: usize, most: usize) -> usize {
+    if len == 0 { LANES } else { len.div_ceil(LANES * most) * LANES }
+}
+
+/// Combines neighbours, then neighbouring pairs, and so on. The slice must not be empty.
+#[cfg(not(target_os = "cuda"))]
+#[inline(always)]
+pub(crate) fn pairwise<T: Copy>(values: &mut [T], combine: impl Fn(T, T) -> T) -> T {
+    let mut len = values.len();
+    while len > 1 {
+        for index in 0..len / 2 {
+            values[index] = combine(values[2 * index], values[2 * index + 1]);
+        }
+        if len % 2 == 1 {
+            values[len / 2] = values[len - 1];
+        }
+        len = len.div_ceil(2);
+    }
+    values[0]
+}
+
+/// A way to combine two values, which should be associative and commutative.
+pub trait Operator<T>: 'static {
+    /// The value that changes no other.
+    const IDENTITY: T;
+
+    /// Both values together.
+    fn combine(a: T, b: T) -> T;
+}
+
+/// Addition. Integers wrap.
+#[derive(Clone, Copy, Debug)]
+pub struct Add;
+
+/// The smaller value. A NaN is ignored.
+#[derive(Clone, Copy, Debug)]
+pub struct Least;
+
+/// The larger value. A NaN is ignored.
+#[derive(Clone, Copy, Debug)]
+pub struct Greatest;
+
+/// An integer or a float, or an array of them, which is combined element by element. Sealed.
+pub trait Number: GpuLayout + private::Arithmetic {}
+
+impl<T: GpuLayout + private::Arithmetic> Number for T {}
+
+mod private {
+    pub trait Arithmetic: Copy {
+        const NOTHING: Self;
+        const LOWEST: Self;
+        const HIGHEST: Self;
+        fn plus(a: Self, b: Self) -> Self;
+        fn least(a: Self, b: Self) -> Self;
+        fn greatest(a: Self, b: Self) -> Self;
+    }
+
+    macro_rules! numbers {
+        ($($($type:ident)*: $plus:expr, $lowest:ident, $highest:ident;)*) => {$($(
+            impl Arithmetic for $type {
+                const NOTHING: Self = 0 as Self;
+                const LOWEST: Self = Self::$lowest;
+                const HIGHEST: Self = Self::$highest;
+
+                #[inline(always)]
+                fn plus(a: Self, b: Self) -> Self {
+                    $plus(a, b)
+                }
+
+                #[inline(always)]
+                fn least(a: Self, b: Self) -> Self {
+                    a.min(b)
+                }
+
+                #[inline(always)]
+                fn greatest(a: Self, b: Self) -> Self {
+                    a.max(b)
+                }
+            }
+        )*)*};
+    }
+
+    numbers! {
+        u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize: Self::wrapping_add, MIN, MAX;
+        f32 f64: core::ops::Add::add, NEG_INFINITY, INFINITY;
+    }
+
+    macro_rules! elementwise {
+        ($($name:ident)*) => {$(
+            #[inline(always)]
+            fn $name(mut a: Self, b: Self) -> Self {
+                for index in 0..N {
+                    a[index] = T::$name(a[index], b[index]);
+                }
+                a
+            }
+        )*};
+    }
+
+    impl<T: Arithmetic, const N: usize> Arithmetic for [T; N] {
+        const NOTHING: Self = [T::NOTHING; N];
+        const LOWEST: Self = [T::LOWEST; N];
+        const HIGHEST: Self = [T::HIGHEST; N];
+        elementwise!(plus least greatest);
+    }
+}
+
+macro_rules! operators {
+    ($($name:ident: $identity:ident, $combine:ident;)*) => {$(
+        impl<T: Number> Operator<T> for $name {
+            const IDENTITY: T = T::$identity;
+
+            #[inline(always)]
+            fn combine(a: T, b: T) -> T {
+                T::$combine(a, b)
+            }
+        }
+    )*};
+}
+
+operators! {
+    Add: NOTHING, plus;
+    Least: HIGHEST, least;
+    Greatest: LOWEST, greatest;
+}
+
+/// A kernel parameter that combines what all invocations give it. The caller passes `&mut` a
+/// [`Total`](crate::Total), and each launch replaces its value.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// #[kernel]
+/// fn dot(a: &f64, b: &f64, total: Sum<f64>) {
+///     total.add(a * b);
+/// }
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let device = Device::cpu();
+/// let a: GpuVec<f64> = GpuVec::from_slice(&device, &[3.0, 4.0])?;
+/// let mut total = Total::new(&device)?;
+/// dot(&a, &a, &mut total)?;
+/// assert_eq!(total.get()?, 25.0);
+/// # Ok(()) }
+/// ```
+pub struct Accumulator<'a, T, Op> {
+    partial: &'a Cell<T>,
+    operator: PhantomData<Op>,
+}
+
+/// An [`Accumulator`] that adds.
+pub type Sum<'a, T> = Accumulator<'a, T, Add>;
+
+/// An [`Accumulator`] that keeps the smallest value.
+pub type Min<'a, T> = Accumulator<'a, T, Least>;
+
+/// An [`Accumulator`] that keeps the largest value.
+pub type Max<'a, T> = Accumulator<'a, T, Greatest>;
+
+impl<'a, T: Copy, Op: Operator<T>> Accumulator<'a, T, Op> {
+    #[inline(always)]
+    pub(crate) fn new(partial: &'a mut T) -> Self {
+        Self { partial: Cell::from_mut(partial), operator: PhantomData }
+    }
+
+    /// Combines `value` into the total.
+    #[inline(always)]
+    pub fn add(&self, value: T) {
+        self.partial.set(Op::combine(self.partial.get(), value));
+    }
+}
+
+impl<T, Op> fmt::Debug for Accumulator<'_, T, Op> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Accumulator")
+    }
+}

@@ -1,0 +1,219 @@
+//! A vector in columns in the host's ordinary memory.
+
+use crate::{
+    Description, GpuLayout, Scalar, Soa, Split, View, ViewMut,
+    layout::{LINE, Placement},
+    view::Window,
+};
+use gpu_layout_runtime::mapping::{Mapping, Offset, Region};
+use std::{
+    fmt,
+    marker::PhantomData,
+    mem::MaybeUninit,
+    ops::{Deref, DerefMut},
+};
+
+#[derive(Clone, Copy)]
+#[repr(align(128))]
+struct Line(#[allow(dead_code)] MaybeUninit<[u8; LINE]>);
+
+/// A struct of arrays on the host, with the views that kernels have. Its columns are plain slices.
+///
+/// ```
+/// use gpu_layout::HostVec;
+///
+/// let mut pairs: HostVec<(u8, f32)> = [(1, 0.5), (2, 1.5)].into_iter().collect();
+/// pairs.columns_mut().1.reverse();
+/// assert_eq!(*pairs.columns().0, [1, 2]);
+/// assert_eq!(pairs.view().at(0), (1, 1.5));
+/// ```
+#[derive(Clone)]
+pub struct HostVec<T> {
+    lines: Vec<Line>,
+    len: usize,
+    capacity: usize,
+    records: PhantomData<T>,
+}
+
+impl<T: GpuLayout> HostVec<T> {
+    /// An empty vector.
+    pub const fn new() -> Self {
+        Self { lines: Vec::new(), len: 0, capacity: 0, records: PhantomData }
+    }
+
+    /// An empty vector with room for at least `capacity` records.
+    ///
+    /// # Panics
+    ///
+    /// If the size overflows, as do all methods that grow.
+    pub fn with_capacity(capacity: usize) -> Self {
+        let Placement { capacity, memory, .. } = Placement::new::<T, Soa>(capacity).expect("capacity overflow");
+        Self { lines: vec![Line(MaybeUninit::uninit()); memory.size() / LINE], capacity, ..Self::new() }
+    }
+
+    /// The number of records.
+    pub const fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no records.
+    pub const fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// How many records there is room for.
+    pub const fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    /// Makes room for `additional` more records.
+    pub fn reserve(&mut self, additional: usize) {
+        if additional > self.capacity - self.len {
+            let mut larger = Self::with_capacity(self.len.saturating_add(additional).max(2 * self.capacity));
+            larger.extend(self.view());
+            *self = larger;
+        }
+    }
+
+    /// Appends a record.
+    pub fn push(&mut self, record: T) {
+        self.reserve(1);
+        let index = self.len;
+        self.len += 1;
+        self.view_mut().set(index, record);
+    }
+
+    /// Removes the last record.
+    pub fn pop(&mut self) -> Option<T> {
+        self.view().last().inspect(|_| self.len -= 1)
+    }
+
+    /// Drops the records from `len` on, if there are any.
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    /// Drops all the records, and keeps the capacity.
+    pub fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    /// Truncates, or appends copies of `record`.
+    pub fn resize(&mut self, len: usize, record: T) {
+        self.truncate(len);
+        self.extend(std::iter::repeat_n(record, len - self.len));
+    }
+
+    fn window(&self, lines: *const Line) -> Window {
+        let mapping = Mapping::columns(lines.cast_mut().cast(), self.capacity);
+        Window { capacity: self.capacity, ..Window::new(mapping, Region::line(self.len)) }
+    }
+
+    /// The records, to read or to upload.
+    pub fn view(&self) -> View<'_, T> {
+        // SAFETY: the first `len` records have been pushed, and `self` is borrowed.
+        unsafe { View::new(self.window(self.lines.as_ptr())) }
+    }
+
+    /// The records, to write or to download into.
+    pub fn view_mut(&mut self) -> ViewMut<'_, T> {
+        let lines = self.lines.as_mut_ptr();
+        // SAFETY: as in `view`, and the borrow is exclusive.
+        unsafe { ViewMut::new(self.window(lines)) }
+    }
+
+    /// Each field's columns. Those of a scalar are a slice.
+    pub fn columns(&self) -> T::Fields<Columns<'_, T>> {
+        Columns(self.view()).fields()
+    }
+
+    /// The same, to write.
+    pub fn columns_mut(&mut self) -> T::Fields<ColumnsMut<'_, T>> {
+        ColumnsMut(self.view_mut()).fields()
+    }
+
+    /// Each column's name, offset and width.
+    pub fn describe(&self) -> Description {
+        Description::new::<T>(&self.view().window.mapping)
+    }
+}
+
+impl<T: GpuLayout> Default for HostVec<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T: GpuLayout> Extend<T> for HostVec<T> {
+    fn extend<Iter: IntoIterator<Item = T>>(&mut self, records: Iter) {
+        let records = records.into_iter();
+        self.reserve(records.size_hint().0);
+        records.for_each(|record| self.push(record));
+    }
+}
+
+impl<T: GpuLayout> FromIterator<T> for HostVec<T> {
+    fn from_iter<Iter: IntoIterator<Item = T>>(records: Iter) -> Self {
+        let mut vector = Self::new();
+        vector.extend(records);
+        vector
+    }
+}
+
+impl<T: GpuLayout + fmt::Debug> fmt::Debug for HostVec<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.view()).finish()
+    }
+}
+
+/// The columns of one field of a [`HostVec`]. For a scalar it dereferences to a slice.
+pub struct Columns<'a, T>(View<'a, T>);
+
+/// The same, to write.
+pub struct ColumnsMut<'a, T>(ViewMut<'a, T>);
+
+macro_rules! columns {
+    ($($name:ident)*) => {$(
+        impl<T: GpuLayout> $name<'_, T> {
+            /// The columns of each field within this one.
+            pub fn fields(self) -> T::Fields<Self> {
+                // SAFETY: these are the columns of `T`, and are consumed.
+                unsafe { T::split(&self) }
+            }
+        }
+
+        impl<T> crate::Sealed for $name<'_, T> {}
+
+        impl<'a, T> Split for $name<'a, T> {
+            type Of<F> = $name<'a, F>;
+
+            unsafe fn field<F>(&self, offset: Offset) -> Self::Of<F> {
+                // SAFETY: the caller's promise.
+                $name(unsafe { self.0.field(offset) })
+            }
+        }
+
+        impl<T: Scalar> Deref for $name<'_, T> {
+            type Target = [T];
+
+            fn deref(&self) -> &[T] {
+                // SAFETY: nothing writes while `self` is borrowed.
+                unsafe { View::<T>::new(self.0.window) }.as_slice().expect("a host vector is in plain columns")
+            }
+        }
+
+        impl<T: GpuLayout + fmt::Debug> fmt::Debug for $name<'_, T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+    )*};
+}
+
+columns!(Columns ColumnsMut);
+
+impl<T: Scalar> DerefMut for ColumnsMut<'_, T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        self.0.reborrow().into_slice().expect("a host vector is in plain columns")
+    }
+}

@@ -1,0 +1,216 @@
+//! Buffers that both the host and kernels use.
+
+use super::{GpuSlice, GpuSliceMut, GpuVec};
+use crate::{
+    Aos, Device, GpuLayout, Layout, Result, Soa,
+    memory::{MemoryResource, Pinned, StreamOrdered},
+    view::Window,
+};
+
+/// Records that the host uses as a plain slice, and kernels as a [`GpuSlice`]: [`ZeroCopy`] or [`Mirrored`].
+///
+/// The host's access waits for pending kernels. It is a plain borrow, so there is no guard to forget. Sealed.
+///
+/// ```
+/// use gpu_layout::{Mirrored, ZeroCopy, prelude::*};
+///
+/// fn last_of_three(buffer: &mut impl HostDeviceBuffer<u32>) -> gpu_layout::Result<u32> {
+///     buffer.resize(3, 0)?;
+///     buffer.device_mut()?.fill(7)?;
+///     Ok(buffer.host()?[2])
+/// }
+///
+/// let device = Device::best()?;
+/// assert_eq!(last_of_three(&mut ZeroCopy::new(&device)?)?, 7);
+/// assert_eq!(last_of_three(&mut Mirrored::<_>::new(&device)?)?, 7);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
+#[doc(alias = "host_device_buffer")]
+pub trait HostDeviceBuffer<T: GpuLayout>: crate::Sealed {
+    /// The number of records.
+    #[doc(alias = "size")]
+    fn len(&self) -> usize;
+
+    /// Whether there are no records.
+    fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Truncates, or appends copies of `record`. The other records are kept.
+    fn resize(&mut self, len: usize, record: T) -> Result<()>;
+
+    /// Overwrites every record.
+    fn fill(&mut self, record: T) -> Result<()>;
+
+    /// The records with all the device's writes, after waiting for those.
+    #[doc(alias("host_ptr", "to_host"))]
+    fn host(&mut self) -> Result<&[T]>;
+
+    /// The same to write, after waiting for all that uses them.
+    fn host_mut(&mut self) -> Result<&mut [T]>;
+
+    /// The records with all the host's writes, for kernels to read.
+    #[doc(alias = "device_ptr")]
+    fn device(&mut self) -> Result<GpuSlice<'_, T>>;
+
+    /// The same, for kernels to write.
+    fn device_mut(&mut self) -> Result<GpuSliceMut<'_, T>>;
+}
+
+/// Page-locked host memory that kernels address directly, across the bus. It suits data that is used once.
+#[doc(alias = "host_device_buffer_zero_copy")]
+#[derive(Debug)]
+pub struct ZeroCopy<T: GpuLayout>(pub(crate) GpuVec<T, Aos>);
+
+impl<T: GpuLayout> ZeroCopy<T> {
+    /// An empty buffer.
+    pub fn new(device: &Device) -> Result<Self> {
+        Self::new_in(device, Pinned)
+    }
+
+    /// An empty buffer, from a resource whose memory the host can reach.
+    pub fn new_in(device: &Device, allocator: impl MemoryResource) -> Result<Self> {
+        let mut buffer = Self(GpuVec::new_in(device, allocator)?);
+        if buffer.0.allocator().kind() == crate::memory::MemoryKind::Device {
+            buffer.host()?;
+        }
+        Ok(buffer)
+    }
+
+    /// `len` copies of a record.
+    pub fn filled(device: &Device, len: usize, record: T) -> Result<Self> {
+        let mut buffer = Self::new(device)?;
+        buffer.resize(len, record).map(|()| buffer)
+    }
+}
+
+fn structs<T>(window: Window) -> *mut [T] {
+    std::ptr::slice_from_raw_parts_mut(window.mapping.base.cast(), window.region.count())
+}
+
+impl<T: GpuLayout> crate::Sealed for ZeroCopy<T> {}
+
+impl<T: GpuLayout> HostDeviceBuffer<T> for ZeroCopy<T> {
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    fn resize(&mut self, len: usize, record: T) -> Result<()> {
+        self.0.resize(len, record)
+    }
+
+    fn fill(&mut self, record: T) -> Result<()> {
+        self.0.fill(record)
+    }
+
+    fn host(&mut self) -> Result<&[T]> {
+        // SAFETY: the view is of a whole `Aos` vector, which is a plain array, and lasts as long as the borrow.
+        Ok(unsafe { &*structs(self.0.as_slice().host_view()?.window) })
+    }
+
+    fn host_mut(&mut self) -> Result<&mut [T]> {
+        // SAFETY: as in `host`, and the view is exclusive.
+        Ok(unsafe { &mut *structs(self.0.as_mut_slice().host_view_mut()?.window) })
+    }
+
+    fn device(&mut self) -> Result<GpuSlice<'_, T>> {
+        Ok(self.0.as_slice())
+    }
+
+    fn device_mut(&mut self) -> Result<GpuSliceMut<'_, T>> {
+        Ok(self.0.as_mut_slice())
+    }
+}
+
+/// A copy on each side, the device's in layout `L`. One is brought up to date only when it is asked for and
+/// the other has been borrowed for writing since.
+#[derive(Debug)]
+pub struct Mirrored<T: GpuLayout, L: Layout = Soa> {
+    host: ZeroCopy<T>,
+    device: GpuVec<T, L>,
+    stale: Option<Side>,
+    copies: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Side {
+    Host,
+    Device,
+}
+
+impl<T: GpuLayout, L: Layout> Mirrored<T, L> {
+    /// An empty buffer.
+    pub fn new(device: &Device) -> Result<Self> {
+        Self::new_in(device, Pinned, StreamOrdered)
+    }
+
+    /// An empty buffer, with a resource for each side.
+    pub fn new_in(device: &Device, host_side: impl MemoryResource, device_side: impl MemoryResource) -> Result<Self> {
+        Ok(Self { host: ZeroCopy::new_in(device, host_side)?, device: GpuVec::new_in(device, device_side)?, stale: None, copies: 0 })
+    }
+
+    /// `len` copies of a record.
+    pub fn filled(device: &Device, len: usize, record: T) -> Result<Self> {
+        let mut buffer = Self::new(device)?;
+        buffer.resize(len, record).map(|()| buffer)
+    }
+
+    /// How often one side has been copied to the other.
+    pub const fn copies(&self) -> usize {
+        self.copies
+    }
+
+    fn refresh(&mut self, side: Side) -> Result<()> {
+        if self.stale == Some(side) {
+            match side {
+                Side::Host => self.host.0.as_mut_slice().copy_from(&self.device)?,
+                Side::Device => self.device.as_mut_slice().copy_from(&self.host.0)?,
+            }
+            (self.stale, self.copies) = (None, self.copies + 1);
+        }
+        Ok(())
+    }
+}
+
+impl<T: GpuLayout, L: Layout> crate::Sealed for Mirrored<T, L> {}
+
+impl<T: GpuLayout, L: Layout> HostDeviceBuffer<T> for Mirrored<T, L> {
+    fn len(&self) -> usize {
+        self.device.len()
+    }
+
+    fn resize(&mut self, len: usize, record: T) -> Result<()> {
+        let before = self.len();
+        self.host.resize(len, record)?;
+        self.device.resize(len, record).inspect_err(|_| self.host.0.truncate(before))
+    }
+
+    fn fill(&mut self, record: T) -> Result<()> {
+        self.device.fill(record)?;
+        self.stale = Some(Side::Host);
+        Ok(())
+    }
+
+    fn host(&mut self) -> Result<&[T]> {
+        self.refresh(Side::Host)?;
+        self.host.host()
+    }
+
+    fn host_mut(&mut self) -> Result<&mut [T]> {
+        self.refresh(Side::Host)?;
+        let records = self.host.host_mut()?;
+        self.stale = Some(Side::Device);
+        Ok(records)
+    }
+
+    fn device(&mut self) -> Result<GpuSlice<'_, T>> {
+        self.refresh(Side::Device)?;
+        Ok(self.device.as_slice())
+    }
+
+    fn device_mut(&mut self) -> Result<GpuSliceMut<'_, T>> {
+        self.refresh(Side::Device)?;
+        self.stale = Some(Side::Host);
+        Ok(self.device.as_mut_slice())
+    }
+}

@@ -1,0 +1,201 @@
+//! The host's handle to records on a device, for reading.
+
+use super::span::{Moved, Span};
+use crate::{
+    Coordinates, Device, FieldList, GpuLayout, LaunchShape, PitchedPtr, Result, Scalar, Selection, Split, View,
+    ViewMut, memory::DevicePtr, view::Window,
+};
+use gpu_layout_runtime::mapping::{Mapping, Offset, Region};
+use std::{fmt, marker::PhantomData, ops::RangeBounds};
+
+/// Part of a container: a range, a rectangle, a field, or all of it. Kernels take it wherever they read.
+///
+/// The methods that bring records to the host wait for the device, and report a kernel's panic.
+pub struct GpuSlice<'a, T, I = usize> {
+    pub(crate) span: Span<'a>,
+    records: PhantomData<fn() -> (T, I)>,
+}
+
+impl<'a, T, I> GpuSlice<'a, T, I> {
+    /// The span must hold initialised records of type `T`, in no more dimensions than `I` has, and nothing may
+    /// write them for `'a`.
+    pub(crate) const unsafe fn new(span: Span<'a>) -> Self {
+        Self { span, records: PhantomData }
+    }
+}
+
+impl<'a, T: GpuLayout, I: Coordinates> GpuSlice<'a, T, I> {
+    /// The number of records.
+    pub const fn len(&self) -> usize {
+        self.span.window.region.count()
+    }
+
+    /// Whether there are no records.
+    pub const fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The number of records along each axis.
+    pub fn extent(&self) -> I {
+        I::narrow(self.span.window.region.extent)
+    }
+
+    /// The device that holds the records.
+    pub fn device(&self) -> &'a Device {
+        self.span.buffer.device()
+    }
+
+    /// The resource that their container allocates from.
+    pub fn allocator(&self) -> crate::memory::PolymorphicAllocator<T> {
+        crate::memory::Allocator::new(self.span.buffer.resource().clone())
+    }
+
+    /// A slice of each field.
+    pub fn fields(&self) -> T::Fields<Self> {
+        // SAFETY: this is a slice of `T` that only reads.
+        unsafe { T::split(self) }
+    }
+
+    /// A tuple of slices of the chosen fields.
+    pub fn select<S: FieldList<Record = T>>(&self, fields: Selection<S>) -> S::Views<Self> {
+        // SAFETY: this is a slice of `T` that only reads.
+        unsafe { fields.0.views(self) }
+    }
+
+    /// The box of records that starts at `origin`.
+    pub fn window(&self, origin: I, extent: I) -> Result<Self> {
+        let part = self.span.window.part(origin.widen(0), extent.widen(1));
+        self.narrowed(part, format_args!("a window of {extent:?} at {origin:?}"))
+    }
+
+    /// Downloads one record.
+    pub fn get(&self, index: I) -> Result<T> {
+        let part = self.span.window.part(index.widen(0), [1; 3]);
+        Ok(self.narrowed::<I>(part, format_args!("index {index:?}"))?.to_vec()?[0])
+    }
+
+    /// Downloads the records, row by row.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        let (mut records, len) = (Vec::<T>::new(), self.len());
+        let too_much = |_| crate::Error::OutOfMemory { requested: len.saturating_mul(size_of::<T>()), free: None };
+        records.try_reserve_exact(len).map_err(too_much)?;
+        let room = Window::new(Mapping::structs(records.as_mut_ptr().cast(), size_of::<T>()), Region::line(len));
+        // SAFETY: the room is the vector's spare capacity, and a download that succeeds has filled it.
+        unsafe {
+            self.span.download(room, Moved::all::<T>())?;
+            records.set_len(len);
+        }
+        Ok(records)
+    }
+
+    /// Downloads into as many records on the host: a slice, a `Vec`, or a view of a [`HostVec`](crate::HostVec).
+    pub fn download<'h>(&self, host: impl Into<ViewMut<'h, T>>) -> Result<()> {
+        // SAFETY: both hold `T`, and the view is exclusive.
+        unsafe { self.span.download(host.into().window, Moved::all::<T>()) }
+    }
+
+    /// Downloads the chosen fields, and leaves the others as they are.
+    pub fn download_fields<'h, S: FieldList<Record = T>>(&self, host: impl Into<ViewMut<'h, T>>, fields: Selection<S>) -> Result<()> {
+        // SAFETY: both hold `T`, and the view is exclusive.
+        unsafe { self.span.download(host.into().window, Moved::some(fields)) }
+    }
+
+    /// Waits for the kernels that write the records, and views them in place.
+    ///
+    /// # Errors
+    ///
+    /// On a GPU, unless the memory is [`Pinned`](crate::memory::Pinned) or [`Managed`](crate::memory::Managed).
+    pub fn host_view(&self) -> Result<View<'a, T, I>> {
+        self.span.access(false).wait_on_host()?;
+        // SAFETY: the host can reach the records, earlier writes are done, and the borrow rules out new ones.
+        Ok(unsafe { View::new(self.span.window) })
+    }
+
+    /// The number of the column that holds the byte at `address`, and the record's index, as
+    /// [`View::locate`] gives them.
+    pub fn locate(&self, address: DevicePtr<u8>) -> Option<(usize, I)> {
+        self.span.window.locate::<T>(address.as_raw()).map(|(column, position)| (column, I::narrow(position)))
+    }
+
+    fn narrowed<J>(&self, part: Option<Window>, what: fmt::Arguments) -> Result<GpuSlice<'a, T, J>> {
+        // SAFETY: callers pass a part of this slice with the dimensions of `J`.
+        self.span.narrowed(part, what).map(|span| unsafe { GpuSlice::new(span) })
+    }
+}
+
+impl<T: GpuLayout> GpuSlice<'_, T> {
+    /// A range of the records.
+    pub fn slice(&self, range: impl RangeBounds<usize> + fmt::Debug) -> Result<Self> {
+        let bounds = (range.start_bound().cloned(), range.end_bound().cloned());
+        self.narrowed(self.span.window.range(bounds), format_args!("{range:?}"))
+    }
+
+    /// The blocks of `threads`, or of 256, that cover the records. Take a [`slice`](Self::slice) first for a
+    /// prefix. Kernels made by [`kernel`](crate::kernel) need none of this.
+    #[doc(alias("getGPUIterator", "getGPUIteratorTo"))]
+    pub fn launch_shape(&self, threads: Option<std::num::NonZeroUsize>) -> LaunchShape {
+        let threads = threads.map_or(256, usize::from);
+        LaunchShape { blocks: self.len().div_ceil(threads), threads }
+    }
+}
+
+impl<'a, T: GpuLayout> GpuSlice<'a, T, [usize; 2]> {
+    /// One row.
+    pub fn row(&self, y: usize) -> Result<GpuSlice<'a, T>> {
+        self.narrowed(self.span.window.row(y), format_args!("row {y}"))
+    }
+
+    /// One column of the array, as an array of width 1.
+    pub fn column(&self, x: usize) -> Result<Self> {
+        self.window([x, 0], [1, self.extent()[1]])
+    }
+}
+
+impl<'a, T: GpuLayout> GpuSlice<'a, T, [usize; 3]> {
+    /// One plane.
+    pub fn plane(&self, z: usize) -> Result<GpuSlice<'a, T, [usize; 2]>> {
+        self.narrowed(self.span.window.plane(z), format_args!("plane {z}"))
+    }
+}
+
+impl<T: Scalar> GpuSlice<'_, T> {
+    /// The column's address, if it has one and its layout makes it a plain array. Work that uses the address
+    /// is not ordered for you.
+    #[doc(alias = "getPointer")]
+    pub fn as_device_ptr(&self) -> Option<DevicePtr<T>> {
+        DevicePtr::from_raw(self.span.window.scalars()?)
+    }
+}
+
+impl<T: Scalar> GpuSlice<'_, T, [usize; 2]> {
+    /// The address of the first element on the device, with the pitch of the rows. Work that uses it is not
+    /// ordered for you.
+    pub fn as_pitched_ptr(&self) -> PitchedPtr<T> {
+        PitchedPtr::new(self.span.first_scalar(), self.span.window.region.pitch[0] * size_of::<T>())
+    }
+}
+
+impl<T, I> crate::Sealed for GpuSlice<'_, T, I> {}
+
+impl<'a, T, I> Split for GpuSlice<'a, T, I> {
+    type Of<F> = GpuSlice<'a, F, I>;
+
+    unsafe fn field<F>(&self, offset: Offset) -> Self::Of<F> {
+        // SAFETY: the caller's promise.
+        unsafe { GpuSlice::new(self.span.field(offset)) }
+    }
+}
+
+impl<T, I> Clone for GpuSlice<'_, T, I> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, I> Copy for GpuSlice<'_, T, I> {}
+
+impl<T: GpuLayout, I: Coordinates> fmt::Debug for GpuSlice<'_, T, I> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} records of {} on {}", self.extent(), std::any::type_name::<T>(), self.device())
+    }
+}

@@ -1,0 +1,171 @@
+//! The host's handle to records on a device, for writing.
+
+use super::{
+    GpuSlice, Records,
+    span::{Moved, Span},
+};
+use crate::{Coordinates, FieldList, GpuLayout, Result, Selection, Split, View, ViewMut};
+use gpu_layout_runtime::mapping::Offset;
+use std::{fmt, marker::PhantomData, ops::RangeBounds};
+
+/// Part of a container, borrowed exclusively. Kernels take it, or a `&mut` to it, wherever they write.
+///
+/// Its copies are queued on the stream, and do not wait for the device.
+pub struct GpuSliceMut<'a, T, I = usize> {
+    pub(crate) span: Span<'a>,
+    records: PhantomData<fn(T) -> (T, I)>,
+}
+
+impl<'a, T, I> GpuSliceMut<'a, T, I> {
+    /// As for `GpuSlice::new`, and nothing else may read the records either.
+    pub(crate) const unsafe fn new(span: Span<'a>) -> Self {
+        Self { span, records: PhantomData }
+    }
+}
+
+impl<'a, T: GpuLayout, I: Coordinates> GpuSliceMut<'a, T, I> {
+    /// The same records, to read. Every method of [`GpuSlice`] is one call away.
+    pub fn as_slice(&self) -> GpuSlice<'_, T, I> {
+        // SAFETY: nothing writes while `self` is borrowed.
+        unsafe { GpuSlice::new(self.span) }
+    }
+
+    /// The same records for a shorter time, so that a method which consumes the slice leaves this one.
+    pub fn reborrow(&mut self) -> GpuSliceMut<'_, T, I> {
+        // SAFETY: `self` is unusable while the result lives.
+        unsafe { GpuSliceMut::new(self.span) }
+    }
+
+    /// The number of records.
+    pub const fn len(&self) -> usize {
+        self.span.window.region.count()
+    }
+
+    /// Whether there are no records.
+    pub const fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// A slice of each field. They are disjoint, so a kernel may write one while it gathers from another.
+    pub fn fields(self) -> T::Fields<Self> {
+        // SAFETY: this slice of `T` is consumed.
+        unsafe { T::split(&self) }
+    }
+
+    /// A tuple of slices of the chosen fields.
+    pub fn select<S: FieldList<Record = T>>(self, fields: Selection<S>) -> S::Views<Self> {
+        // SAFETY: this slice of `T` is consumed, and a selection's fields are disjoint.
+        unsafe { fields.0.views(&self) }
+    }
+
+    /// The box of records that starts at `origin`.
+    pub fn window(self, origin: I, extent: I) -> Result<Self> {
+        self.narrowed(|all| all.window(origin, extent))
+    }
+
+    /// Overwrites one record.
+    pub fn set(&mut self, index: I, record: T) -> Result<()> {
+        let one = self.span.narrowed(self.span.window.part(index.widen(0), [1; 3]), format_args!("index {index:?}"))?;
+        // SAFETY: it is one of our records.
+        unsafe { one.fill(record) }
+    }
+
+    /// Overwrites every record.
+    pub fn fill(&mut self, record: T) -> Result<()> {
+        // SAFETY: the slice's invariant.
+        unsafe { self.span.fill(record) }
+    }
+
+    /// Uploads as many records from the host, row by row: a slice, a `Vec`, or a view of a
+    /// [`HostVec`](crate::HostVec).
+    pub fn upload<'h>(&mut self, host: impl Into<View<'h, T>>) -> Result<()> {
+        // SAFETY: both hold `T`.
+        unsafe { self.span.upload(host.into().window, Moved::all::<T>()) }
+    }
+
+    /// Uploads the chosen fields, and leaves the others as they are.
+    pub fn upload_fields<'h, S: FieldList<Record = T>>(&mut self, host: impl Into<View<'h, T>>, fields: Selection<S>) -> Result<()> {
+        // SAFETY: both hold `T`.
+        unsafe { self.span.upload(host.into().window, Moved::some(fields)) }
+    }
+
+    /// Copies from records of the same shape on the same device, in any layout. A vector and an array need only
+    /// agree in length. With pinned memory on one end, this is a transfer that overlaps with kernels.
+    pub fn copy_from(&mut self, source: impl Records<Item = T>) -> Result<()> {
+        // SAFETY: both hold `T`.
+        unsafe { self.span.copy_from(source.into_slice().span, Moved::all::<T>()) }
+    }
+
+    /// Copies the chosen fields, and leaves the others as they are.
+    pub fn copy_fields_from<S: FieldList<Record = T>>(&mut self, source: impl Records<Item = T>, fields: Selection<S>) -> Result<()> {
+        // SAFETY: both hold `T`.
+        unsafe { self.span.copy_from(source.into_slice().span, Moved::some(fields)) }
+    }
+
+    /// Waits for the kernels that use the records, and views them in place.
+    ///
+    /// # Errors
+    ///
+    /// As for [`GpuSlice::host_view`].
+    pub fn host_view_mut(self) -> Result<ViewMut<'a, T, I>> {
+        self.span.access(true).wait_on_host()?;
+        // SAFETY: the host can reach the records, earlier work on them is done, and this slice is consumed.
+        Ok(unsafe { ViewMut::new(self.span.window) })
+    }
+
+    /// The part that `narrow` picks from a reading slice of the same records.
+    fn narrowed<J>(self, narrow: impl FnOnce(GpuSlice<'a, T, I>) -> Result<GpuSlice<'a, T, J>>) -> Result<GpuSliceMut<'a, T, J>> {
+        // SAFETY: this slice is consumed, and callers return a part of what they are given.
+        unsafe { Ok(GpuSliceMut::new(narrow(GpuSlice::new(self.span))?.span)) }
+    }
+}
+
+impl<T: GpuLayout> GpuSliceMut<'_, T> {
+    /// A range of the records.
+    pub fn slice(self, range: impl RangeBounds<usize> + fmt::Debug) -> Result<Self> {
+        self.narrowed(|all| all.slice(range))
+    }
+
+    /// The records before `middle`, and the rest. The two can be in use on different streams at once.
+    pub fn split_at(self, middle: usize) -> Result<(Self, Self)> {
+        // SAFETY: the copy and the original are narrowed to disjoint ranges.
+        let copy = unsafe { Self::new(self.span) };
+        Ok((copy.slice(..middle)?, self.slice(middle..)?))
+    }
+}
+
+impl<'a, T: GpuLayout> GpuSliceMut<'a, T, [usize; 2]> {
+    /// One row.
+    pub fn row(self, y: usize) -> Result<GpuSliceMut<'a, T>> {
+        self.narrowed(|all| all.row(y))
+    }
+
+    /// One column of the array, as an array of width 1.
+    pub fn column(self, x: usize) -> Result<Self> {
+        self.narrowed(|all| all.column(x))
+    }
+}
+
+impl<'a, T: GpuLayout> GpuSliceMut<'a, T, [usize; 3]> {
+    /// One plane.
+    pub fn plane(self, z: usize) -> Result<GpuSliceMut<'a, T, [usize; 2]>> {
+        self.narrowed(|all| all.plane(z))
+    }
+}
+
+impl<T, I> crate::Sealed for GpuSliceMut<'_, T, I> {}
+
+impl<'a, T, I> Split for GpuSliceMut<'a, T, I> {
+    type Of<F> = GpuSliceMut<'a, F, I>;
+
+    unsafe fn field<F>(&self, offset: Offset) -> Self::Of<F> {
+        // SAFETY: the caller's promise.
+        unsafe { GpuSliceMut::new(self.span.field(offset)) }
+    }
+}
+
+impl<T: GpuLayout, I: Coordinates> fmt::Debug for GpuSliceMut<'_, T, I> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_slice().fmt(f)
+    }
+}

@@ -1,0 +1,125 @@
+//! Records in a buffer, of no particular type, and the copies between them and the host.
+
+use crate::{
+    Error, FieldList, GpuLayout, Result, Selection, Stream, description,
+    record::leaf::Cursor,
+    view::Window,
+};
+use gpu_layout_runtime::{
+    buffer::{Access, Buffer},
+    mapping::{Column, Offset, Region},
+    transfer::{Side, Transfer},
+};
+use std::{fmt::Debug, sync::Arc};
+
+#[derive(Clone, Copy)]
+pub struct Span<'a> {
+    pub(crate) buffer: &'a Buffer,
+    /// Its step is 1.
+    pub(crate) window: Window,
+}
+
+/// The columns that a copy moves.
+pub(crate) struct Moved {
+    columns: Arc<[Column]>,
+    record_bytes: Option<usize>,
+}
+
+impl Moved {
+    pub fn all<T: GpuLayout>() -> Self {
+        Self { columns: description::columns(&[(Offset::ZERO, T::SHAPE)]), record_bytes: Some(size_of::<T>()) }
+    }
+
+    pub fn some<S: FieldList>(fields: Selection<S>) -> Self {
+        Self { columns: description::columns(fields.0.places().as_ref()), record_bytes: None }
+    }
+
+    /// A transfer that fills `target`.
+    pub fn to(self, target: Window, source: Side) -> Transfer {
+        let Self { columns, record_bytes } = self;
+        Transfer { source, target: side(target), count: target.region.count(), columns, record_bytes }
+    }
+
+    /// The same between windows, which must have one shape unless either is a plain list of records.
+    fn between(self, source: Window, target: Window) -> Result<Transfer> {
+        let (from, to) = (source.region, target.region);
+        let is_list = |region: Region| region.extent[1..] == [1, 1];
+        if from.extent == to.extent || (from.count() == to.count() && (is_list(from) || is_list(to))) {
+            return Ok(self.to(target, side(source)));
+        }
+        let shape = |region: Region| if is_list(region) { format!("{}", region.count()) } else { format!("{:?}", region.extent) };
+        Err(Error::LengthMismatch(format!("cannot copy {} records over {}", shape(from), shape(to))))
+    }
+}
+
+pub(crate) fn side(window: Window) -> Side {
+    let strided = Region { extent: [1, window.region.extent[0], 1], pitch: [window.step, 0] };
+    Side::new(window.mapping, if window.step == 1 { window.region } else { strided })
+}
+
+impl<'a> Span<'a> {
+    pub(crate) fn access(self, write: bool) -> Access<'a> {
+        let first = self.window.mapping.first;
+        Access { buffer: self.buffer, records: first..first + self.window.region.span(), write }
+    }
+
+    pub(crate) fn stream(self) -> Stream {
+        self.buffer.device().stream()
+    }
+
+    pub(crate) fn first_scalar<T>(self) -> *mut T {
+        self.window.mapping.address(Cursor::START.leaf::<T>().0, 0).cast()
+    }
+
+    pub(crate) fn field(self, offset: Offset) -> Self {
+        Self { window: self.window.field(offset), ..self }
+    }
+
+    /// A part of the window, or an error that says `what` was asked for.
+    pub(crate) fn narrowed(self, part: Option<Window>, what: impl Debug) -> Result<Self> {
+        let outside = || {
+            let shape = match self.window.region.extent {
+                [len, 1, 1] => format!("{len} records"),
+                [width, height, 1] => format!("{width} x {height} records"),
+                [width, height, depth] => format!("{width} x {height} x {depth} records"),
+            };
+            Error::OutOfRange(format!("{what:?} is out of range for {shape}"))
+        };
+        Ok(Self { window: part.ok_or_else(outside)?, ..self })
+    }
+
+    /// # Safety
+    ///
+    /// Both must hold the record type that `moved` is of. The host's window must be writable.
+    pub(crate) unsafe fn download(self, host: Window, moved: Moved) -> Result<()> {
+        // SAFETY: the caller's promise, and the span's borrow.
+        unsafe { moved.between(self.window, host)?.download(&self.stream(), &[self.access(false)]) }
+    }
+
+    /// # Safety
+    ///
+    /// Both must hold the record type that `moved` is of. The span must be borrowed exclusively.
+    pub(crate) unsafe fn upload(self, host: Window, moved: Moved) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { moved.between(host, self.window)?.upload(&self.stream(), &[self.access(true)]) }
+    }
+
+    /// # Safety
+    ///
+    /// As for `upload`.
+    pub(crate) unsafe fn copy_from(self, source: Span, moved: Moved) -> Result<()> {
+        source.buffer.device().expect_same(self.buffer.device(), format_args!("the two ends of a copy"))?;
+        // SAFETY: the caller's promise, which also keeps the two from overlapping.
+        unsafe { moved.between(source.window, self.window)?.copy(&self.stream(), &[source.access(false), self.access(true)]) }
+    }
+
+    /// # Safety
+    ///
+    /// The span must be room for records of type `T`, borrowed exclusively.
+    pub(crate) unsafe fn fill<T: GpuLayout>(self, record: T) -> Result<()> {
+        let one = [record];
+        let source = side(crate::View::from(&one).window);
+        // SAFETY: the caller's promise; `one` outlives the call.
+        unsafe { Moved::all::<T>().to(self.window, source).fill(&self.stream(), &[self.access(true)]) }
+    }
+}

@@ -1,0 +1,69 @@
+//! The host's end of an accumulator.
+
+use super::GpuVec;
+use crate::{
+    Device, GpuLayout, Result,
+    accumulate::{Add, MAX_GROUPS, Operator, pairwise},
+    kernel::call::Call,
+    memory::{MemoryResource, StreamOrdered},
+};
+use gpu_layout_runtime::buffer::Buffer;
+use std::{fmt, marker::PhantomData};
+
+/// Receives what a launch adds to an [`Accumulator`](crate::accumulate::Accumulator): by default, a
+/// [`Sum`](crate::Sum).
+pub struct Total<T, Op = Add> {
+    pub(crate) groups: GpuVec<T>,
+    /// How many groups the last launch had.
+    used: usize,
+    operator: PhantomData<fn() -> Op>,
+}
+
+impl<T: GpuLayout, Op: Operator<T>> Total<T, Op> {
+    /// A total of nothing.
+    pub fn new(device: &Device) -> Result<Self> {
+        Self::new_in(device, StreamOrdered)
+    }
+
+    /// The same, from a resource or an allocator.
+    pub fn new_in(device: &Device, allocator: impl MemoryResource) -> Result<Self> {
+        let mut groups = GpuVec::new_in(device, allocator)?;
+        groups.resize(MAX_GROUPS, Op::IDENTITY)?;
+        Ok(Self { groups, used: 0, operator: PhantomData })
+    }
+
+    /// Waits for the device, and returns the total of the last launch.
+    pub fn get(&self) -> Result<T> {
+        let mut groups = self.groups.slice(..self.used)?.to_vec()?;
+        Ok(if groups.is_empty() { Op::IDENTITY } else { pairwise(&mut groups, Op::combine) })
+    }
+
+    pub(crate) fn pass<'a>(&'a mut self, call: &mut Call<'a>) -> Result<()> {
+        let span = self.groups.as_slice().span;
+        call.on(span.buffer.device())?;
+        call.accesses.push(span.access(true));
+        call.words.extend([span.window.mapping.base.expose_provenance(), span.window.mapping.lanes].map(|word| word as u64));
+        call.totals.push(GroupCount { used: &mut self.used, buffer: span.buffer });
+        Ok(())
+    }
+}
+
+/// Where a launch notes how many groups it has.
+pub(crate) struct GroupCount<'a> {
+    used: &'a mut usize,
+    buffer: &'a Buffer,
+}
+
+impl GroupCount<'_> {
+    pub fn set(&mut self, groups: usize) {
+        if std::mem::replace(self.used, groups) != groups {
+            self.buffer.note_resize();
+        }
+    }
+}
+
+impl<T: GpuLayout, Op> fmt::Debug for Total<T, Op> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Total of {} on {}", std::any::type_name::<T>(), self.groups.device())
+    }
+}

@@ -1,0 +1,296 @@
+//! The growable vector.
+
+use super::{
+    GpuSlice, GpuSliceMut, Records,
+    span::{Moved, Span},
+};
+use crate::{
+    Description, Device, Error, GpuLayout, Layout, Result, Soa, View,
+    layout::Placement,
+    memory::{MemoryResource, PolymorphicAllocator, StreamOrdered},
+    view::Window,
+};
+use gpu_layout_runtime::{
+    buffer::Buffer,
+    mapping::{Mapping, Region},
+};
+use std::{fmt, marker::PhantomData, ops::RangeBounds, sync::Arc};
+
+/// A vector of records on a device, in one allocation, laid out as `L` says.
+///
+/// What may touch the device returns a `Result`, and on an error the vector is as it was. Only methods that
+/// bring records to the host wait. Dropping it frees in stream order, and does not wait either.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// let device = Device::best()?;
+/// let mut pairs: GpuVec<(u8, f64)> = GpuVec::from_slice(&device, &[(1, 0.5), (2, 1.5)])?;
+/// pairs.push((3, 2.5))?;
+/// pairs.fields_mut().0.fill(9)?;
+/// let tiled: GpuVec<_, Aosoa<32>> = pairs.to_layout()?;
+/// assert_eq!(tiled.slice(1..)?.to_vec()?, [(9, 1.5), (9, 2.5)]);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
+pub struct GpuVec<T, L = Soa> {
+    buffer: Buffer,
+    mapping: Mapping,
+    /// The records before this are initialised, or will be in stream order.
+    len: usize,
+    capacity: usize,
+    records: PhantomData<fn(T) -> (T, L)>,
+}
+
+impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
+    /// An empty vector.
+    pub fn new(device: &Device) -> Self {
+        Self::with_capacity(device, 0).expect("no memory is needed")
+    }
+
+    /// An empty vector that allocates from a resource or an allocator.
+    pub fn new_in(device: &Device, allocator: impl MemoryResource) -> Result<Self> {
+        Self::with_capacity_in(device, 0, allocator)
+    }
+
+    /// An empty vector with room for at least `capacity` records.
+    pub fn with_capacity(device: &Device, capacity: usize) -> Result<Self> {
+        Self::with_capacity_in(device, capacity, StreamOrdered)
+    }
+
+    /// The same, from a resource or an allocator.
+    pub fn with_capacity_in(device: &Device, capacity: usize, allocator: impl MemoryResource) -> Result<Self> {
+        Self::allocate(device, capacity, Arc::new(allocator))
+    }
+
+    fn allocate(device: &Device, capacity: usize, resource: Arc<dyn MemoryResource>) -> Result<Self> {
+        let Placement { mapping, capacity, memory } = Placement::new::<T, L>(capacity)?;
+        let buffer = Buffer::new(device, resource, memory)?;
+        Ok(Self { mapping: Mapping { base: buffer.base(), ..mapping }, buffer, len: 0, capacity, records: PhantomData })
+    }
+
+    /// Uploads a slice.
+    pub fn from_slice(device: &Device, records: &[T]) -> Result<Self> {
+        let mut vector = Self::with_capacity(device, records.len())?;
+        vector.extend_from_slice(records).map(|()| vector)
+    }
+
+    /// `len` copies of a record.
+    pub fn filled(device: &Device, len: usize, record: T) -> Result<Self> {
+        let mut vector = Self::with_capacity(device, len)?;
+        vector.resize(len, record).map(|()| vector)
+    }
+
+    /// A copy in another layout, made on the device, from the same allocator.
+    pub fn to_layout<M: Layout>(&self) -> Result<GpuVec<T, M>> {
+        self.copy_with_capacity(self.len)
+    }
+
+    /// A copy. [`Clone`] does the same, and panics on an error.
+    pub fn try_clone(&self) -> Result<Self> {
+        self.to_layout()
+    }
+
+    fn copy_with_capacity<M: Layout>(&self, capacity: usize) -> Result<GpuVec<T, M>> {
+        let mut copy = GpuVec::allocate(self.device(), capacity, self.buffer.resource().clone())?;
+        copy.extend_from(self).map(|()| copy)
+    }
+
+    /// The number of records.
+    pub const fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no records.
+    pub const fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// How many records there is room for.
+    pub const fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    /// The device that holds the records.
+    pub fn device(&self) -> &Device {
+        self.buffer.device()
+    }
+
+    /// The resource that the vector allocates from.
+    pub fn allocator(&self) -> PolymorphicAllocator<T> {
+        self.as_slice().allocator()
+    }
+
+    /// Each column's name, offset and width, and the bytes lost to padding.
+    pub fn describe(&self) -> Description {
+        Description::new::<T>(&self.mapping)
+    }
+
+    /// Makes room for `additional` more records, at least doubling the capacity if there is memory for that.
+    pub fn reserve(&mut self, additional: usize) -> Result<()> {
+        let needed = self.len.checked_add(additional).ok_or_else(|| Error::too_many_bytes(additional, size_of::<T>()))?;
+        if needed > self.capacity {
+            let generous = needed.max(2 * self.capacity);
+            *self = self.copy_with_capacity(generous).or_else(|error| match error {
+                Error::OutOfMemory { .. } | Error::TooLarge { .. } if generous > needed => self.copy_with_capacity(needed),
+                other => Err(other),
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Gives back the capacity that the layout does not need.
+    pub fn shrink_to_fit(&mut self) -> Result<()> {
+        if Placement::new::<T, L>(self.len)?.capacity < self.capacity {
+            *self = self.try_clone()?;
+        }
+        Ok(())
+    }
+
+    /// Drops the records from `len` on, if there are any.
+    pub fn truncate(&mut self, len: usize) {
+        self.set_len(len.min(self.len));
+    }
+
+    /// Drops all the records, and keeps the capacity.
+    pub fn clear(&mut self) {
+        self.truncate(0);
+    }
+
+    /// Truncates, or appends copies of `record`.
+    pub fn resize(&mut self, len: usize, record: T) -> Result<()> {
+        self.truncate(len);
+        // SAFETY: `grow` gives room for records of this type, and all of it is filled.
+        self.grow(len - self.len, |room| unsafe { room.fill(record) })
+    }
+
+    /// Appends one record. Each call is an upload, so prefer [`extend_from_slice`](Self::extend_from_slice).
+    pub fn push(&mut self, record: T) -> Result<()> {
+        self.extend_from_slice(&[record])
+    }
+
+    /// Removes the last record, and downloads it.
+    pub fn pop(&mut self) -> Result<Option<T>> {
+        let last = self.len.checked_sub(1).map(|index| self.get(index)).transpose()?;
+        self.truncate(self.len.saturating_sub(1));
+        Ok(last)
+    }
+
+    /// Appends records from the host: a slice, a `Vec`, or a view of a [`HostVec`](crate::HostVec).
+    pub fn extend_from_slice<'h>(&mut self, host: impl Into<View<'h, T>>) -> Result<()> {
+        let host = host.into();
+        // SAFETY: `grow` gives room for records of this type, and all of it is written.
+        self.grow(host.len(), |room| unsafe { room.upload(host.window, Moved::all::<T>()) })
+    }
+
+    /// Appends the records of an iterator.
+    pub fn extend(&mut self, records: impl IntoIterator<Item = T>) -> Result<()> {
+        self.extend_from_slice(&Vec::from_iter(records))
+    }
+
+    /// Appends records from the same device, in any layout.
+    pub fn extend_from(&mut self, source: impl Records<Item = T>) -> Result<()> {
+        let source = source.into_slice();
+        // SAFETY: `grow` gives room for records of this type, and all of it is written.
+        self.grow(source.len(), |room| unsafe { room.copy_from(source.span, Moved::all::<T>()) })
+    }
+
+    /// Lengthens the vector by `count`, if `initialise` succeeds in filling the new part.
+    fn grow(&mut self, count: usize, initialise: impl FnOnce(Span) -> Result<()>) -> Result<()> {
+        if count != 0 {
+            self.reserve(count)?;
+            initialise(Span { buffer: &self.buffer, window: Window::new(self.mapping.skip(self.len), Region::line(count)) })?;
+            self.set_len(self.len + count);
+        }
+        Ok(())
+    }
+
+    fn set_len(&mut self, len: usize) {
+        if std::mem::replace(&mut self.len, len) != len {
+            self.buffer.note_resize();
+        }
+    }
+
+    /// Exchanges two records, by way of the host.
+    pub fn swap(&mut self, a: usize, b: usize) -> Result<()> {
+        let (first, second) = (self.get(a)?, self.get(b)?);
+        self.set(a, second).and_then(|()| self.set(b, first))
+    }
+
+    /// All the records, to read.
+    pub fn as_slice(&self) -> GpuSlice<'_, T> {
+        let window = Window { capacity: self.capacity, ..Window::new(self.mapping, Region::line(self.len)) };
+        // SAFETY: these records are initialised, and `self` is borrowed.
+        unsafe { GpuSlice::new(Span { buffer: &self.buffer, window }) }
+    }
+
+    /// A range of the records, to read.
+    pub fn slice(&self, range: impl RangeBounds<usize> + fmt::Debug) -> Result<GpuSlice<'_, T>> {
+        self.as_slice().slice(range)
+    }
+
+    /// A range of the records, to write.
+    pub fn slice_mut(&mut self, range: impl RangeBounds<usize> + fmt::Debug) -> Result<GpuSliceMut<'_, T>> {
+        self.as_mut_slice().slice(range)
+    }
+
+    container_methods!(usize);
+}
+
+/// The methods that vectors and arrays share, all by way of `as_slice`.
+macro_rules! container_methods {
+    ($index:ty) => {
+        /// All the records, to write.
+        pub fn as_mut_slice(&mut self) -> GpuSliceMut<'_, T, $index> {
+            // SAFETY: `self` is borrowed exclusively.
+            unsafe { GpuSliceMut::new(self.as_slice().span) }
+        }
+
+        /// A slice of each field, to read.
+        pub fn fields(&self) -> T::Fields<GpuSlice<'_, T, $index>> {
+            self.as_slice().fields()
+        }
+
+        /// A slice of each field, to write. They are disjoint, so a kernel may write one while it gathers
+        /// from another.
+        pub fn fields_mut(&mut self) -> T::Fields<GpuSliceMut<'_, T, $index>> {
+            self.as_mut_slice().fields()
+        }
+
+        /// Waits for the device, and downloads one record.
+        pub fn get(&self, index: $index) -> Result<T> {
+            self.as_slice().get(index)
+        }
+
+        /// Overwrites one record.
+        pub fn set(&mut self, index: $index, record: T) -> Result<()> {
+            self.as_mut_slice().set(index, record)
+        }
+
+        /// Overwrites every record.
+        pub fn fill(&mut self, record: T) -> Result<()> {
+            self.as_mut_slice().fill(record)
+        }
+
+        /// Waits for the device, and downloads the records in order.
+        ///
+        /// # Errors
+        ///
+        /// [`Error::Panic`](crate::Error::Panic) if a kernel has panicked since the last wait.
+        pub fn to_vec(&self) -> Result<Vec<T>> {
+            self.as_slice().to_vec()
+        }
+    };
+}
+pub(super) use container_methods;
+
+impl<T: GpuLayout, L: Layout> Clone for GpuVec<T, L> {
+    fn clone(&self) -> Self {
+        self.try_clone().unwrap_or_else(|error| panic!("cannot clone a GpuVec: {error}"))
+    }
+}
+
+impl<T: GpuLayout, L: Layout> fmt::Debug for GpuVec<T, L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "GpuVec of {:?}", self.as_slice())
+    }
+}

@@ -1,0 +1,107 @@
+//! A record's columns by name, for people and for transfers.
+
+use crate::{
+    GpuLayout,
+    record::shape::{Node, Shape},
+};
+use gpu_layout_runtime::mapping::{Column, Mapping, Offset};
+use std::fmt;
+
+/// Calls `each` with the name, shape and place of every column, in order of declaration.
+pub(crate) fn walk(shape: &Shape, start: Offset, name: &mut dyn FnMut() -> String, each: &mut dyn FnMut(&mut dyn FnMut() -> String, &Shape, Column)) {
+    match shape.node {
+        _ if shape.packed == 0 => {}
+        Node::Scalar(_) | Node::Whole(_) => {
+            each(name, shape, Column { start, width: Offset { packed: shape.packed, native: shape.size }, align: shape.align });
+        }
+        Node::Array(element, len) => {
+            for index in 0..len {
+                let offset = Offset { packed: index * element.packed, native: index * element.size };
+                walk(element, start.plus(offset), &mut || format!("{}[{index}]", name()), each);
+            }
+        }
+        Node::Struct(members) => {
+            let mut packed = 0;
+            for member in members {
+                let mut name = || format!("{}.{}", name(), member.name.trim_start_matches("r#"));
+                walk(member.shape, start.plus(Offset { packed, native: member.offset }), &mut name, each);
+                packed += member.shape.packed;
+            }
+        }
+    }
+}
+
+/// The columns of fields with these places and shapes.
+pub(crate) fn columns(fields: &[(Offset, &Shape)]) -> std::sync::Arc<[Column]> {
+    let mut columns = Vec::new();
+    for &(start, shape) in fields {
+        walk(shape, start, &mut String::new, &mut |_, _, column| columns.push(column));
+    }
+    columns.into()
+}
+
+/// The bytes of a shape that hold values.
+fn data_bytes(shape: &Shape) -> usize {
+    match shape.node {
+        Node::Scalar(_) => shape.size,
+        Node::Array(element, len) => data_bytes(element) * len,
+        Node::Struct(members) => members.iter().map(|member| data_bytes(member.shape)).sum(),
+        Node::Whole(inner) => data_bytes(inner),
+    }
+}
+
+/// Where a container's columns are, and what is lost to padding. `Display` prints it as a table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Description {
+    /// In order of declaration.
+    pub columns: Vec<ColumnInfo>,
+    /// The records in a tile. Each tile holds that many values of every column.
+    pub tile_len: usize,
+    /// The bytes that each record takes, padding included.
+    pub record_bytes: usize,
+    /// How many of those hold no value.
+    pub padding_bytes: usize,
+}
+
+/// One column of a [`Description`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ColumnInfo {
+    /// The path from the record, such as `pos[1]` or `spin.x`.
+    pub name: String,
+    /// The scalar's type, or `whole` for a wide column.
+    pub type_name: &'static str,
+    /// Where the column starts in a tile, in bytes.
+    pub offset: usize,
+    /// The bytes from one value to the next within a tile.
+    pub width: usize,
+}
+
+impl Description {
+    pub(crate) fn new<T: GpuLayout>(mapping: &Mapping) -> Self {
+        let mut columns = Vec::new();
+        walk(T::SHAPE, Offset::ZERO, &mut String::new, &mut |name, shape, column| {
+            columns.push(ColumnInfo {
+                name: name().trim_start_matches('.').to_owned(),
+                type_name: if let Node::Scalar(name) = shape.node { name } else { "whole" },
+                offset: mapping.pick(column.start) * mapping.lanes,
+                width: mapping.pick(column.width),
+            });
+        });
+        let record_bytes = mapping.pick(Offset { packed: T::SHAPE.packed, native: size_of::<T>() });
+        Self { columns, tile_len: mapping.lanes, record_bytes, padding_bytes: record_bytes - data_bytes(T::SHAPE) }
+    }
+}
+
+impl fmt::Display for Description {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let longest = self.columns.iter().map(|column| column.name.chars().count()).fold(6, usize::max);
+        writeln!(f, "{:longest$}  {:8} {:>12} {:>5}", "column", "type", "offset", "width")?;
+        for ColumnInfo { name, type_name, offset, width } in &self.columns {
+            writeln!(f, "{name:longest$}  {type_name:8} {offset:12} {width:5}")?;
+        }
+        let Self { tile_len, record_bytes, padding_bytes, .. } = self;
+        write!(f, "tiles of {tile_len}; {record_bytes} bytes a record, {padding_bytes} of them padding")
+    }
+}

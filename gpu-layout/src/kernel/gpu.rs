@@ -1,0 +1,129 @@
+//! The GPU's entry points: which records each thread takes. `call.rs` picks the grids that they expect.
+
+use super::{
+    Kernel,
+    param::{Param, Position, Shared, invoke},
+    signature::{ACCUMULATES, GATHERS, GRID, TEAM},
+    words::{HEADER_WORDS, Reader},
+};
+use crate::{
+    accumulate::{LANES, MAX_GROUPS, group_len},
+    team::warp,
+};
+use gpu_layout_runtime::{gpu, mapping::Region};
+
+pub const fn words<K: Kernel>() -> usize {
+    HEADER_WORDS + K::Params::SIGNATURE.words
+}
+
+macro_rules! variants {
+    ($($name:ident: |$signature:ident| $exists:expr, flat $flat:literal, batched $batched:literal;)*) => {$(
+        pub mod $name {
+            use super::*;
+
+            pub const fn exists<K: Kernel>() -> bool {
+                let $signature = K::Params::SIGNATURE;
+                $exists
+            }
+
+            /// # Safety
+            ///
+            /// The words and the grid must be those that the host makes for this variant of this kernel.
+            #[inline(always)]
+            pub unsafe fn run<K: Kernel>(words: *const u64) {
+                // SAFETY: the caller's promise.
+                unsafe { super::run::<K, $flat, $batched>(words) }
+            }
+        }
+    )*};
+}
+
+variants! {
+    columns: |_signature| true, flat true, batched false;
+    batched: |signature| !signature.has(ACCUMULATES | TEAM | GRID) && (signature.rank > 1 || !signature.has(GATHERS)), flat true, batched true;
+    general: |_signature| true, flat false, batched false;
+}
+
+#[inline(always)]
+unsafe fn run<K: Kernel, const FLAT: bool, const BATCHED: bool>(words: *const u64) {
+    if gpu::has_failed() {
+        return;
+    }
+    // SAFETY: the caller's promise. Each driver gives every position in the domain to one thread.
+    unsafe {
+        let mut reader = Reader::new(words, FLAT);
+        if const { K::Params::SIGNATURE.has(TEAM | GRID) } {
+            reader.shared = gpu::shared_memory();
+            let shared = K::Params::decode(&mut reader);
+            return invoke::<K, 1>(&shared, &mut { K::Params::NO_PARTIAL }, Position::new([gpu::block()[0], 0, 0]));
+        }
+        // Plain columns have the kernel's own rank, so the other dimensions are constants.
+        let rank = if FLAT { const { K::Params::SIGNATURE.rank } } else { 3 };
+        let [width, height, depth] = reader.domain;
+        reader.domain = [width, if rank > 1 { height } else { 1 }, if rank > 2 { depth } else { 1 }];
+        let (domain, shared) = (reader.domain, K::Params::decode(&mut reader));
+        if const { K::Params::SIGNATURE.has(ACCUMULATES) } {
+            in_groups::<K>(&shared, domain);
+        } else if const { !BATCHED } {
+            in_batches::<K, 1>(&shared, domain, rank);
+        } else if const { K::Params::SIGNATURE.batch() == 4 } {
+            in_batches::<K, 4>(&shared, domain, rank);
+        } else {
+            in_batches::<K, 8>(&shared, domain, rank);
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn in_batches<K: Kernel, const R: usize>(shared: &Shared<K>, [width, height, depth]: [usize; 3], rank: usize) {
+    let (block, thread) = (gpu::block(), gpu::thread());
+    let (position, remaining) = if rank == 1 {
+        let x = (block[0] * K::BLOCK + thread[0]) * R;
+        (Position::new([x, 0, 0]), width.saturating_sub(x))
+    } else {
+        // A grid has too few blocks in `y`, so the bands of rows run on through `z`, plane after plane.
+        let (size, band) = (gpu::block_size(), block[1] + block[2] * gpu::grid_size()[1]);
+        let (band, z) = if depth > 1 {
+            let bands = height.div_ceil((size[1] * R).max(1)).max(1);
+            (band % bands, band / bands)
+        } else {
+            (band, 0)
+        };
+        let (x, y) = (block[0] * size[0] + thread[0], (band * size[1] + thread[1]) * R);
+        (Position { at: [x, y, z], vertical: true }, if x < width && z < depth { height.saturating_sub(y) } else { 0 })
+    };
+    let partial = &mut { K::Params::NO_PARTIAL };
+    // SAFETY: the caller's promise; `remaining` keeps the positions inside the domain.
+    unsafe {
+        if remaining >= R {
+            invoke::<K, R>(shared, partial, position);
+        } else if const { R > 1 } {
+            // The bound is hidden from the optimiser, which would otherwise unroll this rare loop.
+            for r in 0..gpu::opaque(remaining) {
+                invoke::<K, 1>(shared, partial, Position::new(position.nth(r)));
+            }
+        }
+    }
+}
+
+/// A warp takes one group of records.
+#[inline(always)]
+unsafe fn in_groups<K: Kernel>(shared: &Shared<K>, domain: [usize; 3]) {
+    let thread = gpu::block()[0] * K::BLOCK + gpu::thread()[0];
+    let (group, lane, region) = (thread / LANES, thread % LANES, Region::dense(domain));
+    let (len, step) = (region.count(), group_len(region.count(), MAX_GROUPS));
+    let mut partial = K::Params::NO_PARTIAL;
+    // SAFETY: the caller's promise. The whole warp reaches the reduction.
+    unsafe {
+        let (mut n, end) = (group * step + lane, len.min((group + 1) * step));
+        while n < end {
+            let at = if len == domain[0] { [n, 0, 0] } else { region.position(n) };
+            invoke::<K, 1>(shared, &mut partial, Position::new(at));
+            n += LANES;
+        }
+        let total = warp::reduce(partial, LANES, K::Params::merge);
+        if lane == 0 && group < MAX_GROUPS {
+            K::Params::publish(shared, group, total);
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The parts of `#[kernel]`'s expansion that differ between the host and the GPU build. Choosing here keeps
+//! every `cfg` out of the user's crate.
+
+#[cfg(not(target_os = "cuda"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __by_target {
+    (host { $($host:tt)* } gpu { $($gpu:tt)* }) => { $($host)* };
+}
+
+#[cfg(target_os = "cuda")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __by_target {
+    (host { $($host:tt)* } gpu { $($gpu:tt)* }) => { $($gpu)* };
+}
+
+/// The host files the kernel's PTX under its marker type. The GPU build emits the entry points.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __register_kernel {
+    ($name:ident, $kernel:ty, $hash:literal, $bundle:expr) => {
+        const _: () = {
+            const __ID: u64 = $crate::__private::mix(
+                $crate::__private::mix_text($hash, ::core::module_path!()),
+                (::core::line!() as u64) << 32 | ::core::column!() as u64,
+            );
+            $crate::__private::by_target! {
+                host {
+                    static __IMAGE: $crate::__private::Image = $crate::__private::Image::new(::core::stringify!($name), __ID, $bundle);
+                    extern "C" fn __register() {
+                        $crate::__private::register::<$kernel>(&__IMAGE);
+                    }
+                    #[used]
+                    #[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
+                    #[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,__mod_init_func,mod_init_funcs"))]
+                    #[cfg_attr(not(any(windows, target_vendor = "apple")), unsafe(link_section = ".init_array"))]
+                    static __AT_START: extern "C" fn() = __register;
+                }
+                gpu {
+                    $crate::__register_kernel!(@entry $name, $kernel, columns);
+                    $crate::__register_kernel!(@entry $name, $kernel, batched);
+                    $crate::__register_kernel!(@entry $name, $kernel, general);
+                }
+            }
+            <$kernel as $crate::__private::Kernel>::CHECK
+        };
+    };
+    (@entry $name:ident, $kernel:ty, $variant:ident) => {
+        // The kernels of a dependency are compiled by its own build script.
+        #[cfg(gpu_layout_root)]
+        const _: () = {
+            use $crate::__private::{Kernel as __Traits, Param as __Param, gpu as __gpu};
+            type __Words = [u64; __gpu::words::<$kernel>()];
+
+            unsafe extern "ptx-kernel" fn entry(words: __Words) {
+                if const { __gpu::$variant::exists::<$kernel>() } {
+                    // SAFETY: the assembly is a comment, and the host has written the words for this kernel.
+                    unsafe {
+                        ::core::arch::asm!(
+                            ::core::concat!(
+                                "// gpu-layout name=", ::core::module_path!(), "::", ::core::stringify!($name),
+                                " variant=", ::core::stringify!($variant), " id={} block={} packed={} native={}"
+                            ),
+                            const __ID,
+                            const <$kernel as __Traits>::BLOCK,
+                            const <<$kernel as __Traits>::Params as __Param>::SIGNATURE.packed_hash,
+                            const <<$kernel as __Traits>::Params as __Param>::SIGNATURE.native_hash,
+                            options(nomem, nostack),
+                        );
+                        __gpu::$variant::run::<$kernel>(words.as_ptr());
+                    }
+                }
+            }
+
+            #[used]
+            static ENTRY: unsafe extern "ptx-kernel" fn(__Words) = entry;
+        };
+    };
+}

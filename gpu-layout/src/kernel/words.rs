@@ -1,0 +1,131 @@
+//! A kernel's arguments travel as 64-bit words, whose meaning does not depend on how a target lays out types.
+
+use crate::{Coordinates, GpuLayout, record::leaf::assemble, view::Window};
+use core::ptr;
+use gpu_layout_runtime::mapping::{Mapping, Region};
+
+/// The stream's status, the three numbers of the domain, the address of a length, and the bytes of shared
+/// memory. For teams, the domain is their number, their lanes, and the records of each.
+pub(crate) const HEADER_WORDS: usize = 6;
+
+/// As [`Reader::window`] takes them.
+pub(crate) const WINDOW_WORDS: usize = 12;
+
+pub struct Reader {
+    next: *const u64,
+    /// Whether every mapping is plain columns. It is a constant in each driver.
+    flat: bool,
+    pub(crate) domain: [usize; 3],
+    #[cfg(not(target_os = "cuda"))]
+    pub(crate) shared_bytes: usize,
+    /// The team's shared memory.
+    pub(crate) shared: *mut u8,
+}
+
+/// # Safety
+///
+/// Each method must meet the words that the host wrote for it.
+impl Reader {
+    #[inline(always)]
+    pub(crate) unsafe fn new(words: *const u64, flat: bool) -> Self {
+        // SAFETY: the header is always there, and its address is null or that of a length.
+        unsafe {
+            let [_, width, height, depth, limit, _shared_bytes] = words.cast::<[u64; HEADER_WORDS]>().read();
+            Self {
+                next: words.add(HEADER_WORDS),
+                flat,
+                domain: [if flat { width as usize } else { limited(width as usize, limit) }, height as usize, depth as usize],
+                #[cfg(not(target_os = "cuda"))]
+                shared_bytes: _shared_bytes as usize,
+                shared: ptr::null_mut(),
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn word(&mut self) -> u64 {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.next = self.next.add(1);
+            self.next.sub(1).read()
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn size(&mut self) -> usize {
+        // SAFETY: the caller's promise.
+        unsafe { self.word() as usize }
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn address(&mut self) -> *mut u8 {
+        // SAFETY: the caller's promise. The host has no addresses in a GPU's shared memory.
+        unsafe {
+            let address = ptr::with_exposed_provenance_mut(self.size());
+            #[cfg(target_os = "cuda")]
+            let address = gpu_layout_runtime::gpu::global(address);
+            address
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn value<T: GpuLayout>(&mut self) -> T {
+        // SAFETY: the caller's promise: these are the leaves of a valid value.
+        unsafe {
+            assemble(#[inline(always)] |_, bytes| u128::from(self.word()) | if bytes == 16 { u128::from(self.word()) << 64 } else { 0 })
+        }
+    }
+
+    /// The dimensions that `I` lacks come out as constants.
+    #[inline(always)]
+    pub(crate) unsafe fn window<I: Coordinates>(&mut self) -> Window {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let (base, first, lanes, tile_bytes, mode) = (self.address(), self.size(), self.size(), self.size(), self.word());
+            let (width, height, depth, pitch) = (self.size(), self.size(), self.size(), [self.size(), self.size()]);
+            let (capacity, limit) = (self.size(), self.word());
+            let (mapping, width) = if self.flat {
+                (Mapping::columns(base, lanes).skip(first), width)
+            } else {
+                let (shift, native) = (mode as u32, mode >> 32 != 0);
+                (Mapping { base, first, lanes, tile_bytes, shift, native, flat: false }, limited(width, limit))
+            };
+            let extent = I::narrow([width, height, depth]).widen(1);
+            Window { mapping, region: Region { extent, pitch }, step: 1, capacity }
+        }
+    }
+}
+
+/// `len`, or the length at `address` if there is one and it is smaller.
+#[inline(always)]
+unsafe fn limited(len: usize, address: u64) -> usize {
+    // SAFETY: the caller's promise.
+    let limit = unsafe { ptr::with_exposed_provenance::<u64>(address as usize).as_ref() };
+    limit.map_or(len, |&limit| limit.min(len as u64) as usize)
+}
+
+/// The words that [`Reader::window`] reads. `limit` is the address of a length on the device, or 0.
+#[cfg(not(target_os = "cuda"))]
+pub(crate) fn window_words(&Window { mapping, region, capacity, .. }: &Window, limit: usize) -> [u64; WINDOW_WORDS] {
+    let Mapping { base, first, lanes, tile_bytes, shift, native, .. } = mapping;
+    let ([width, height, depth], [row, plane]) = (region.extent, region.pitch);
+    let mut words = [base.expose_provenance(), first, lanes, tile_bytes, 0, width, height, depth, row, plane, capacity, limit].map(|word| word as u64);
+    words[4] = u64::from(shift) | u64::from(native) << 32;
+    words
+}
+
+/// Gives `push` the words that [`Reader::value`] reads.
+#[cfg(not(target_os = "cuda"))]
+pub(crate) fn value_words<T: GpuLayout>(value: &T, mut push: impl FnMut(u64)) {
+    let copy_leaf = |at, bytes| {
+        // SAFETY: `assemble` names the leaves of `T`.
+        let bits = unsafe { crate::record::leaf::bits_at(value, at, bytes) };
+        push(bits as u64);
+        if bytes == 16 {
+            push((bits >> 64) as u64);
+        }
+        bits
+    };
+    // SAFETY: the bits are those of `value`.
+    unsafe { assemble::<T>(copy_leaf) };
+}

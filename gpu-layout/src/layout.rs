@@ -1,0 +1,81 @@
+//! The ways in which a vector's records can lie in memory.
+
+use crate::{Error, GpuLayout, Result, Sealed};
+use gpu_layout_runtime::mapping::Mapping;
+use std::ptr;
+
+/// Columns start on lines of this many bytes.
+pub(crate) const LINE: usize = 128;
+
+/// Narrower tiles could misalign packed columns, so they use the struct's own offsets.
+const FEWEST_PACKED_LANES: usize = 16;
+
+/// [`Soa`], [`Aos`] or [`Aosoa`]. The same kernels run on each. Sealed.
+pub trait Layout: Sealed + Send + Sync + 'static {
+    /// The records in a tile, or `None` if one tile holds them all.
+    #[doc(hidden)]
+    const LANES: Option<usize>;
+}
+
+/// Struct of arrays: one column for each scalar. The default, and the fastest for most kernels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Soa;
+
+/// Array of structs: the same bytes as a `Vec` of the records.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Aos;
+
+/// Tiles of `L` records, each a small struct of arrays. `L` is a power of two.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Aosoa<const L: usize>;
+
+impl Sealed for Soa {}
+impl Sealed for Aos {}
+impl<const L: usize> Sealed for Aosoa<L> {}
+
+impl Layout for Soa {
+    const LANES: Option<usize> = None;
+}
+
+impl Layout for Aos {
+    const LANES: Option<usize> = Some(1);
+}
+
+impl<const L: usize> Layout for Aosoa<L> {
+    const LANES: Option<usize> = {
+        assert!(L.is_power_of_two() && L <= 1 << 30, "the tile of an `Aosoa` must be a power of two, up to 2^30");
+        Some(L)
+    };
+}
+
+/// Room for some records, not yet at any address.
+pub(crate) struct Placement {
+    pub mapping: Mapping,
+    pub capacity: usize,
+    pub memory: std::alloc::Layout,
+}
+
+impl Placement {
+    pub fn new<T: GpuLayout, L: Layout>(records: usize) -> Result<Self> {
+        let native = L::LANES.is_some_and(|lanes| lanes < FEWEST_PACKED_LANES);
+        let width = if native { size_of::<T>() } else { T::SHAPE.packed };
+        let place = || {
+            let (mapping, capacity) = match L::LANES {
+                Some(lanes) => {
+                    let (tile_bytes, shift) = (lanes.checked_mul(width)?, lanes.ilog2());
+                    let mapping = Mapping { lanes, shift, native, ..Mapping::structs(ptr::null_mut(), tile_bytes) };
+                    (mapping, records.checked_next_multiple_of(lanes)?)
+                }
+                None => {
+                    // An odd number of lines keeps the columns from competing for the same sets of a cache.
+                    let lines = if records == 0 { 0 } else { records.div_ceil(LINE) | 1 };
+                    let lanes = lines.checked_mul(LINE)?;
+                    (Mapping::columns(ptr::null_mut(), lanes), lanes)
+                }
+            };
+            let memory = std::alloc::Layout::from_size_align(capacity.checked_mul(width)?, LINE.max(align_of::<T>())).ok()?;
+            (capacity <= isize::MAX as usize).then_some(Self { mapping, capacity, memory })
+        };
+        place().ok_or_else(|| Error::too_many_bytes(records, width))
+    }
+}

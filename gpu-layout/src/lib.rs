@@ -1,0 +1,148 @@
+//! Plain structs stored as columns, and kernels over them in safe Rust, on an NVIDIA GPU or on the CPU.
+//!
+//! ```
+//! use gpu_layout::prelude::*;
+//!
+//! #[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
+//! pub struct Particle { pub pos: [f32; 3], pub vel: [f32; 3], pub mass: f32, pub id: u32 }
+//!
+//! #[kernel]
+//! pub fn drift(p: &mut Particle, dt: f32) {
+//!     for k in 0..3 { p.pos[k] += p.vel[k] * dt; }
+//! }
+//!
+//! # fn main() -> gpu_layout::Result<()> {
+//! let device = Device::cpu(); // `Device::best()?` once the kernel is in a library with a build.rs
+//! let host = [Particle { pos: [0.0; 3], vel: [2.0; 3], mass: 1.0, id: 7 }];
+//! let mut particles: GpuVec<Particle> = GpuVec::from_slice(&device, &host)?;
+//! drift(&mut particles, 0.5)?;
+//! assert_eq!(particles.to_vec()?[0].pos, [1.0; 3]);
+//! # Ok(()) }
+//! ```
+//!
+//! Start with [`GpuLayout`], [`kernel`] and [`GpuVec`]. Kernels that cooperate use [`team`].
+
+use gpu_layout_runtime::host_only;
+
+/// Calls a macro with the element names and numbers of each size of tuple.
+macro_rules! for_tuples {
+    ($each:ident) => {
+        $each! {
+            (A 0) (A 0 B 1) (A 0 B 1 C 2) (A 0 B 1 C 2 D 3) (A 0 B 1 C 2 D 3 E 4) (A 0 B 1 C 2 D 3 E 4 F 5)
+            (A 0 B 1 C 2 D 3 E 4 F 5 G 6) (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7) (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8)
+            (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9) (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10)
+            (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11)
+        }
+    };
+}
+use for_tuples;
+
+pub mod accumulate;
+#[doc(hidden)]
+mod hash;
+mod kernel;
+pub mod math;
+mod print;
+pub mod random;
+mod real;
+mod record;
+pub mod team;
+mod view;
+
+pub use accumulate::{Max, Min, Sum};
+pub use gpu_layout_derive::GpuLayout;
+pub use gpu_layout_runtime::{PitchedPtr, PitchedPtrMut};
+pub use kernel::parameter;
+pub use real::Real;
+pub use record::{
+    GpuLayout, Scalar, Split, Whole,
+    select::{Field, FieldList, Selection},
+};
+pub use view::{Atomic, AtomicInteger, AtomicView, Coordinates, Iter, UnsafeView, View, View2, View3, ViewMut};
+
+#[doc = include_str!("kernel/kernel.md")]
+pub use gpu_layout_derive::kernel;
+
+/// Compiles instances of generic kernels for the GPU, whichever crate they come from.
+///
+/// Write it in a library that has the `build.rs`. A renamed dependency goes first, as `crate = path,`.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// #[kernel]
+/// pub fn clear<T: GpuLayout + Default>(value: &mut T) {
+///     *value = T::default();
+/// }
+///
+/// gpu_layout::instantiate!(clear<u8>, clear<[f64; 3]>);
+/// ```
+pub use gpu_layout_derive::instantiate;
+
+host_only! {
+    mod container;
+    mod description;
+    mod layout;
+    mod recording;
+
+    pub use container::{
+        Columns, ColumnsMut, GpuArray, GpuArray2, GpuArray3, GpuSlice, GpuSliceMut, GpuVec, HostDeviceBuffer,
+        HostVec, Mirrored, Prefix, Records, RecordsMut, Total, ZeroCopy,
+    };
+    pub use description::{ColumnInfo, Description};
+    pub use gpu_layout_runtime::{Device, Error, Event, KernelPanic, Result, Stream, memory};
+    pub use kernel::{argument::Argument, call::LaunchShape};
+    pub use layout::{Aos, Aosoa, Layout, Soa};
+    pub use recording::{Lend, Loan, Recording};
+}
+
+/// What nearly every program needs: `use gpu_layout::prelude::*;`.
+pub mod prelude {
+    pub use crate::{
+        AtomicView, GpuLayout, Max, Min, Real, Sum, UnsafeView, View, View2, View3, ViewMut, Whole, kernel, math, select,
+    };
+
+    super::host_only! {
+        pub use crate::{
+            Aos, Aosoa, Device, GpuArray2, GpuArray3, GpuSlice, GpuSliceMut, GpuVec, HostDeviceBuffer, Soa, Stream, Total,
+        };
+    }
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+use sealed::Sealed;
+
+/// For the code that the macros generate. It changes without notice.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::{
+        __by_target as by_target,
+        hash::{mix, mix_text},
+        kernel::{Kernel, param::Param, parameter::OwnIndex},
+        print::print_line,
+        record::{
+            Plain, Wraps,
+            builtin::Offsets,
+            leaf::{Cursor, Visitor, visit_scalar},
+            shape::{Member, Shape},
+        },
+        team::tile::Fixed,
+    };
+    pub use memoffset::offset_of;
+
+    #[cfg(target_os = "cuda")]
+    pub use crate::kernel::gpu;
+
+    super::host_only! {
+        pub use crate::kernel::{call::Call, registry::register};
+        pub use gpu_layout_runtime::image::Image;
+    }
+
+    pub const fn by_value<T>(value: T) -> T {
+        value
+    }
+
+    pub const fn assert_wraps<W: Wraps<T>, T>() {}
+}

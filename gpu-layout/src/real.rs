@@ -1,0 +1,128 @@
+//! Floating-point numbers in kernels.
+
+use crate::{Scalar, accumulate::Number};
+use core::{
+    fmt::{Debug, Display},
+    iter::Sum,
+    ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign},
+};
+
+macro_rules! real {
+    (
+        exact { $($(#[$exact_doc:meta])* $exact:ident($($exact_argument:ident),*);)* }
+        core { $($(#[$core_doc:meta])* $core:ident($($core_argument:ident),*) -> $result:ty;)* }
+    ) => {
+        /// `f32` or `f64`: the bound for kernels that are generic over precision. Sealed.
+        ///
+        /// It also gives GPU code the methods that floats have only with `std`. All of them are exact, or
+        /// rounded once, so both devices give the same bits. Other functions are in [`math`](crate::math).
+        pub trait Real:
+            Scalar + Number + Default + Debug + Display + PartialOrd + Sum + Neg<Output = Self>
+            + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
+            + AddAssign + SubAssign + MulAssign + DivAssign + crate::math::Float
+        {
+            /// 0.
+            const ZERO: Self;
+            /// 1.
+            const ONE: Self;
+            /// The distance from 1 to the next number.
+            const EPSILON: Self;
+
+            /// The nearest value to `value`.
+            fn from_f64(value: f64) -> Self;
+            /// The same value as an `f64`.
+            fn to_f64(self) -> f64;
+            /// The nearest value to `value`.
+            fn from_i32(value: i32) -> Self;
+            /// Rounds towards zero, and saturates, as `as` does.
+            fn to_i32(self) -> i32;
+
+            $($(#[$exact_doc])* #[must_use] fn $exact(self $(, $exact_argument: Self)*) -> Self;)*
+            $($(#[$core_doc])* #[must_use] fn $core(self $(, $core_argument: Self)*) -> $result;)*
+        }
+
+        real!(@ f32 { $($exact($($exact_argument),*))* } { $($core($($core_argument),*) $result;)* });
+        real!(@ f64 { $($exact($($exact_argument),*))* } { $($core($($core_argument),*) $result;)* });
+    };
+    (@ $type:ident { $($exact:ident($($exact_argument:ident),*))* } { $($core:ident($($core_argument:ident),*) $result:ty;)* }) => {
+        impl Real for $type {
+            const ZERO: Self = 0.0;
+            const ONE: Self = 1.0;
+            const EPSILON: Self = $type::EPSILON;
+
+            #[inline(always)]
+            fn from_f64(value: f64) -> Self {
+                value as Self
+            }
+
+            #[inline(always)]
+            fn to_f64(self) -> f64 {
+                self.into()
+            }
+
+            #[inline(always)]
+            fn from_i32(value: i32) -> Self {
+                value as Self
+            }
+
+            #[inline(always)]
+            fn to_i32(self) -> i32 {
+                self as i32
+            }
+
+            $(
+                #[inline(always)]
+                fn $exact(self $(, $exact_argument: Self)*) -> Self {
+                    #[cfg(target_os = "cuda")]
+                    return gpu_layout_runtime::gpu::$type::$exact(self $(, $exact_argument)*);
+                    #[cfg(not(target_os = "cuda"))]
+                    $type::$exact(self $(, $exact_argument)*)
+                }
+            )*
+
+            $(
+                #[inline(always)]
+                fn $core(self $(, $core_argument: Self)*) -> $result {
+                    $type::$core(self $(, $core_argument)*)
+                }
+            )*
+        }
+    };
+}
+
+real! {
+    exact {
+        /// The square root.
+        sqrt();
+        /// `self * factor + term`, rounded once. The compiler never fuses the two by itself.
+        mul_add(factor, term);
+        /// Rounds down.
+        floor();
+        /// Rounds up.
+        ceil();
+        /// Rounds towards zero.
+        trunc();
+        /// Rounds to the nearest integer, and halves away from zero.
+        round();
+        /// Rounds to the nearest integer, and halves to the even one. Quicker than `round`.
+        round_ties_even();
+        /// `self - self.trunc()`.
+        fract();
+    }
+    core {
+        /// The magnitude.
+        abs() -> Self;
+        /// `1 / self`.
+        recip() -> Self;
+        /// The smaller value, ignoring a NaN.
+        min(other) -> Self;
+        /// The larger value, ignoring a NaN.
+        max(other) -> Self;
+        /// This magnitude with that sign.
+        copysign(sign) -> Self;
+        /// Whether it is neither infinite nor NaN.
+        is_finite() -> bool;
+        /// Whether it is NaN.
+        is_nan() -> bool;
+    }
+}

@@ -1,0 +1,121 @@
+//! The records that the language provides: scalars, arrays and tuples.
+
+use super::{
+    GpuLayout, Scalar, Split,
+    leaf::{Cursor, Visitor, unrolled},
+    shape::{Member, Shape},
+};
+use core::marker::PhantomData;
+use gpu_layout_runtime::mapping::Offset;
+
+macro_rules! scalars {
+    ($($type:ty),*) => {$(
+        $crate::__enum_layout!($type:);
+
+        impl $crate::Sealed for $type {}
+
+        impl Scalar for $type {}
+    )*};
+}
+#[cfg(feature = "half")]
+pub(super) use scalars;
+
+scalars!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f32, f64, bool, char);
+
+/// Implements the trait for a type that starts with `$len` elements of `$element`, and holds nothing else.
+macro_rules! array_layout {
+    ([$($generics:tt)*] $type:ty = [$element:ty; $len:expr]) => {
+        // SAFETY: the leaves are those of the elements, which lie one after another.
+        unsafe impl<$($generics)*> GpuLayout for $type {
+            type Fields<V: Split> = [V::Of<$element>; $len];
+
+            const SHAPE: &'static Shape = &Shape::array::<Self>(<$element>::SHAPE, $len);
+
+            #[inline(always)]
+            unsafe fn visit(visitor: &mut impl Visitor, at: Cursor) {
+                // SAFETY: the caller's promise.
+                unsafe { visit_elements::<$element, { $len }>(visitor, at) }
+            }
+
+            #[inline(always)]
+            unsafe fn split<V: Split>(parent: &V) -> Self::Fields<V> {
+                // SAFETY: the caller's promise; the elements are disjoint.
+                core::array::from_fn(|index| unsafe { parent.field(element::<$element>(index)) })
+            }
+        }
+    };
+}
+#[cfg(feature = "glam")]
+pub(super) use array_layout;
+
+array_layout!([T: GpuLayout, const N: usize] [T; N] = [T; N]);
+
+#[inline(always)]
+pub(super) const fn element<T: GpuLayout>(index: usize) -> Offset {
+    Offset { packed: index * const { T::SHAPE.packed }, native: index * size_of::<T>() }
+}
+
+#[inline(always)]
+pub(super) unsafe fn visit_elements<T: GpuLayout, const N: usize>(visitor: &mut impl Visitor, at: Cursor) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        unrolled!(index < N => T::visit(visitor, at.plus(element::<T>(index))));
+    }
+}
+
+// SAFETY: it has no bytes.
+unsafe impl<T: ?Sized + Send + Sync + 'static> GpuLayout for PhantomData<T> {
+    type Fields<V: Split> = ();
+
+    const SHAPE: &'static Shape = &Shape::record::<Self>(&[]);
+
+    #[inline(always)]
+    unsafe fn visit(_: &mut impl Visitor, _: Cursor) {}
+
+    unsafe fn split<V: Split>(_: &V) {}
+}
+
+/// Gives the offset of each field of a struct in turn.
+pub struct Offsets(usize);
+
+impl Offsets {
+    pub const FIRST: Self = Self(0);
+
+    #[inline(always)]
+    pub const fn next<F: GpuLayout>(&mut self, native: usize) -> Offset {
+        let packed = self.0;
+        self.0 += const { F::SHAPE.packed };
+        Offset { packed, native }
+    }
+}
+
+macro_rules! tuples {
+    ($(($($name:ident $index:tt)*))*) => {$(
+        // SAFETY: the leaves are those of the elements, at the offsets that the compiler gives.
+        #[allow(unused, clippy::unused_unit)]
+        unsafe impl<$($name: GpuLayout),*> GpuLayout for ($($name,)*) {
+            type Fields<V: Split> = ($(V::Of<$name>,)*);
+
+            const SHAPE: &'static Shape = &Shape::record::<Self>(&[
+                $(Member { name: stringify!($index), offset: core::mem::offset_of!(Self, $index), shape: $name::SHAPE }),*
+            ]);
+
+            #[inline(always)]
+            unsafe fn visit(visitor: &mut impl Visitor, at: Cursor) {
+                let mut offsets = Offsets::FIRST;
+                // SAFETY: the caller's promise.
+                unsafe { $($name::visit(visitor, at.plus(offsets.next::<$name>(core::mem::offset_of!(Self, $index))));)* }
+            }
+
+            #[inline(always)]
+            unsafe fn split<V: Split>(parent: &V) -> Self::Fields<V> {
+                let mut offsets = Offsets::FIRST;
+                // SAFETY: the caller's promise; the elements are disjoint.
+                unsafe { ($(parent.field(offsets.next::<$name>(core::mem::offset_of!(Self, $index))),)*) }
+            }
+        }
+    )*};
+}
+
+tuples!(());
+crate::for_tuples!(tuples);

@@ -1,0 +1,180 @@
+//! The walk over a record's leaves that loading, storing and passing are all made of.
+//!
+//! Once inlined, every position is a constant and the record lives in registers.
+
+use super::GpuLayout;
+use core::ops::BitXor;
+use gpu_layout_runtime::mapping::{Column, Offset};
+
+/// The unsigned integer that a leaf is moved as, whatever it means.
+pub trait Bits: Copy + PartialEq + BitXor<Output = Self> {
+    fn widen(self) -> u128;
+    fn narrow(bits: u128) -> Self;
+}
+
+macro_rules! bits {
+    ($($type:ty)*) => {$(
+        impl Bits for $type {
+            #[inline(always)]
+            fn widen(self) -> u128 {
+                self as u128
+            }
+
+            #[inline(always)]
+            fn narrow(bits: u128) -> Self {
+                bits as Self
+            }
+        }
+    )*};
+}
+
+bits!(u8 u16 u32 u64 u128);
+
+/// A position in the record being walked.
+#[derive(Clone, Copy)]
+pub struct Cursor {
+    pub(crate) offset: Offset,
+    /// The wide column that the position is inside, if any.
+    whole: Option<Column>,
+}
+
+impl Cursor {
+    pub const START: Self = Self { offset: Offset::ZERO, whole: None };
+
+    #[inline(always)]
+    pub const fn plus(self, offset: Offset) -> Self {
+        Self { offset: self.offset.plus(offset), ..self }
+    }
+
+    /// The column that starts here, if `T` is what is stored in it.
+    #[inline(always)]
+    pub(crate) const fn column<T>(self, packed: usize) -> Column {
+        match self.whole {
+            Some(column) => column,
+            None => Column { start: self.offset, width: Offset { packed, native: size_of::<T>() }, align: align_of::<T>() },
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) const fn inside(self, column: Column) -> Self {
+        Self { whole: Some(column), ..self }
+    }
+
+    /// The column of a leaf here, and the leaf's offset within that column's values.
+    #[inline(always)]
+    pub(crate) const fn leaf<B>(self) -> (Column, usize) {
+        let column = self.column::<B>(size_of::<B>());
+        (column, self.offset.native - column.start.native)
+    }
+
+    /// The leaf here, within a record in ordinary memory.
+    #[inline(always)]
+    pub(crate) const fn within<B, T>(self, record: *const T) -> *mut B {
+        record.wrapping_byte_add(self.offset.native).cast::<B>().cast_mut()
+    }
+}
+
+/// An action on each leaf. The methods are unsafe to call unless the walk is of the record that the visitor
+/// was made for.
+#[allow(clippy::missing_safety_doc)]
+pub trait Visitor: Sized {
+    unsafe fn leaf<B: Bits>(&mut self, at: Cursor);
+
+    /// A `T` kept as one wide column. `at` is already inside that column.
+    #[inline(always)]
+    unsafe fn whole<T: GpuLayout>(&mut self, at: Cursor) {
+        // SAFETY: the caller's promise.
+        unsafe { T::visit(self, at) }
+    }
+}
+
+/// Visits a `T` that is a single leaf, or nothing if it has no size.
+///
+/// # Safety
+///
+/// As for the visitor's methods.
+#[inline(always)]
+pub unsafe fn visit_scalar<T>(visitor: &mut impl Visitor, at: Cursor) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if const { size_of::<T>() == 1 } {
+            visitor.leaf::<u8>(at);
+        } else if const { size_of::<T>() == 2 } {
+            visitor.leaf::<u16>(at);
+        } else if const { size_of::<T>() == 4 } {
+            visitor.leaf::<u32>(at);
+        } else if const { size_of::<T>() == 8 } {
+            visitor.leaf::<u64>(at);
+        } else if const { size_of::<T>() == 16 } {
+            visitor.leaf::<u128>(at);
+        }
+    }
+}
+
+/// Runs `$body` for each `$index` below the constant `$count`. The first 64 turns are written out, since a
+/// loop that the optimiser declined to unroll would index the record at run time and so move all of it.
+macro_rules! unrolled {
+    ($index:ident < $count:expr => $body:expr) => {
+        $crate::record::leaf::unrolled!(@ $index, $count, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21
+            22 23 24 25 26 27 28 29 30 31 32 33 34 35 36 37 38 39 40 41 42 43 44 45 46 47 48 49 50 51 52 53 54 55 56
+            57 58 59 60 61 62 63);
+        if const { $count > 64 } {
+            for $index in 64..$count {
+                $body;
+            }
+        }
+    };
+    // For the records of one thread, of which there are 8 at most.
+    ($index:ident in batch $count:expr => $body:expr) => {
+        $crate::record::leaf::unrolled!(@ $index, $count, $body, 0 1 2 3 4 5 6 7);
+    };
+    (@ $index:ident, $count:expr, $body:expr, $($turn:literal)*) => {$(
+        if const { $turn < $count } {
+            let $index: usize = $turn;
+            $body;
+        }
+    )*};
+}
+pub(crate) use unrolled;
+
+/// Builds a record from its leaves' bits, which `source` gives in order.
+///
+/// # Safety
+///
+/// The bits must be those of a valid `T`.
+#[inline(always)]
+pub(crate) unsafe fn assemble<T: GpuLayout>(source: impl FnMut(Cursor, usize) -> u128) -> T {
+    struct Assemble<T, F>(*mut T, F);
+    impl<T, F: FnMut(Cursor, usize) -> u128> Visitor for Assemble<T, F> {
+        #[inline(always)]
+        unsafe fn leaf<B: Bits>(&mut self, at: Cursor) {
+            // SAFETY: the leaf lies within the record.
+            unsafe { at.within::<B, T>(self.0).write(B::narrow((self.1)(at, size_of::<B>()))) }
+        }
+    }
+    let mut record = core::mem::MaybeUninit::<T>::uninit();
+    // SAFETY: the walk writes every leaf, and the caller vouches for the values.
+    unsafe {
+        T::visit(&mut Assemble(record.as_mut_ptr(), source), Cursor::START);
+        record.assume_init()
+    }
+}
+
+/// The bits of the leaf of `bytes` at a position in a record.
+///
+/// # Safety
+///
+/// The record must have such a leaf.
+#[inline(always)]
+pub(crate) unsafe fn bits_at<T>(record: &T, at: Cursor, bytes: usize) -> u128 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match bytes {
+            1 => at.within::<u8, T>(record).read().widen(),
+            2 => at.within::<u16, T>(record).read().widen(),
+            4 => at.within::<u32, T>(record).read().widen(),
+            8 => at.within::<u64, T>(record).read().widen(),
+            _ => at.within::<u128, T>(record).read(),
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! The macros that implement `GpuLayout`. The derive is one more front end to the hidden ones.
+
+/// Gives a layout to a struct of this crate without the derive, as for one that another tool generates.
+///
+/// Repeat its fields, and name the struct of per-field views. A missing field or a wrong type is a compile
+/// error.
+///
+/// ```
+/// #[derive(Clone, Copy)]
+/// pub struct Cell { pub density: f32, pub flux: [f32; 2] }
+///
+/// gpu_layout::impl_layout! {
+///     pub struct Cell as CellFields { pub density: f32, pub flux: [f32; 2] }
+/// }
+/// ```
+#[macro_export]
+macro_rules! impl_layout {
+    ($vis:vis struct $type:ty as $views:ident { $($field_vis:vis $field:ident: $field_type:ty),+ $(,)? }) => {
+        $crate::__struct_layout! {
+            named [$vis] $views for $type, Self, [] [] [] []
+            $([$field_vis] $field: $field_type => $field_type, [])+
+        }
+    };
+}
+
+/// Declares a wrapper that gives a layout to another crate's struct, all of whose fields are public.
+///
+/// A field of that type then takes `#[gpu_layout(with = Wrapper)]`, and its views are of the wrapper.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// mod other_crate {
+///     #[derive(Clone, Copy)]
+///     pub struct Complex<T> { pub re: T, pub im: T }
+/// }
+///
+/// gpu_layout::foreign_layout! {
+///     pub struct Amplitude(other_crate::Complex<f32>) as AmplitudeFields { re: f32, im: f32 }
+/// }
+///
+/// #[derive(Clone, Copy, GpuLayout)]
+/// struct Mode {
+///     #[gpu_layout(with = Amplitude)]
+///     amplitude: other_crate::Complex<f32>,
+/// }
+/// ```
+#[macro_export]
+macro_rules! foreign_layout {
+    ($(#[$attribute:meta])* $vis:vis struct $wrapper:ident($type:ty) as $views:ident { $($field:ident: $field_type:ty),+ $(,)? }) => {
+        #[doc = concat!("Stores a `", stringify!($type), "` in columns.")]
+        $(#[$attribute])*
+        #[derive(Clone, Copy)]
+        #[repr(transparent)]
+        $vis struct $wrapper(pub $type);
+
+        // SAFETY: it is `repr(transparent)`, with a public field.
+        unsafe impl $crate::__private::Wraps<$type> for $wrapper {}
+
+        $crate::__struct_layout! {
+            named [$vis] $views for $wrapper, $type, [] [] [] []
+            $([pub] $field: $field_type => $field_type, [])+
+        }
+    };
+}
+
+/// Implements the trait for `$type`, whose bytes are those of the struct `$source`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __struct_layout {
+    (
+        $style:ident [$($vis:tt)*] $views:ident for $type:ty, $source:path,
+        [$($declared:tt)*] [$($passed:tt)*] [$($predicates:tt)*] [$($bounds:tt)*]
+        $([$($field_vis:tt)*] $field:tt: $field_type:ty => $stored:ty, [$(wrapped $wrapper:ty)?])*
+    ) => {
+        $crate::__struct_layout! {
+            @declare $style [$($vis)*] $views $type, [$($declared)*] [$($predicates)*] $([$($field_vis)*] $field: $stored,)*
+        }
+
+        // SAFETY: `visit` proves that these are all the fields, with these types, of a struct. Each is walked
+        // at the offset that the compiler gives.
+        #[automatically_derived]
+        #[allow(unused, private_bounds, private_interfaces, clippy::all)]
+        unsafe impl<$($declared)*> $crate::GpuLayout for $type where $($predicates)* $($bounds)* {
+            type Fields<__V: $crate::Split> = $crate::__struct_layout!(@type $style $views<__V, $($passed)*>);
+
+            const SHAPE: &'static $crate::__private::Shape = &$crate::__private::Shape::record::<Self>(&[$(
+                $crate::__private::Member {
+                    name: ::core::stringify!($field),
+                    offset: $crate::__private::offset_of!($source, $field),
+                    shape: <$stored as $crate::GpuLayout>::SHAPE,
+                }
+            ),*]);
+
+            #[inline(always)]
+            unsafe fn visit(visitor: &mut impl $crate::__private::Visitor, at: $crate::__private::Cursor) {
+                let _ = |record: $source| {
+                    let $source { $($field: _),* } = record;
+                    $(let _: $field_type = $crate::__private::by_value(record.$field);)*
+                };
+                $($($crate::__private::assert_wraps::<$wrapper, $field_type>();)?)*
+                let mut offsets = $crate::__private::Offsets::FIRST;
+                $(
+                    let offset = offsets.next::<$stored>($crate::__private::offset_of!($source, $field));
+                    // SAFETY: the caller's promise.
+                    unsafe { <$stored as $crate::GpuLayout>::visit(visitor, at.plus(offset)) };
+                )*
+            }
+
+            #[inline(always)]
+            unsafe fn split<__V: $crate::Split>(parent: &__V) -> Self::Fields<__V> {
+                let mut offsets = $crate::__private::Offsets::FIRST;
+                // SAFETY: the caller's promise; the fields are disjoint.
+                unsafe {
+                    $crate::__struct_layout!(@value $style $views {
+                        $($field: parent.field::<$stored>(offsets.next::<$stored>($crate::__private::offset_of!($source, $field)))),*
+                    })
+                }
+            }
+        }
+    };
+    (@declare empty $($rest:tt)*) => {};
+    (@declare named [$($vis:tt)*] $views:ident $type:ty, [$($declared:tt)*] [$($predicates:tt)*] $([$($field_vis:tt)*] $field:ident: $stored:ty,)*) => {
+        #[doc = ::core::concat!("A view of each field of `", ::core::stringify!($type), "`, split from the view `V`.")]
+        #[allow(dead_code, missing_docs, private_interfaces, clippy::all)]
+        $($vis)* struct $views<__V: $crate::Split, $($declared)*> where $($predicates)* {
+            $($($field_vis)* $field: __V::Of<$stored>,)*
+        }
+    };
+    (@declare numbered [$($vis:tt)*] $views:ident $type:ty, [$($declared:tt)*] [$($predicates:tt)*] $([$($field_vis:tt)*] $field:tt: $stored:ty,)*) => {
+        #[doc = ::core::concat!("A view of each field of `", ::core::stringify!($type), "`, split from the view `V`.")]
+        #[allow(dead_code, missing_docs, private_interfaces, clippy::all)]
+        $($vis)* struct $views<__V: $crate::Split, $($declared)*>($($($field_vis)* __V::Of<$stored>,)*) where $($predicates)*;
+    };
+    (@type empty $($rest:tt)*) => { () };
+    (@type $style:ident $($type:tt)*) => { $($type)* };
+    (@value empty $($rest:tt)*) => { () };
+    (@value $style:ident $($value:tt)*) => { $($value)* };
+}
+
+/// Implements the trait for a type that is one leaf: a fieldless enum with these variants, or a number.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __enum_layout {
+    ($type:ty: $($variant:ident)*) => {
+        // SAFETY: all its bytes are one aligned integer, which is only ever copied.
+        #[automatically_derived]
+        unsafe impl $crate::GpuLayout for $type {
+            type Fields<__V: $crate::Split> = ();
+
+            const SHAPE: &'static $crate::__private::Shape =
+                &$crate::__private::Shape::scalar::<Self>(::core::stringify!($type), &[$(Self::$variant as i128),*]);
+
+            #[inline(always)]
+            unsafe fn visit(visitor: &mut impl $crate::__private::Visitor, at: $crate::__private::Cursor) {
+                // SAFETY: the caller's promise.
+                unsafe { $crate::__private::visit_scalar::<Self>(visitor, at) }
+            }
+
+            unsafe fn split<__V: $crate::Split>(_: &__V) {}
+        }
+    };
+}

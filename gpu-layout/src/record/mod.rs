@@ -1,0 +1,98 @@
+//! What a record is: a tree of fields whose leaves are scalars.
+
+pub(crate) mod access;
+#[doc(hidden)]
+pub(crate) mod builtin;
+mod foreign;
+#[doc(hidden)]
+pub(crate) mod leaf;
+mod macros;
+pub(crate) mod select;
+#[doc(hidden)]
+pub(crate) mod shape;
+mod whole;
+
+pub use whole::Whole;
+
+use gpu_layout_runtime::mapping::Offset;
+use leaf::{Cursor, Visitor};
+use shape::Shape;
+
+/// Plain data that is stored as one column for each scalar in it.
+///
+/// Derive it on a struct or a fieldless enum. It is already there for integers, floats, `bool`, `char`,
+/// arrays and tuples, and with the features of those names for the types of `glam` and `half`.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// #[derive(Clone, Copy, GpuLayout)]
+/// struct Atom {
+///     #[gpu_layout(whole)]
+///     pos: [f32; 3],
+///     vel: [f32; 3],
+///     alive: bool,
+/// }
+/// ```
+///
+/// The derive also declares `AtomFields<V>`: a struct with a view of each field, as visible as the field.
+///
+/// | attribute | on | effect |
+/// |---|---|---|
+/// | `#[gpu_layout(whole)]` | a field | stores it as one wide column; see [`Whole`] |
+/// | `#[gpu_layout(with = Wrapper)]` | a field | stores another crate's type; see [`foreign_layout!`](crate::foreign_layout) |
+/// | `#[gpu_layout(crate = path)]` | the type | names this crate, when the dependency is renamed |
+///
+/// # Safety
+///
+/// Implement it only through the derive or [`impl_layout!`](crate::impl_layout); its hidden items change
+/// without notice. They must describe every byte of the type that is not padding, as aligned scalars.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be stored in columns",
+    label = "this type is not `GpuLayout`",
+    note = "add `#[derive(Clone, Copy, GpuLayout)]` to it; if it belongs to another crate, see `gpu_layout::foreign_layout!`"
+)]
+pub unsafe trait GpuLayout: Copy + Send + Sync + 'static {
+    /// One view for each field, made from the view `V` of whole records.
+    type Fields<V: Split>;
+
+    #[doc(hidden)]
+    const SHAPE: &'static Shape;
+
+    /// Shows the visitor each leaf, in order of declaration. It is as unsafe as the visitor's methods.
+    #[doc(hidden)]
+    unsafe fn visit(visitor: &mut impl Visitor, at: Cursor);
+
+    /// `parent` must be a view of `Self`, and if it can write, must not be used while the results live.
+    #[doc(hidden)]
+    unsafe fn split<V: Split>(parent: &V) -> Self::Fields<V>;
+}
+
+/// A view of records that can be split into views of their fields. Sealed.
+pub trait Split: crate::Sealed {
+    /// The same kind of view, of a field of type `F`.
+    type Of<F>;
+
+    /// The records must have a field stored as `F` at `offset`.
+    #[doc(hidden)]
+    unsafe fn field<F>(&self, offset: Offset) -> Self::Of<F>;
+}
+
+/// A record that is a single number, so that its column is a plain array of it. Sealed.
+pub trait Scalar: GpuLayout + crate::Sealed {}
+
+/// A `repr(transparent)` wrapper that a field of type `T` can be stored as.
+///
+/// # Safety
+///
+/// The two types must have the same layout and the same valid values.
+#[diagnostic::on_unimplemented(
+    message = "a field of type `{T}` cannot be stored as `{Self}`",
+    note = "`with` takes a wrapper that `gpu_layout::foreign_layout!` declared for the field's type"
+)]
+pub unsafe trait Wraps<T> {}
+
+/// The supertraits of [`GpuLayout`] under one name, for generated bounds.
+pub trait Plain: Copy + Send + Sync + 'static {}
+
+impl<T: Copy + Send + Sync + 'static> Plain for T {}

@@ -1,0 +1,203 @@
+//! Updates at any index, without races.
+
+use super::{Coordinates, Window};
+use crate::{GpuLayout, Scalar, Split, record::leaf::Cursor};
+use core::{marker::PhantomData, sync::atomic::Ordering};
+use gpu_layout_runtime::{
+    atomic::{self, Bitwise, Primitive},
+    mapping::Offset,
+};
+
+/// A number with atomic operations: a 32-bit or 64-bit integer or float. Sealed.
+pub trait Atomic: Scalar + Primitive {}
+
+/// An integer with atomic operations. Sealed.
+pub trait AtomicInteger: Atomic + Bitwise {}
+
+impl<T: Scalar + Primitive> Atomic for T {}
+impl<T: Atomic + Bitwise> AtomicInteger for T {}
+
+/// A kernel parameter through which every invocation may update any number. The caller passes the container
+/// by `&mut`; a view of records is split with [`fields`](Self::fields).
+///
+/// Operations are relaxed unless [`ordered`](Self::ordered) says otherwise, and their scope is the device.
+/// Those that change a number return the value before. All panic out of bounds. The order in which
+/// invocations arrive varies, so the last bits of a float total do too, and a GPU flushes subnormal `f32`
+/// terms to zero.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// #[kernel]
+/// fn count(bin: &u32, counts: AtomicView<u32>) {
+///     counts.fetch_add(*bin as usize, 1);
+/// }
+/// ```
+pub struct AtomicView<'a, T, I = usize> {
+    pub(crate) window: Window,
+    ordering: Ordering,
+    records: PhantomData<(&'a (), fn(T) -> (T, I))>,
+}
+
+impl<T, I> AtomicView<'_, T, I> {
+    /// As for `View::new`, but all access to the records must be atomic for the view's lifetime.
+    #[inline(always)]
+    pub(crate) const unsafe fn new(window: Window) -> Self {
+        Self { window, ordering: Ordering::Relaxed, records: PhantomData }
+    }
+}
+
+impl<T: GpuLayout, I: Coordinates> AtomicView<'_, T, I> {
+    /// The number of records.
+    #[inline(always)]
+    pub const fn len(&self) -> usize {
+        self.window.region.count()
+    }
+
+    /// Whether there are no records.
+    #[inline(always)]
+    pub const fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The number of records along each axis.
+    #[inline(always)]
+    pub fn extent(&self) -> I {
+        I::narrow(self.window.region.extent)
+    }
+
+    /// A view of each field.
+    #[inline(always)]
+    pub fn fields(&self) -> T::Fields<Self> {
+        // SAFETY: this is a view of `T`, and all access through the results is atomic.
+        unsafe { T::split(self) }
+    }
+
+    /// The same view, whose operations have this ordering, or the part of it that applies to them.
+    #[inline(always)]
+    #[must_use]
+    pub const fn ordered(self, ordering: Ordering) -> Self {
+        Self { ordering, ..self }
+    }
+}
+
+macro_rules! modifications {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+        $(#[$doc])*
+        #[inline(always)]
+        #[track_caller]
+        pub fn $name(&self, index: I, value: T) -> T {
+            // SAFETY: `fenced` gives the address of a number that is only accessed atomically.
+            self.fenced(index, true, true, |at| unsafe { T::$name(at, value) })
+        }
+    )*};
+}
+
+impl<T: Atomic, I: Coordinates> AtomicView<'_, T, I> {
+    /// The number.
+    #[inline(always)]
+    #[track_caller]
+    pub fn load(&self, index: I) -> T {
+        // SAFETY: `fenced` gives the address of a number that is only accessed atomically.
+        self.fenced(index, true, false, |at| unsafe { T::load(at) })
+    }
+
+    /// Overwrites the number.
+    #[inline(always)]
+    #[track_caller]
+    pub fn store(&self, index: I, value: T) {
+        // SAFETY: as in `load`.
+        self.fenced(index, false, true, |at| unsafe { T::store(at, value) });
+    }
+
+    /// Stores `new` if the number has the bits of `current`. Either way the result holds what it was.
+    #[inline(always)]
+    #[track_caller]
+    pub fn compare_exchange(&self, index: I, current: T, new: T) -> Result<T, T> {
+        // SAFETY: as in `load`.
+        self.fenced(index, true, true, |at| unsafe { T::compare_exchange(at, current, new) })
+    }
+
+    /// Waits until the number is `ready`, and returns it. If any invocation panics, this one ends too.
+    ///
+    /// Invocations do not all run at once, so wait only for one that is known to have started.
+    #[inline(always)]
+    #[track_caller]
+    pub fn wait_until(&self, index: I, ready: impl Fn(T) -> bool) -> T {
+        self.fenced(index, true, false, |at| {
+            loop {
+                // SAFETY: as in `load`.
+                let value = unsafe { T::load(at) };
+                if ready(value) {
+                    return value;
+                }
+                atomic::keep_waiting();
+            }
+        })
+    }
+
+    modifications! {
+        /// Overwrites the number.
+        swap;
+        /// Adds to the number. Integers wrap.
+        fetch_add;
+        /// Keeps the smaller value.
+        fetch_min;
+        /// Keeps the larger value.
+        fetch_max;
+    }
+
+    /// A relaxed operation between the fences that give it the view's ordering.
+    #[inline(always)]
+    #[track_caller]
+    fn fenced<R>(&self, index: I, reads: bool, writes: bool, operation: impl FnOnce(*mut T) -> R) -> R {
+        assert!(self.window.contains(index.widen(0)), "index out of bounds");
+        let at = self.window.mapping.address(Cursor::START.leaf::<T>().0, self.window.index(index.widen(0)));
+        let sequential = self.ordering == Ordering::SeqCst;
+        if sequential || (writes && matches!(self.ordering, Ordering::Release | Ordering::AcqRel)) {
+            atomic::fence(sequential);
+        }
+        let result = operation(at.cast());
+        if reads && (sequential || matches!(self.ordering, Ordering::Acquire | Ordering::AcqRel)) {
+            atomic::fence(false);
+        }
+        result
+    }
+}
+
+impl<T: AtomicInteger, I: Coordinates> AtomicView<'_, T, I> {
+    modifications! {
+        /// Clears the bits that `value` lacks.
+        fetch_and;
+        /// Sets the bits that `value` has.
+        fetch_or;
+        /// Flips the bits that `value` has.
+        fetch_xor;
+    }
+}
+
+impl<T, I> crate::Sealed for AtomicView<'_, T, I> {}
+
+impl<'a, T, I> Split for AtomicView<'a, T, I> {
+    type Of<F> = AtomicView<'a, F, I>;
+
+    #[inline(always)]
+    unsafe fn field<F>(&self, offset: Offset) -> Self::Of<F> {
+        AtomicView { window: self.window.field(offset), ordering: self.ordering, records: PhantomData }
+    }
+}
+
+impl<T, I> Clone for AtomicView<'_, T, I> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, I> Copy for AtomicView<'_, T, I> {}
+
+impl<T: GpuLayout, I: Coordinates> core::fmt::Debug for AtomicView<'_, T, I> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        write!(f, "AtomicView of {:?}", self.extent())
+    }
+}

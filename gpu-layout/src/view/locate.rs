@@ -1,0 +1,50 @@
+//! From an address back to a column and an index.
+
+use super::Window;
+use crate::{GpuLayout, record::leaf::{Bits, Cursor, Visitor}};
+
+impl Window {
+    /// The column's number and the record's position, if the address is in one of these records of type `T`.
+    pub(crate) fn locate<T: GpuLayout>(self, address: *const u8) -> Option<(usize, [usize; 3])> {
+        let mut search = Locate { window: self, address: address.addr(), columns: 0, found: None };
+        // SAFETY: the visitor only computes.
+        unsafe { T::visit(&mut search, Cursor::START) };
+        search.found
+    }
+}
+
+struct Locate {
+    window: Window,
+    address: usize,
+    columns: usize,
+    found: Option<(usize, [usize; 3])>,
+}
+
+impl Locate {
+    fn try_column<B>(&mut self, at: Cursor) {
+        let (Window { mapping, region, step, .. }, column) = (self.window, at.leaf::<B>().0);
+        let position = || {
+            let distance = self.address.checked_sub(mapping.base.addr() + mapping.pick(column.start) * mapping.lanes)?;
+            let tile = distance.checked_div(mapping.tile_bytes).unwrap_or(0);
+            let lane = (distance - tile * mapping.tile_bytes).checked_div(mapping.pick(column.width))?;
+            let index = (lane < mapping.lanes).then(|| tile * mapping.lanes + lane)?.checked_sub(mapping.first)?;
+            let z = if region.extent[2] > 1 { index.checked_div(region.pitch[1])? } else { 0 };
+            let y = if region.extent[1] > 1 { (index - z * region.pitch[1]).checked_div(region.pitch[0])? } else { 0 };
+            let position = [(index - region.index([0, y, z])).checked_div(step)?, y, z];
+            (self.window.contains(position) && self.window.index(position) == index).then_some(position)
+        };
+        self.found = self.found.or(position().map(|position| (self.columns, position)));
+        self.columns += usize::from(column.width.packed != 0);
+    }
+}
+
+impl Visitor for Locate {
+    unsafe fn leaf<B: Bits>(&mut self, at: Cursor) {
+        self.try_column::<B>(at);
+    }
+
+    unsafe fn whole<W: GpuLayout>(&mut self, at: Cursor) {
+        self.try_column::<W>(at);
+    }
+}
+

@@ -1,0 +1,18 @@
+//! Handles to records that the running processor can reach: in kernels, and on the host where memory allows.
+
+mod atomic;
+mod coordinates;
+mod iter;
+mod locate;
+mod read;
+mod unchecked;
+mod window;
+mod write;
+
+pub use atomic::{Atomic, AtomicInteger, AtomicView};
+pub use coordinates::Coordinates;
+pub use iter::Iter;
+pub use read::{View, View2, View3};
+pub use unchecked::UnsafeView;
+pub(crate) use window::Window;
+pub use write::ViewMut;

@@ -1,0 +1,289 @@
+//! Read access to any record.
+
+use super::{Coordinates, Iter, Window};
+use crate::{
+    FieldList, GpuLayout, PitchedPtr, Scalar, Selection, Split,
+    record::access,
+};
+use core::{fmt, marker::PhantomData, ops::RangeBounds};
+use gpu_layout_runtime::mapping::{Mapping, Offset, Region};
+
+/// Reads any record of a vector or an array, whatever its layout.
+///
+/// As a kernel's parameter it is how an invocation gathers. Reading a record loads only the columns that are
+/// then used. It is `Copy`, and borrows its container, so it cannot outlive a resize.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// #[kernel]
+/// fn look_up(out: &mut f32, which: &u32, table: View<f32>) {
+///     *out = table.at(*which as usize);
+/// }
+/// ```
+#[doc(alias("vector_gpu_ker", "vector_gpu_ker_ref", "print_size"))]
+pub struct View<'a, T, I = usize> {
+    pub(crate) window: Window,
+    records: PhantomData<(&'a (), fn() -> (T, I))>,
+}
+
+/// A [`View`] of a 2-D array, indexed by `[x, y]`.
+pub type View2<'a, T> = View<'a, T, [usize; 2]>;
+
+/// A [`View`] of a 3-D array, indexed by `[x, y, z]`.
+pub type View3<'a, T> = View<'a, T, [usize; 3]>;
+
+impl<T, I> View<'_, T, I> {
+    /// The window must hold records of type `T`, in no more dimensions than `I` has, which this processor can
+    /// reach and nothing writes for the view's lifetime.
+    #[inline(always)]
+    pub(crate) const unsafe fn new(window: Window) -> Self {
+        Self { window, records: PhantomData }
+    }
+}
+
+impl<'a, T: GpuLayout, I: Coordinates> View<'a, T, I> {
+    /// The number of records.
+    #[inline(always)]
+    #[doc(alias = "size")]
+    pub const fn len(&self) -> usize {
+        self.window.region.count()
+    }
+
+    /// Whether there are no records.
+    #[inline(always)]
+    pub const fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The number of records along each axis.
+    #[inline(always)]
+    pub fn extent(&self) -> I {
+        I::narrow(self.window.region.extent)
+    }
+
+    /// The capacity of the vector, if this views all of it; otherwise the length.
+    #[inline(always)]
+    pub const fn capacity(&self) -> usize {
+        self.window.capacity
+    }
+
+    /// A record, or `None` out of bounds.
+    #[inline(always)]
+    pub fn get(&self, index: I) -> Option<T> {
+        // SAFETY: the index is in bounds.
+        if self.window.contains(index.widen(0)) { Some(unsafe { self.get_unchecked(index) }) } else { None }
+    }
+
+    /// A record.
+    ///
+    /// # Panics
+    ///
+    /// Out of bounds.
+    #[inline(always)]
+    #[track_caller]
+    #[doc(alias = "get_o")]
+    pub fn at(&self, index: I) -> T {
+        assert!(self.window.contains(index.widen(0)), "index out of bounds");
+        // SAFETY: the index is in bounds.
+        unsafe { self.get_unchecked(index) }
+    }
+
+    /// A record, without the check.
+    ///
+    /// # Safety
+    ///
+    /// The index must be in bounds.
+    #[inline(always)]
+    pub unsafe fn get_unchecked(&self, index: I) -> T {
+        // SAFETY: the caller's promise, and the view's invariant.
+        unsafe { access::load(&self.window.mapping, self.window.index(index.widen(0))) }
+    }
+
+    /// The records, row by row, without the padding.
+    #[inline(always)]
+    pub fn iter(&self) -> Iter<'a, T, I> {
+        Iter::new(*self)
+    }
+
+    /// A view of each field.
+    #[inline(always)]
+    #[doc(alias = "get<p>")]
+    pub fn fields(&self) -> T::Fields<Self> {
+        // SAFETY: this is a view of `T` that only reads.
+        unsafe { T::split(self) }
+    }
+
+    /// A tuple of views of the chosen fields.
+    #[inline(always)]
+    pub fn select<S: FieldList<Record = T>>(&self, fields: Selection<S>) -> S::Views<Self> {
+        // SAFETY: this is a view of `T` that only reads.
+        unsafe { fields.0.views(self) }
+    }
+
+    /// The box of records that starts at `origin`.
+    ///
+    /// # Panics
+    ///
+    /// If it does not lie inside.
+    #[inline(always)]
+    #[track_caller]
+    #[must_use]
+    #[doc(alias("rectangle", "submatrix"))]
+    pub fn window(&self, origin: I, extent: I) -> Self {
+        self.narrowed(self.window.part(origin.widen(0), extent.widen(1)))
+    }
+
+    /// Where the untyped storage below this view starts.
+    #[inline(always)]
+    #[doc(alias = "getBase")]
+    pub const fn base_ptr(&self) -> *const u8 {
+        self.window.mapping.base
+    }
+
+    /// The number of the column that holds the byte at `address`, and the record's index, if the byte belongs
+    /// to this view. Columns count in order of declaration, as in a [`Description`](crate::Description).
+    #[doc(alias = "check_device_pointer")]
+    pub fn locate(&self, address: *const u8) -> Option<(usize, I)> {
+        self.window.locate::<T>(address).map(|(column, position)| (column, I::narrow(position)))
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn narrowed<J>(&self, part: Option<Window>) -> View<'a, T, J> {
+        let Some(part) = part else { panic!("range out of bounds") };
+        // SAFETY: callers pass a part of this view with the dimensions of `J`.
+        unsafe { View::new(part) }
+    }
+}
+
+impl<T: GpuLayout> View<'_, T> {
+    /// The first record, if any.
+    #[inline(always)]
+    pub fn first(&self) -> Option<T> {
+        self.get(0)
+    }
+
+    /// The last record, if any.
+    #[inline(always)]
+    pub fn last(&self) -> Option<T> {
+        self.get(self.len().wrapping_sub(1))
+    }
+
+    /// A range of the records.
+    ///
+    /// # Panics
+    ///
+    /// If it does not lie inside.
+    #[inline(always)]
+    #[track_caller]
+    #[must_use]
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Self {
+        self.narrowed(self.window.range(range))
+    }
+}
+
+impl<'a, T: GpuLayout> View2<'a, T> {
+    /// One row.
+    ///
+    /// # Panics
+    ///
+    /// Out of bounds.
+    #[inline(always)]
+    #[track_caller]
+    pub fn row(&self, y: usize) -> View<'a, T> {
+        self.narrowed(self.window.row(y))
+    }
+
+    /// One column of the array.
+    ///
+    /// # Panics
+    ///
+    /// Out of bounds.
+    #[inline(always)]
+    #[track_caller]
+    pub fn column(&self, x: usize) -> View<'a, T> {
+        self.narrowed((x < self.extent()[0]).then(|| self.window.column(x)))
+    }
+}
+
+impl<'a, T: GpuLayout> View3<'a, T> {
+    /// One plane.
+    ///
+    /// # Panics
+    ///
+    /// Out of bounds.
+    #[inline(always)]
+    #[track_caller]
+    pub fn plane(&self, z: usize) -> View2<'a, T> {
+        self.narrowed(self.window.plane(z))
+    }
+}
+
+impl<'a, T: Scalar> View<'a, T> {
+    /// The column as a plain slice, if its layout makes it one.
+    #[inline(always)]
+    #[doc(alias = "getPointer")]
+    pub fn as_slice(&self) -> Option<&'a [T]> {
+        // SAFETY: the scalars are adjacent, aligned, and not written for `'a`.
+        self.window.scalars().map(|first| unsafe { core::slice::from_raw_parts(first, self.len()) })
+    }
+}
+
+impl<T: Scalar> View2<'_, T> {
+    /// A pointer to the first element with the pitch of the rows, if the layout makes them plain arrays.
+    #[inline(always)]
+    pub fn as_pitched_ptr(&self) -> Option<PitchedPtr<T>> {
+        let pitch = self.window.region.pitch[0] * size_of::<T>();
+        self.window.scalars::<T>().map(|first| PitchedPtr::new(first, pitch))
+    }
+}
+
+impl<'a, T: GpuLayout, I: Coordinates> View<'a, T, I> {
+    /// Views structs in ordinary memory, which are given row by row. `None` unless they fill the extent.
+    #[inline(always)]
+    pub fn from_slice(records: &'a [T], extent: I) -> Option<Self> {
+        let [width, height, depth] = extent.widen(1);
+        (width.checked_mul(height)?.checked_mul(depth)? == records.len()).then(|| {
+            let mapping = Mapping::structs(records.as_ptr().cast_mut().cast(), size_of::<T>());
+            // SAFETY: the window is the borrowed slice.
+            unsafe { Self::new(Window::new(mapping, Region::dense(extent.widen(1)))) }
+        })
+    }
+}
+
+impl<'a, T: GpuLayout, S: AsRef<[T]> + ?Sized> From<&'a S> for View<'a, T> {
+    #[inline(always)]
+    fn from(records: &'a S) -> Self {
+        let records = records.as_ref();
+        Self::from_slice(records, records.len()).expect("a slice fills its own length")
+    }
+}
+
+impl<T, I> crate::Sealed for View<'_, T, I> {}
+
+impl<'a, T, I> Split for View<'a, T, I> {
+    type Of<F> = View<'a, F, I>;
+
+    #[inline(always)]
+    unsafe fn field<F>(&self, offset: Offset) -> Self::Of<F> {
+        // SAFETY: the caller's promise.
+        unsafe { View::new(self.window.field(offset)) }
+    }
+}
+
+impl<T, I> Clone for View<'_, T, I> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, I> Copy for View<'_, T, I> {}
+
+impl<T: GpuLayout + fmt::Debug, I: Coordinates> fmt::Debug for View<'_, T, I> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "View of {:?} ", self.extent())?;
+        f.debug_list().entries(self.iter()).finish()
+    }
+}

@@ -1,0 +1,105 @@
+//! Writes at any index, for kernels that can prove what the types cannot.
+
+use super::{Coordinates, ViewMut, Window};
+use crate::{GpuLayout, PitchedPtrMut, Scalar, Split};
+use core::marker::PhantomData;
+use gpu_layout_runtime::mapping::Offset;
+
+/// A kernel parameter through which every invocation may read and write any record. The caller passes the
+/// container by `&mut`.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// #[kernel]
+/// fn reverse(value: &f32, #[index] i: usize, out: UnsafeView<f32>) {
+///     // SAFETY: no two invocations have the same index, and `set` checks the bounds.
+///     unsafe { out.assume_exclusive() }.set(out.len() - 1 - i, *value);
+/// }
+/// ```
+pub struct UnsafeView<'a, T, I = usize> {
+    pub(crate) window: Window,
+    records: PhantomData<(&'a (), fn(T) -> (T, I))>,
+}
+
+impl<T, I> UnsafeView<'_, T, I> {
+    /// The window must be room for records of type `T` that this processor can reach.
+    #[inline(always)]
+    pub(crate) const unsafe fn new(window: Window) -> Self {
+        Self { window, records: PhantomData }
+    }
+}
+
+impl<'a, T: GpuLayout, I: Coordinates> UnsafeView<'a, T, I> {
+    /// The number of records.
+    #[inline(always)]
+    pub const fn len(&self) -> usize {
+        self.window.region.count()
+    }
+
+    /// Whether there are no records.
+    #[inline(always)]
+    pub const fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The number of records along each axis.
+    #[inline(always)]
+    pub fn extent(&self) -> I {
+        I::narrow(self.window.region.extent)
+    }
+
+    /// A view of each field.
+    #[inline(always)]
+    pub fn fields(&self) -> T::Fields<Self> {
+        // SAFETY: this is a view of `T`, and all access through the results is unsafe.
+        unsafe { T::split(self) }
+    }
+
+    /// All the operations of a [`ViewMut`], checked and unchecked.
+    ///
+    /// # Safety
+    ///
+    /// A record that is written through the result must not be used by another invocation, unless a barrier
+    /// lies between. A record that is read must have been initialised.
+    #[inline(always)]
+    pub unsafe fn assume_exclusive(&self) -> ViewMut<'a, T, I> {
+        // SAFETY: the caller's promise stands in for exclusive access.
+        unsafe { ViewMut::new(self.window) }
+    }
+}
+
+impl<T: Scalar> UnsafeView<'_, T, [usize; 2]> {
+    /// A pointer to the first element with the pitch of the rows, if the layout makes them plain arrays.
+    #[inline(always)]
+    pub fn as_pitched_ptr(&self) -> Option<PitchedPtrMut<T>> {
+        self.window.scalars().map(|first| PitchedPtrMut::new(first, self.window.region.pitch[0] * size_of::<T>()))
+    }
+}
+
+impl<T, I> crate::Sealed for UnsafeView<'_, T, I> {}
+
+impl<'a, T, I> Split for UnsafeView<'a, T, I> {
+    type Of<F> = UnsafeView<'a, F, I>;
+
+    #[inline(always)]
+    unsafe fn field<F>(&self, offset: Offset) -> Self::Of<F> {
+        // SAFETY: the caller's promise.
+        unsafe { UnsafeView::new(self.window.field(offset)) }
+    }
+}
+
+impl<T, I> Clone for UnsafeView<'_, T, I> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, I> Copy for UnsafeView<'_, T, I> {}
+
+impl<T: GpuLayout, I: Coordinates> core::fmt::Debug for UnsafeView<'_, T, I> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        write!(f, "UnsafeView of {:?}", self.extent())
+    }
+}

@@ -1,0 +1,88 @@
+//! What every view is underneath: a box of records in a mapping, of no particular type.
+
+use core::ops::{Bound, RangeBounds};
+use gpu_layout_runtime::mapping::{Mapping, Offset, Region};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Window {
+    pub(crate) mapping: Mapping,
+    pub(crate) region: Region,
+    /// The distance between neighbours along `x`, in records. It is 1 except in a column of an array.
+    pub(crate) step: usize,
+    /// The capacity of the vector if this is all of it, or else the number of records.
+    pub(crate) capacity: usize,
+}
+
+impl Window {
+    #[inline(always)]
+    pub(crate) const fn new(mapping: Mapping, region: Region) -> Self {
+        Self { mapping, region, step: 1, capacity: region.count() }
+    }
+
+    #[inline(always)]
+    pub(crate) const fn contains(&self, [x, y, z]: [usize; 3]) -> bool {
+        let [width, height, depth] = self.region.extent;
+        (x < width) & (y < height) & (z < depth)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn index(&self, [x, y, z]: [usize; 3]) -> usize {
+        self.region.index([x * self.step, y, z])
+    }
+
+    #[inline(always)]
+    pub(crate) const fn field(self, offset: Offset) -> Self {
+        Self { mapping: self.mapping.field(offset), ..self }
+    }
+
+    /// The box from `origin` with this extent, if it lies inside.
+    #[inline(always)]
+    pub(crate) fn part(self, origin: [usize; 3], extent: [usize; 3]) -> Option<Self> {
+        let fits = |axis: usize| origin[axis] <= self.region.extent[axis] && extent[axis] <= self.region.extent[axis] - origin[axis];
+        (fits(0) && fits(1) && fits(2)).then(|| {
+            let part = Self::new(self.mapping.skip(self.index(origin)), Region { extent, ..self.region });
+            Self { step: self.step, ..part }
+        })
+    }
+
+    /// A range along `x`, if it lies inside.
+    #[inline(always)]
+    pub(crate) fn range(self, range: impl RangeBounds<usize>) -> Option<Self> {
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(&start) => start.checked_add(1)?,
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(&end) => end.checked_add(1)?,
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => self.region.extent[0],
+        };
+        self.part([start, 0, 0], [end.checked_sub(start)?, 1, 1])
+    }
+
+    #[inline(always)]
+    pub(crate) fn row(self, y: usize) -> Option<Self> {
+        self.part([0, y, 0], [self.region.extent[0], 1, 1])
+    }
+
+    #[inline(always)]
+    pub(crate) fn plane(self, z: usize) -> Option<Self> {
+        self.part([0, 0, z], [self.region.extent[0], self.region.extent[1], 1])
+    }
+
+    /// One column of a plane, as a line. `x` must be inside.
+    #[inline(always)]
+    pub(crate) const fn column(self, x: usize) -> Self {
+        let line = Self::new(self.mapping.skip(x * self.step), Region::line(self.region.extent[1]));
+        Self { step: self.region.pitch[0], ..line }
+    }
+
+    /// The address of the first record, if they are scalars that lie next to each other along `x`.
+    #[inline(always)]
+    pub(crate) fn scalars<T>(self) -> Option<*mut T> {
+        let Mapping { lanes, tile_bytes, flat, shift, .. } = self.mapping;
+        let adjacent = flat || shift == Mapping::ONE_TILE || tile_bytes == lanes * size_of::<T>();
+        (adjacent && self.step == 1).then(|| self.mapping.base.cast::<T>().wrapping_add(self.mapping.first))
+    }
+}

@@ -1,0 +1,227 @@
+//! Exclusive access to records.
+
+use super::{Coordinates, View, Window};
+use crate::{FieldList, GpuLayout, Scalar, Selection, Split, record::access};
+use core::{fmt, marker::PhantomData, ops::RangeBounds};
+use gpu_layout_runtime::mapping::{Mapping, Offset, Region};
+
+/// Reads and writes records that nothing else can use meanwhile.
+///
+/// The host gets one where it can reach the memory. A kernel gets one as a `#[column]` parameter: the caller
+/// passes a 2-D array as wide as the launch, and each invocation owns one column of it.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// #[kernel]
+/// fn powers(base: &f32, #[column] mut out: ViewMut<f32>) {
+///     let mut power = 1.0;
+///     for k in 0..out.len() {
+///         out.set(k, power);
+///         power *= base;
+///     }
+/// }
+/// ```
+pub struct ViewMut<'a, T, I = usize> {
+    pub(crate) window: Window,
+    records: PhantomData<(&'a mut (), fn(T) -> (T, I))>,
+}
+
+impl<T, I> ViewMut<'_, T, I> {
+    /// As for `View::new`, and nothing else may read the records either.
+    #[inline(always)]
+    pub(crate) const unsafe fn new(window: Window) -> Self {
+        Self { window, records: PhantomData }
+    }
+}
+
+impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
+    /// Views structs in ordinary memory, which are given row by row. `None` unless they fill the extent.
+    #[inline(always)]
+    pub fn from_slice(records: &'a mut [T], extent: I) -> Option<Self> {
+        View::from_slice(records, extent)?;
+        let mapping = Mapping::structs(records.as_mut_ptr().cast(), size_of::<T>());
+        // SAFETY: the window is the exclusively borrowed slice.
+        Some(unsafe { Self::new(Window::new(mapping, Region::dense(extent.widen(1)))) })
+    }
+
+    /// The same records, to read. Every method of [`View`] is one call away.
+    #[inline(always)]
+    pub fn as_view(&self) -> View<'_, T, I> {
+        // SAFETY: nothing writes while `self` is borrowed.
+        unsafe { View::new(self.window) }
+    }
+
+    /// The same records for a shorter time, so that a method which consumes the view leaves this one.
+    #[inline(always)]
+    pub fn reborrow(&mut self) -> ViewMut<'_, T, I> {
+        // SAFETY: `self` is unusable while the result lives.
+        unsafe { ViewMut::new(self.window) }
+    }
+
+    /// The number of records.
+    #[inline(always)]
+    pub const fn len(&self) -> usize {
+        self.window.region.count()
+    }
+
+    /// Whether there are no records.
+    #[inline(always)]
+    pub const fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// A record.
+    ///
+    /// # Panics
+    ///
+    /// Out of bounds.
+    #[inline(always)]
+    #[track_caller]
+    pub fn at(&self, index: I) -> T {
+        self.as_view().at(index)
+    }
+
+    /// Overwrites a record.
+    ///
+    /// # Panics
+    ///
+    /// Out of bounds.
+    #[inline(always)]
+    #[track_caller]
+    pub fn set(&mut self, index: I, record: T) {
+        assert!(self.window.contains(index.widen(0)), "index out of bounds");
+        // SAFETY: the index is in bounds.
+        unsafe { self.set_unchecked(index, record) }
+    }
+
+    /// Overwrites a record, without the check.
+    ///
+    /// # Safety
+    ///
+    /// The index must be in bounds.
+    #[inline(always)]
+    pub unsafe fn set_unchecked(&mut self, index: I, record: T) {
+        // SAFETY: the caller's promise, and the view's invariant.
+        unsafe { access::store(&self.window.mapping, self.window.index(index.widen(0)), record) }
+    }
+
+    /// Changes a record in place. Only the columns that `change` uses are moved.
+    ///
+    /// # Panics
+    ///
+    /// Out of bounds.
+    #[inline(always)]
+    #[track_caller]
+    pub fn update<R>(&mut self, index: I, change: impl FnOnce(&mut T) -> R) -> R {
+        let old = self.at(index);
+        let mut new = old;
+        let result = change(&mut new);
+        // SAFETY: `at` checked the index, and the record is still `old`.
+        unsafe { access::update_run(&self.window.mapping, self.window.index(index.widen(0)), &[old], &[new]) };
+        result
+    }
+
+    /// Overwrites the chosen fields of a record. The values may come from [`Selection::get`] on a record of
+    /// this type or of any other.
+    ///
+    /// # Panics
+    ///
+    /// Out of bounds.
+    #[inline(always)]
+    #[track_caller]
+    #[doc(alias = "set_o")]
+    pub fn set_fields<S: FieldList<Record = T>>(&mut self, index: I, fields: Selection<S>, values: S::Values) {
+        self.update(index, |record| fields.set(record, values));
+    }
+
+    /// A view of each field. They are disjoint, so all can be written at once.
+    #[inline(always)]
+    pub fn fields(self) -> T::Fields<Self> {
+        // SAFETY: this view of `T` is consumed.
+        unsafe { T::split(&self) }
+    }
+
+    /// A tuple of views of the chosen fields.
+    #[inline(always)]
+    pub fn select<S: FieldList<Record = T>>(self, fields: Selection<S>) -> S::Views<Self> {
+        // SAFETY: this view of `T` is consumed, and a selection's fields are disjoint.
+        unsafe { fields.0.views(&self) }
+    }
+
+    /// The box of records that starts at `origin`.
+    ///
+    /// # Panics
+    ///
+    /// If it does not lie inside.
+    #[inline(always)]
+    #[track_caller]
+    #[must_use]
+    pub fn window(self, origin: I, extent: I) -> Self {
+        // SAFETY: it is a part of this view, which is consumed.
+        unsafe { Self::new(self.as_view().window(origin, extent).window) }
+    }
+}
+
+impl<T: GpuLayout> ViewMut<'_, T> {
+    /// A range of the records.
+    ///
+    /// # Panics
+    ///
+    /// If it does not lie inside.
+    #[inline(always)]
+    #[track_caller]
+    #[must_use]
+    pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
+        // SAFETY: it is a part of this view, which is consumed.
+        unsafe { Self::new(self.as_view().slice(range).window) }
+    }
+
+    /// The records before `middle`, and the rest.
+    ///
+    /// # Panics
+    ///
+    /// If `middle` is past the end.
+    #[inline(always)]
+    #[track_caller]
+    pub fn split_at(self, middle: usize) -> (Self, Self) {
+        let view = self.as_view();
+        // SAFETY: they are disjoint parts of this view, which is consumed.
+        unsafe { (Self::new(view.slice(..middle).window), Self::new(view.slice(middle..).window)) }
+    }
+}
+
+impl<'a, T: Scalar> ViewMut<'a, T> {
+    /// The column as a plain slice, if its layout makes it one.
+    #[inline(always)]
+    pub fn into_slice(self) -> Option<&'a mut [T]> {
+        // SAFETY: the scalars are adjacent, aligned, and exclusively ours for `'a`.
+        self.window.scalars().map(|first| unsafe { core::slice::from_raw_parts_mut(first, self.len()) })
+    }
+}
+
+impl<'a, T: GpuLayout, S: AsMut<[T]> + ?Sized> From<&'a mut S> for ViewMut<'a, T> {
+    #[inline(always)]
+    fn from(records: &'a mut S) -> Self {
+        let records = records.as_mut();
+        Self::from_slice(records, records.len()).expect("a slice fills its own length")
+    }
+}
+
+impl<T, I> crate::Sealed for ViewMut<'_, T, I> {}
+
+impl<'a, T, I> Split for ViewMut<'a, T, I> {
+    type Of<F> = ViewMut<'a, F, I>;
+
+    #[inline(always)]
+    unsafe fn field<F>(&self, offset: Offset) -> Self::Of<F> {
+        // SAFETY: the caller's promise.
+        unsafe { ViewMut::new(self.window.field(offset)) }
+    }
+}
+
+impl<T: GpuLayout + fmt::Debug, I: Coordinates> fmt::Debug for ViewMut<'_, T, I> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_view().fmt(f)
+    }
+}

@@ -1,0 +1,170 @@
+//! The CPU back end: work is done on `rayon`'s threads before its call returns.
+
+pub(crate) mod heap;
+pub mod tasks;
+
+use super::{Backend, Mark, Origin, Place, Queue, Replay, same_kind};
+use crate::{
+    Error, KernelPanic, Result,
+    launch::{CpuWork, GpuWork, Launch},
+    memory::DevicePtr,
+    recording::Step,
+    transfer::{Transfer, host},
+};
+use parking_lot::Mutex;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::{
+    alloc::Layout,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+const MAX_THREADS: usize = 4096;
+
+/// Teams take turns on the threads, so any number would do. This one admits the grids that GPUs do.
+const RESIDENT_TEAMS: usize = 2048;
+
+#[derive(Default)]
+pub(crate) struct Cpu {
+    /// `None` stands for the global pool.
+    pool: Option<ThreadPool>,
+}
+
+impl Cpu {
+    pub fn with_threads(threads: usize) -> Result<Self> {
+        if !(1..=MAX_THREADS).contains(&threads) {
+            return Err(Error::Invalid(format!("a CPU device takes 1 to {MAX_THREADS} threads, not {threads}")));
+        }
+        let pool = ThreadPoolBuilder::new().num_threads(threads).build();
+        Ok(Self { pool: Some(pool.map_err(|error| Error::Invalid(format!("cannot start {threads} threads: {error}")))?) })
+    }
+
+    fn threads(&self) -> usize {
+        self.pool.as_ref().map_or_else(rayon::current_num_threads, ThreadPool::current_num_threads)
+    }
+
+    /// Runs `work` where `rayon` finds this device's threads. Small work is not worth the hand-over.
+    fn enter<R: Send>(&self, small: bool, work: impl FnOnce() -> R + Send) -> R {
+        match &self.pool {
+            Some(pool) if !small => pool.install(work),
+            _ => work(),
+        }
+    }
+}
+
+impl Backend for Cpu {
+    fn place(&self) -> Place {
+        Place::Cpu
+    }
+
+    fn name(&self) -> String {
+        let threads = self.threads();
+        format!("CPU ({threads} thread{})", if threads == 1 { "" } else { "s" })
+    }
+
+    fn free_memory(&self) -> Option<usize> {
+        heap::available()
+    }
+
+    fn resident_blocks(&self, _: &GpuWork) -> Result<usize> {
+        Ok(RESIDENT_TEAMS)
+    }
+
+    fn queue(self: Arc<Self>) -> Result<Arc<dyn Queue>> {
+        Ok(Arc::new(CpuQueue { cpu: self, panic: Mutex::new(None) }))
+    }
+}
+
+struct CpuQueue {
+    cpu: Arc<Cpu>,
+    /// Kept until someone waits, so that programs behave as they will on a GPU.
+    panic: Mutex<Option<KernelPanic>>,
+}
+
+impl Queue for CpuQueue {
+    fn allocate(&self, _: Origin, layout: Layout) -> Result<DevicePtr<u8>> {
+        heap::allocate(layout)
+    }
+
+    unsafe fn deallocate(&self, _: Origin, block: DevicePtr<u8>, layout: Layout) {
+        // SAFETY: the block is from `allocate`, and no work outlives its call.
+        unsafe { heap::deallocate(block, layout) }
+    }
+
+    fn release(&self) {}
+
+    unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
+        if self.panic.lock().is_some() {
+            return Ok(());
+        }
+        let (CpuWork { run, tasks, grain }, words) = (launch.cpu, &launch.words[..]);
+        let small = tasks <= grain && !launch.gpu.cooperative;
+        // SAFETY: the words suit the kernel, and each task is run once.
+        let outcome = self.cpu.enter(small, || tasks::guarded(tasks, grain, &|range| unsafe { run(words, range) }));
+        if let Err(panic) = outcome {
+            self.panic.lock().get_or_insert(panic);
+        }
+        Ok(())
+    }
+
+    unsafe fn copy(&self, transfer: &Transfer) -> Result<()> {
+        // SAFETY: all of this device's memory is the host's.
+        self.cpu.enter(host::is_small(transfer), || unsafe { host::run(transfer) });
+        Ok(())
+    }
+
+    unsafe fn upload(&self, transfer: &Transfer) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.copy(transfer) }
+    }
+
+    unsafe fn download(&self, transfer: &Transfer) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.copy(transfer) }
+    }
+
+    fn prepare(&self, steps: Vec<Step>) -> Result<Box<dyn Replay>> {
+        Ok(Box::new(steps))
+    }
+
+    fn mark(&self, _: bool) -> Result<Arc<dyn Mark>> {
+        Ok(Arc::new(Instant::now()))
+    }
+
+    fn wait_for(&self, mark: &dyn Mark) -> Result<()> {
+        mark.wait()
+    }
+
+    fn wait(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn take_panic(&self) -> Result<Option<KernelPanic>> {
+        Ok(self.panic.lock().take())
+    }
+}
+
+impl Mark for Instant {
+    fn is_done(&self) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn wait(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn since(&self, earlier: &dyn Mark) -> Result<Duration> {
+        Ok(self.saturating_duration_since(*same_kind(earlier)?))
+    }
+}
+
+impl Replay for Vec<Step> {
+    unsafe fn run(&mut self, queue: &dyn Queue) -> Result<()> {
+        self.iter_mut().try_for_each(|step| match step {
+            // SAFETY: the caller's promise.
+            Step::Launch(launch) => unsafe { queue.launch(launch) },
+            // SAFETY: the caller's promise.
+            Step::Copy(transfer) => unsafe { queue.copy(transfer) },
+        })
+    }
+}

@@ -1,0 +1,159 @@
+//! One GPU: its primary context and all that its streams share. It lives as long as the process.
+
+use super::{
+    driver::{Handle, call, is},
+    memory::Memory,
+    modules::Modules,
+    queue::{CudaQueue, Line},
+    staging::Staging,
+};
+use crate::{
+    Error, Result,
+    backend::{Backend, Place, Queue},
+    launch::GpuWork,
+};
+use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
+use parking_lot::Mutex;
+use std::{
+    collections::BTreeMap,
+    ffi::CStr,
+    ptr,
+    sync::{Arc, OnceLock},
+};
+
+/// The oldest driver that has every function used here, as `cuDriverGetVersion` counts.
+const OLDEST_DRIVER: i32 = 12_000;
+const OLDEST_CARD: (usize, usize) = (7, 5);
+
+pub(super) struct Context {
+    handle: Handle<sys::CUcontext>,
+    ordinal: usize,
+    name: String,
+    pub multiprocessors: usize,
+    pub max_shared_bytes: usize,
+    pub memory: Memory,
+    pub modules: Modules,
+    pub staging: Staging,
+    /// Streams that were dropped, for reuse once they have drained.
+    pub idle_lines: Mutex<Vec<Line>>,
+}
+
+pub(crate) fn count() -> Result<usize> {
+    if !has_driver() {
+        return Ok(0);
+    }
+    let (mut version, mut count) = (0, 0);
+    // SAFETY: the driver is present, and each call only writes its argument.
+    let started = unsafe {
+        call!(cuInit(0)).and_then(|()| call!(cuDriverGetVersion(&mut version))).and_then(|()| call!(cuDeviceGetCount(&mut count)))
+    };
+    match started {
+        Err(error) if is(&error, CUresult::CUDA_ERROR_NO_DEVICE) || is(&error, CUresult::CUDA_ERROR_STUB_LIBRARY) => Ok(0),
+        Err(error) => Err(Error::NoGpu(error.to_string())),
+        Ok(()) if version < OLDEST_DRIVER => Err(Error::NoGpu("the NVIDIA driver is older than CUDA 12; update it".into())),
+        Ok(()) => Ok(count as usize),
+    }
+}
+
+/// Every other function of `cudarc` panics without a driver.
+fn has_driver() -> bool {
+    static PRESENT: OnceLock<bool> = OnceLock::new();
+    // SAFETY: this only tries to open NVIDIA's library.
+    *PRESENT.get_or_init(|| unsafe { sys::is_culib_present() })
+}
+
+pub(crate) fn open(ordinal: usize) -> Result<Arc<dyn Backend>> {
+    static OPEN: Mutex<BTreeMap<usize, &'static Context>> = Mutex::new(BTreeMap::new());
+    let count = count()?;
+    if !has_driver() {
+        return Err(Error::NoGpu("the NVIDIA driver is not installed".into()));
+    } else if ordinal >= count {
+        return Err(Error::NoGpu(format!("GPU {ordinal} was asked for, and the driver finds {count}")));
+    } else if let Some(reason) = super::copy::IMAGE.unavailable() {
+        return Err(Error::NotCompiled(format!("there is a GPU, but this program has no code for it: {reason}")));
+    }
+    let mut open = OPEN.lock();
+    if let Some(&context) = open.get(&ordinal) {
+        return Ok(Arc::new(context));
+    }
+    let context: &'static Context = Box::leak(Box::new(Context::new(ordinal)?));
+    open.insert(ordinal, context);
+    Ok(Arc::new(context))
+}
+
+impl Context {
+    fn new(ordinal: usize) -> Result<Self> {
+        let (mut device, mut handle, mut name) = (0, ptr::null_mut(), [0; 256]);
+        // SAFETY: the driver is initialised and the device exists. The name stays terminated by the last byte.
+        let name = unsafe {
+            call!(cuDeviceGet(&mut device, ordinal as i32))?;
+            call!(cuDeviceGetName(name.as_mut_ptr(), 255, device))?;
+            CStr::from_ptr(name.as_ptr()).to_string_lossy().into_owned()
+        };
+        let attribute = |attribute| {
+            let mut value = 0;
+            // SAFETY: this only writes `value`.
+            unsafe { call!(cuDeviceGetAttribute(&mut value, attribute, device)) }.map(|()| value as usize)
+        };
+        let major = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+        let minor = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        if (major, minor) < OLDEST_CARD {
+            return Err(Error::NoGpu(format!("{name} has compute capability {major}.{minor}, and 7.5 is needed")));
+        }
+        // SAFETY: the context is retained for good, so its handle stays valid.
+        unsafe {
+            call!(cuDevicePrimaryCtxRetain(&mut handle, device))?;
+            call!(cuCtxSetCurrent(handle))?;
+        }
+        Ok(Self {
+            handle: Handle(handle),
+            ordinal,
+            name,
+            multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+            max_shared_bytes: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+            memory: Memory::new(
+                device,
+                attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0,
+                attribute(Attribute::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0,
+            )?,
+            modules: Modules::default(),
+            staging: Staging::default(),
+            idle_lines: Mutex::default(),
+        })
+    }
+
+    /// Makes this the calling thread's context. Each entry into the back end starts here, since the thread may
+    /// be new, or other CUDA code may have changed its context.
+    pub fn bind(&self) -> Result<()> {
+        // SAFETY: the handle is valid for the life of the process.
+        unsafe { call!(cuCtxSetCurrent(self.handle.0)) }
+    }
+}
+
+impl Backend for &'static Context {
+    fn place(&self) -> Place {
+        Place::Gpu(self.ordinal)
+    }
+
+    fn name(&self) -> String {
+        self.name.clone()
+    }
+
+    fn free_memory(&self) -> Option<usize> {
+        self.bind().ok()?;
+        self.memory.free_bytes()
+    }
+
+    fn resident_blocks(&self, work: &GpuWork) -> Result<usize> {
+        self.bind()?;
+        let (function, threads) = (self.modules.function(self, work)?, work.block[0] * work.block[1]);
+        let mut blocks = 0;
+        // SAFETY: the function belongs to this context, and the call only writes `blocks`.
+        unsafe { call!(cuOccupancyMaxActiveBlocksPerMultiprocessor(&mut blocks, function, threads as i32, work.shared_bytes))? };
+        Ok(blocks as usize * self.multiprocessors)
+    }
+
+    fn queue(self: Arc<Self>) -> Result<Arc<dyn Queue>> {
+        Ok(Arc::new(CudaQueue::new(*self)?))
+    }
+}

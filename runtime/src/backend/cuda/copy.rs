@@ -1,0 +1,59 @@
+//! Runs a transfer on the GPU: by the copy engines when it is plain bytes, and by a kernel otherwise.
+
+use super::{driver::call, queue::Target};
+use crate::{
+    Result,
+    image::{Fingerprint, Image, Variant},
+    launch::GpuWork,
+    transfer::{
+        Transfer,
+        plan::{BLOCK, MAX_PIECES, Plan},
+    },
+};
+
+pub(super) static IMAGE: Image = Image::new("copy", 0, include_str!(concat!(env!("GPU_LAYOUT_PTX"), "/all.kernels")));
+
+/// Below this many bytes in a column, one launch is quicker than a copy for each column.
+const WORTH_A_COPY: usize = 1 << 20;
+
+/// Structs pass through shared memory if a block can hold a warp's worth of them in this many bytes.
+const TILE_BYTES: usize = 24 << 10;
+
+/// # Safety
+///
+/// As for `Queue::copy`, with the context bound.
+pub(super) unsafe fn run(target: Target, transfer: &Transfer) -> Result<()> {
+    if transfer.count == 0 {
+        return Ok(());
+    }
+    if let Some(runs) = transfer.byte_runs()
+        && (runs.len() == 1 || runs.iter().all(|run| run.bytes >= WORTH_A_COPY))
+    {
+        return runs.iter().try_for_each(|run| {
+            // SAFETY: the runs are the transfer's own bytes, in memory that the GPU can reach.
+            unsafe { call!(cuMemcpyAsync(run.target.addr() as u64, run.source.addr() as u64, run.bytes, target.stream.0)) }
+        });
+    }
+
+    let pieces = transfer.pieces();
+    let size = transfer.record_bytes.filter(|size| (1..=TILE_BYTES / 32).contains(size) && pieces.len() <= MAX_PIECES);
+    let tiled = [&transfer.source, &transfer.target].map(|side| size.is_some_and(|size| side.is_structs(size)));
+    let size = size.filter(|_| tiled[0] != tiled[1]);
+    let records = size.map_or(BLOCK, |size| BLOCK.min(TILE_BYTES / size / 32 * 32));
+    let work = GpuWork {
+        image: &IMAGE,
+        variant: Variant::General,
+        fingerprint: Fingerprint { packed: 0, native: 0 },
+        native: false,
+        grid: [transfer.count.div_ceil(records), 1, 1],
+        block: [BLOCK, 1],
+        // Sixteen more, so that the tile can start at the same offset in a 16-byte word as its records.
+        shared_bytes: size.map_or(0, |size| records * size + 16),
+        cooperative: false,
+    };
+    pieces.chunks(MAX_PIECES).try_for_each(|pieces| {
+        let mut words = Plan::encode(transfer, pieces, records, size.map(|size| (size, tiled[1])));
+        // SAFETY: the words are the kernel's parameter, and describe the transfer.
+        unsafe { target.launch(&work, &mut words) }
+    })
+}

@@ -1,0 +1,14 @@
+//! The CUDA back end, on the driver API. The driver is loaded at run time.
+
+mod context;
+mod copy;
+mod driver;
+mod graph;
+mod mark;
+mod memory;
+mod modules;
+mod queue;
+mod staging;
+mod status;
+
+pub(crate) use context::{count, open};

@@ -1,0 +1,76 @@
+//! Has the driver compile each entry point once for each GPU, when it is first launched.
+
+use super::{
+    context::Context,
+    driver::{Handle, call},
+};
+use crate::{Error, Result, launch::GpuWork};
+use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUjit_option};
+use parking_lot::RwLock;
+use std::{
+    collections::BTreeMap,
+    ffi::{CStr, CString},
+    ptr,
+};
+
+/// Room for the static shared memory that a kernel may have beside its tiles.
+const RESERVED_SHARED_BYTES: usize = 16;
+
+#[derive(Default)]
+pub(super) struct Modules {
+    /// By the address of the image. Modules are never unloaded.
+    loaded: RwLock<BTreeMap<(usize, u8), Handle<sys::CUfunction>>>,
+}
+
+impl Modules {
+    /// The function to launch, after checking that it fits the work. The context must be bound.
+    pub fn function(&self, context: &Context, work: &GpuWork) -> Result<sys::CUfunction> {
+        let (name, entry) = (work.image.name, work.image.entry(work.variant)?);
+        let ptx = entry.code.map_err(|refusal| Error::NotCompiled(refusal.trim().into()))?;
+        if entry.fingerprint.packed != work.fingerprint.packed {
+            return Err(Error::NotCompiled(format!(
+                "the parameters of kernel `{name}` have other fields on the GPU than on the host; a record must \
+                 not depend on the target, nor on a feature that the kernel's crate does not itself ask for"
+            )));
+        } else if work.native && entry.fingerprint.native != work.fingerprint.native {
+            return Err(Error::NotCompiled(format!(
+                "a record of kernel `{name}` has other offsets on the GPU than on the host; mark it #[repr(C)] \
+                 or store it as `Soa`"
+            )));
+        }
+        let limit = context.max_shared_bytes - RESERVED_SHARED_BYTES;
+        if work.shared_bytes > limit {
+            let what = format!("the {} bytes of shared memory of kernel `{name}`", work.shared_bytes);
+            return Err(Error::TooLarge { what, limit });
+        }
+
+        let key = (ptr::from_ref(work.image).addr(), work.variant as u8);
+        if let Some(function) = self.loaded.read().get(&key) {
+            return Ok(function.0);
+        }
+        // Compiling takes long, so it runs outside the lock. Two threads may both do it; one result is kept.
+        let function = load(ptx, &entry.symbol, limit)?;
+        Ok(self.loaded.write().entry(key).or_insert(Handle(function)).0)
+    }
+}
+
+fn load(ptx: &str, symbol: &str, shared_bytes: usize) -> Result<sys::CUfunction> {
+    let terminated = |text| CString::new(text).map_err(|_| Error::NotCompiled("the embedded PTX is damaged".into()));
+    let (ptx, symbol) = (terminated(ptx)?, terminated(symbol)?);
+    let mut log = [0_u8; 4096];
+    let mut options = [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+    let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len())];
+    let (mut module, mut function) = (ptr::null_mut(), ptr::null_mut());
+    // SAFETY: the text is terminated, and the options describe `log`, which outlives the call.
+    let compiled = unsafe { call!(cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr())) };
+    compiled.map_err(|error| {
+        let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
+        Error::NotCompiled(format!("the driver cannot load {symbol:?}: {error}\n{log}"))
+    })?;
+    // SAFETY: the module is loaded, and stays so.
+    unsafe {
+        call!(cuModuleGetFunction(&mut function, module, symbol.as_ptr()))?;
+        call!(cuFuncSetAttribute(function, Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes as i32))?;
+    }
+    Ok(function)
+}

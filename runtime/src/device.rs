@@ -1,0 +1,121 @@
+//! A handle to the CPU or to one GPU.
+
+use crate::{
+    Error, Result, Stream,
+    backend::{Backend, Place, cpu::Cpu, cuda},
+};
+use std::{fmt, sync::Arc};
+
+/// Where data lives and kernels run.
+///
+/// Each handle that you open has a [`Stream`] of its own, which its clones share. Handles to the same
+/// processor are equal, and their containers can be mixed freely.
+#[derive(Clone)]
+pub struct Device {
+    stream: Stream,
+}
+
+impl Device {
+    /// The first GPU, or the CPU when the machine has none.
+    ///
+    /// # Errors
+    ///
+    /// When there is a GPU that cannot be used, because its driver fails or because the program was built
+    /// without GPU code. The message names the cure; [`Device::cpu`] always works.
+    pub fn best() -> Result<Self> {
+        if Self::gpu_count()? == 0 { Ok(Self::cpu()) } else { Self::gpu(0) }
+    }
+
+    /// The CPU, on the threads of `rayon`'s global pool.
+    pub fn cpu() -> Self {
+        Self { stream: Stream::open(Arc::new(Cpu::default())).expect("a CPU stream needs no resources") }
+    }
+
+    /// The CPU, on a pool of its own with this many threads.
+    pub fn cpu_with_threads(threads: usize) -> Result<Self> {
+        Ok(Self { stream: Stream::open(Arc::new(Cpu::with_threads(threads)?))? })
+    }
+
+    /// The GPU with this number, counting from 0.
+    pub fn gpu(ordinal: usize) -> Result<Self> {
+        Ok(Self { stream: Stream::open(cuda::open(ordinal)?)? })
+    }
+
+    /// The number of GPUs, which is 0 when there is no NVIDIA driver.
+    pub fn gpu_count() -> Result<usize> {
+        cuda::count()
+    }
+
+    /// The GPU's model, or the CPU's thread count.
+    pub fn name(&self) -> String {
+        self.backend().name()
+    }
+
+    /// Whether this is a GPU.
+    pub fn is_gpu(&self) -> bool {
+        self.place() != Place::Cpu
+    }
+
+    /// The bytes of the device's memory that are not in use, where the system tells.
+    pub fn free_memory(&self) -> Option<usize> {
+        self.backend().free_memory()
+    }
+
+    /// The stream that work on this device goes to: that of the innermost [`Stream::run`] on this thread,
+    /// or else this handle's own.
+    pub fn stream(&self) -> Stream {
+        self.stream.or_current()
+    }
+
+    /// Waits for [`Device::stream`], and reports a kernel's panic.
+    pub fn synchronize(&self) -> Result<()> {
+        self.stream().synchronize()
+    }
+
+    /// Checks that two containers can be used together.
+    #[doc(hidden)]
+    pub fn expect_same(&self, other: &Self, what: fmt::Arguments) -> Result<()> {
+        if self == other {
+            return Ok(());
+        }
+        Err(Error::DifferentDevices(format!("{what} are on different devices: {self} and {other}")))
+    }
+
+    pub(crate) fn backend(&self) -> &Arc<dyn Backend> {
+        self.stream.backend()
+    }
+
+    pub(crate) fn place(&self) -> Place {
+        self.stream.place()
+    }
+}
+
+/// A handle whose own stream is this one.
+impl From<Stream> for Device {
+    fn from(stream: Stream) -> Self {
+        Self { stream }
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        self.place() == other.place()
+    }
+}
+
+impl Eq for Device {}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.place() {
+            Place::Cpu => f.write_str(&self.name()),
+            Place::Gpu(ordinal) => write!(f, "GPU {ordinal} ({})", self.name()),
+        }
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,107 @@
+//! The one error type of the whole library.
+
+use std::fmt;
+
+/// The result of anything that involves a device.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What can go wrong. `Debug` prints the same sentence as `Display`, so `?` in `main` reads well.
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The GPU that was asked for is not there, or cannot be used.
+    #[error("no usable GPU: {0}")]
+    NoGpu(String),
+
+    /// A kernel has no code for the GPU. The text names the cure.
+    #[error("{0}")]
+    NotCompiled(String),
+
+    /// A kernel panicked. Later kernels on its stream were skipped; the stream now works again.
+    #[error("{0}")]
+    Panic(KernelPanic),
+
+    /// Containers that are used together differ in length or shape.
+    #[error("{0}")]
+    LengthMismatch(String),
+
+    /// Containers that are used together live on different devices.
+    #[error("{0}")]
+    DifferentDevices(String),
+
+    /// An index or a range lies outside its container.
+    #[error("{0}")]
+    OutOfRange(String),
+
+    /// A memory resource could not provide a block.
+    #[error("out of memory: asked for {requested} bytes{}", free.map_or(String::new(), |free| format!(", {free} are free")))]
+    OutOfMemory {
+        /// The size of the block.
+        requested: usize,
+        /// What the resource has left, where that is known.
+        free: Option<usize>,
+    },
+
+    /// A size is past a fixed limit.
+    #[error("{what} is past the limit of {limit}")]
+    TooLarge {
+        /// What was asked for.
+        what: String,
+        /// The most that is possible.
+        limit: usize,
+    },
+
+    /// A kernel appended more records than there was room for. The container keeps those that it had.
+    #[error("appending needs a capacity of {needed} records, and there is room for {capacity}")]
+    Full {
+        /// The capacity that would have held everything.
+        needed: usize,
+        /// The capacity that there was.
+        capacity: usize,
+    },
+
+    /// An argument or a call makes no sense here.
+    #[error("{0}")]
+    Invalid(String),
+
+    /// The CUDA driver refused a call.
+    #[error("the CUDA driver failed with error {code}: {message}")]
+    Driver {
+        /// The `CUresult`.
+        code: u32,
+        /// The call, and the driver's description.
+        message: String,
+    },
+}
+
+impl Error {
+    #[doc(hidden)]
+    pub fn too_many_bytes(count: usize, width: usize) -> Self {
+        Self::TooLarge { what: format!("the size of {count} elements of {width} bytes"), limit: isize::MAX as usize }
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// Where a kernel panicked, and why.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KernelPanic {
+    /// The source file.
+    pub file: String,
+    /// The line in that file, from 1.
+    pub line: u32,
+    /// The text. A GPU does not format, so there it is present only when it is a literal.
+    pub message: Option<String>,
+}
+
+impl fmt::Display for KernelPanic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a kernel panicked at {}:{}", self.file, self.line)?;
+        self.message.iter().try_for_each(|message| write!(f, ": {message}"))
+    }
+}

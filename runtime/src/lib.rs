@@ -1,0 +1,52 @@
+//! Devices, streams and memory for `gpu-layout`. This crate knows bytes, never records.
+//!
+//! Programs use it through `gpu-layout`, which re-exports everything meant for them. Hidden modules serve
+//! that crate alone and change without notice.
+
+#![cfg_attr(target_os = "cuda", feature(core_intrinsics, core_float_math, link_llvm_intrinsics, stdarch_nvptx))]
+
+/// Compiles the enclosed items for the host only.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! host_only {
+    ($($item:item)*) => { $(#[cfg(not(target_os = "cuda"))] $item)* };
+}
+
+#[doc(hidden)]
+pub mod atomic;
+#[cfg(target_os = "cuda")]
+#[doc(hidden)]
+pub mod gpu;
+#[doc(hidden)]
+pub mod mapping;
+#[doc(hidden)]
+pub mod transfer;
+
+mod pitched;
+pub use pitched::{PitchedPtr, PitchedPtrMut};
+
+host_only! {
+    mod backend;
+    mod device;
+    mod error;
+    mod event;
+    mod stream;
+
+    pub mod memory;
+
+    #[doc(hidden)]
+    pub mod buffer;
+    #[doc(hidden)]
+    pub mod image;
+    #[doc(hidden)]
+    pub mod launch;
+    #[doc(hidden)]
+    pub mod recording;
+
+    #[doc(hidden)]
+    pub use backend::cpu::tasks;
+    pub use device::Device;
+    pub use error::{Error, KernelPanic, Result};
+    pub use event::Event;
+    pub use stream::Stream;
+}

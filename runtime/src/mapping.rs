@@ -1,0 +1,153 @@
+//! The one formula that places every layout's values in memory.
+
+/// Where a field starts within its record, in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Offset {
+    /// With the columns back to back, in order of declaration.
+    pub packed: usize,
+    /// In the struct, as the compiler lays it out.
+    pub native: usize,
+}
+
+impl Offset {
+    pub const ZERO: Self = Self { packed: 0, native: 0 };
+
+    #[inline(always)]
+    pub const fn plus(self, other: Self) -> Self {
+        Self { packed: self.packed + other.packed, native: self.native + other.native }
+    }
+}
+
+/// One column of a record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Column {
+    pub start: Offset,
+    /// The distance between neighbouring values. Only a field kept whole is wider packed than native.
+    pub width: Offset,
+    /// The alignment that the struct guarantees.
+    pub align: usize,
+}
+
+/// Records in tiles of `lanes`, where each tile holds one run of every column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mapping {
+    pub base: *mut u8,
+    /// The position of record 0 of this view in the whole storage.
+    pub first: usize,
+    pub lanes: usize,
+    pub tile_bytes: usize,
+    /// The base-2 logarithm of `lanes`; [`Self::ONE_TILE`] when a single tile holds everything.
+    pub shift: u32,
+    /// Whether columns follow the struct's own offsets. Otherwise `base` and `lanes` are multiples of 16.
+    pub native: bool,
+    /// Promises one packed tile. Where this is a constant, most of the formula folds away.
+    pub flat: bool,
+}
+
+// SAFETY: a mapping only computes addresses. Whoever dereferences them answers for that.
+unsafe impl Send for Mapping {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Mapping {}
+
+impl Mapping {
+    pub const ONE_TILE: u32 = 63;
+
+    /// Plain columns, each with room for `lanes` values.
+    #[inline(always)]
+    pub const fn columns(base: *mut u8, lanes: usize) -> Self {
+        Self { base, first: 0, lanes, tile_bytes: 0, shift: Self::ONE_TILE, native: false, flat: true }
+    }
+
+    /// Plain structs of `size` bytes.
+    #[inline(always)]
+    pub const fn structs(base: *mut u8, size: usize) -> Self {
+        Self { base, first: 0, lanes: 1, tile_bytes: size, shift: 0, native: true, flat: false }
+    }
+
+    /// Whichever of the two figures applies to this mapping.
+    #[inline(always)]
+    pub const fn pick(&self, offset: Offset) -> usize {
+        if self.native { offset.native } else { offset.packed }
+    }
+
+    /// The address of the tile that holds a record, and the record's lane in it.
+    #[inline(always)]
+    pub const fn locate(&self, index: usize) -> (*mut u8, usize) {
+        let index = self.first + index;
+        if self.flat {
+            (self.base, index)
+        } else {
+            (self.base.wrapping_add((index >> self.shift) * self.tile_bytes), index & ((1 << self.shift) - 1))
+        }
+    }
+
+    #[inline(always)]
+    pub const fn address(&self, column: Column, index: usize) -> *mut u8 {
+        let (tile, lane) = self.locate(index);
+        tile.wrapping_add(self.pick(column.start) * self.lanes).wrapping_add(lane * self.pick(column.width))
+    }
+
+    /// The same records, seen from one of their fields.
+    #[inline(always)]
+    pub const fn field(self, offset: Offset) -> Self {
+        Self { base: self.base.wrapping_add(self.pick(offset) * self.lanes), ..self }
+    }
+
+    /// The records from `count` on.
+    #[inline(always)]
+    pub const fn skip(self, count: usize) -> Self {
+        Self { first: self.first + count, ..self }
+    }
+}
+
+/// How a box of records lies in its storage: `extent[0]` records to a row, rows and planes a pitch apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Region {
+    pub extent: [usize; 3],
+    /// The distance between rows and between planes, in records.
+    pub pitch: [usize; 2],
+}
+
+impl Region {
+    #[inline(always)]
+    pub const fn line(len: usize) -> Self {
+        Self::dense([len, 1, 1])
+    }
+
+    #[inline(always)]
+    pub const fn dense(extent: [usize; 3]) -> Self {
+        Self { extent, pitch: [extent[0], extent[0] * extent[1]] }
+    }
+
+    #[inline(always)]
+    pub const fn count(&self) -> usize {
+        self.extent[0] * self.extent[1] * self.extent[2]
+    }
+
+    /// Whether the records follow each other without gaps.
+    #[inline(always)]
+    pub const fn is_dense(&self) -> bool {
+        let [width, height, depth] = self.extent;
+        (height <= 1 || self.pitch[0] == width) && (depth <= 1 || self.pitch[1] == width * height)
+    }
+
+    #[inline(always)]
+    pub const fn index(&self, [x, y, z]: [usize; 3]) -> usize {
+        x + y * self.pitch[0] + z * self.pitch[1]
+    }
+
+    /// The coordinates of the `n`th record, counting row by row. The region must not be empty.
+    #[inline(always)]
+    pub const fn position(&self, n: usize) -> [usize; 3] {
+        let [width, height, _] = self.extent;
+        // `max` only spares the division its check for zero.
+        let (width, height) = (if width > 0 { width } else { 1 }, if height > 0 { height } else { 1 });
+        [n % width, n / width % height, n / width / height]
+    }
+
+    /// The distance from the first record to one past the last.
+    pub const fn span(&self) -> usize {
+        let [width, height, depth] = self.extent;
+        if self.count() == 0 { 0 } else { self.index([width, height - 1, depth - 1]) }
+    }
+}

@@ -1,0 +1,149 @@
+//! Typed allocation from a resource.
+
+use super::{DevicePtr, DriverMemory, Global, MemoryResource, StreamOrdered, resource::forward_to};
+use crate::{
+    Error, Result, Stream,
+    mapping::{Column, Mapping, Offset, Region},
+    transfer::{Side, Transfer},
+};
+use std::{alloc::Layout, fmt, marker::PhantomData, sync::Arc};
+
+/// Allocates arrays of `T` from a resource. Two are equal when either can free what the other allocated.
+///
+/// An allocator is itself a resource, so every container takes one. To share a resource that has state,
+/// give the allocator an `Arc` of it.
+#[doc(alias = "mr::allocator")]
+pub struct Allocator<T, R = StreamOrdered> {
+    resource: R,
+    element: PhantomData<fn() -> T>,
+}
+
+/// What containers use unless told otherwise.
+#[doc(alias = "device_allocator")]
+pub type DeviceAllocator<T> = Allocator<T, StreamOrdered>;
+
+/// Uninitialised memory straight from the driver.
+#[doc(alias = "device_malloc_allocator")]
+pub type MallocAllocator<T> = Allocator<T, DriverMemory>;
+
+/// Takes no space, and uses the one global instance of `R`.
+#[doc(alias = "stateless_resource_allocator")]
+pub type StatelessAllocator<T, R> = Allocator<T, Global<R>>;
+
+/// Uses a resource that is chosen at run time.
+#[doc(alias = "polymorphic_allocator")]
+pub type PolymorphicAllocator<T> = Allocator<T, Arc<dyn MemoryResource>>;
+
+impl<T, R: MemoryResource> Allocator<T, R> {
+    /// An allocator over `resource`.
+    pub const fn new(resource: R) -> Self {
+        Self { resource, element: PhantomData }
+    }
+
+    /// The resource behind it.
+    pub const fn resource(&self) -> &R {
+        &self.resource
+    }
+
+    /// An equal allocator for another type.
+    pub fn rebind<U>(self) -> Allocator<U, R> {
+        Allocator::new(self.resource)
+    }
+
+    /// The most elements that one array can have.
+    pub const fn max_size(&self) -> usize {
+        if size_of::<T>() == 0 { usize::MAX } else { isize::MAX as usize / size_of::<T>() }
+    }
+
+    /// Room for `count` elements, uninitialised, ordered as in [`MemoryResource::allocate`].
+    pub fn allocate(&self, count: usize, stream: &Stream) -> Result<DevicePtr<T>> {
+        let layout = Layout::array::<T>(count).map_err(|_| Error::too_many_bytes(count, size_of::<T>()))?;
+        Ok(self.resource.allocate(layout, stream)?.cast())
+    }
+
+    /// Frees an array in stream order.
+    ///
+    /// # Safety
+    ///
+    /// As for [`MemoryResource::deallocate`], with the `count` that the array was allocated with.
+    pub unsafe fn deallocate(&self, array: DevicePtr<T>, count: usize, stream: &Stream) {
+        // SAFETY: the caller's promise; this layout was valid when the array was allocated.
+        unsafe { self.resource.deallocate(array.cast(), Layout::array::<T>(count).unwrap_unchecked(), stream) }
+    }
+}
+
+// SAFETY: every call goes to the resource that it holds.
+unsafe impl<T: 'static, R: MemoryResource> MemoryResource for Allocator<T, R> {
+    forward_to!(|this| this.resource);
+}
+
+impl<T, R: Clone> Clone for Allocator<T, R> {
+    fn clone(&self) -> Self {
+        Self { resource: self.resource.clone(), element: PhantomData }
+    }
+}
+
+impl<T, R: Copy> Copy for Allocator<T, R> {}
+
+impl<T, R: MemoryResource + Default> Default for Allocator<T, R> {
+    fn default() -> Self {
+        Self::new(R::default())
+    }
+}
+
+impl<T, R: MemoryResource, Other: MemoryResource> PartialEq<Other> for Allocator<T, R> {
+    fn eq(&self, other: &Other) -> bool {
+        self.resource.id() == other.id()
+    }
+}
+
+impl<T: 'static, R: MemoryResource> Eq for Allocator<T, R> {}
+
+impl<T, R: MemoryResource> fmt::Debug for Allocator<T, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Allocator({:?})", self.resource.id())
+    }
+}
+
+/// Allocates straight from the driver, and sets every element to its default.
+#[doc(alias = "device_new_allocator")]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NewAllocator<T>(MallocAllocator<T>);
+
+impl<T: Copy + Default> NewAllocator<T> {
+    /// An array of `count` default values, ordered as in [`MemoryResource::allocate`].
+    pub fn allocate(&self, count: usize, stream: &Stream) -> Result<DevicePtr<T>> {
+        let (mut value, size) = (T::default(), size_of::<T>());
+        let array = self.0.allocate(count, stream)?;
+        let side = |base: *mut T, count| Side::new(Mapping::structs(base.cast(), size), Region::line(count));
+        let column = Column { start: Offset::ZERO, width: Offset { packed: size, native: size }, align: align_of::<T>() };
+        let (source, target) = (side(&raw mut value, 1), side(array.as_raw(), count));
+        let transfer = Transfer { source, target, count, columns: [column].into(), record_bytes: Some(size) };
+        // SAFETY: the array is new on this stream, so nothing else uses it; on failure nothing ever will.
+        unsafe { transfer.fill(stream, &[]).inspect_err(|_| self.deallocate(array, count, stream))? };
+        Ok(array)
+    }
+
+    /// Frees an array in stream order.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Allocator::deallocate`].
+    pub unsafe fn deallocate(&self, array: DevicePtr<T>, count: usize, stream: &Stream) {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.deallocate(array, count, stream) }
+    }
+}
+
+// SAFETY: every call goes to the resource that it holds.
+unsafe impl<T: 'static> MemoryResource for NewAllocator<T> {
+    forward_to!(|this| this.0.resource);
+}
+
+impl<T, Other: MemoryResource> PartialEq<Other> for NewAllocator<T> {
+    fn eq(&self, other: &Other) -> bool {
+        self.0 == *other
+    }
+}
+
+impl<T: 'static> Eq for NewAllocator<T> {}

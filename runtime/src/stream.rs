@@ -1,0 +1,149 @@
+//! Queues of work that run in order.
+
+use crate::{
+    Device, Error, Event, Result,
+    backend::{Backend, Place, Queue},
+    recording,
+};
+use parking_lot::Mutex;
+use std::{
+    cell::RefCell,
+    fmt,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+};
+
+thread_local! {
+    /// The streams of the `Stream::run` calls that this thread is inside, outermost first.
+    static ENTERED: RefCell<Vec<Stream>> = const { RefCell::new(Vec::new()) };
+}
+
+/// A queue of launches and copies that run in order, beside those of other streams.
+///
+/// Containers remember which streams use which of their ranges, so work that conflicts is ordered for you,
+/// and work that does not may overlap. On the CPU, work is done by the time that its call returns.
+#[derive(Clone)]
+#[doc(alias = "cudaStream_t")]
+pub struct Stream(Arc<Shared>);
+
+struct Shared {
+    /// Never reused, unlike the driver's handles.
+    id: u64,
+    place: Place,
+    backend: Arc<dyn Backend>,
+    queue: Arc<dyn Queue>,
+    /// Queues whose results this one has used since it was last waited for. Their panics are its concern.
+    upstream: Mutex<Vec<Arc<dyn Queue>>>,
+}
+
+impl Stream {
+    /// A new stream on a device.
+    pub fn new(device: &Device) -> Result<Self> {
+        Self::open(device.backend().clone())
+    }
+
+    pub(crate) fn open(backend: Arc<dyn Backend>) -> Result<Self> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let (id, queue) = (NEXT_ID.fetch_add(1, Ordering::Relaxed), backend.clone().queue()?);
+        Ok(Self(Arc::new(Shared { id, place: backend.place(), backend, queue, upstream: Mutex::default() })))
+    }
+
+    /// Calls `work`. Whatever it launches, copies or allocates on this device, from this thread, goes to
+    /// this stream.
+    pub fn run<R>(&self, work: impl FnOnce() -> R) -> R {
+        struct Leave;
+        impl Drop for Leave {
+            fn drop(&mut self) {
+                drop(ENTERED.with_borrow_mut(Vec::pop));
+            }
+        }
+        ENTERED.with_borrow_mut(|entered| entered.push(self.clone()));
+        let _leave = Leave;
+        work()
+    }
+
+    /// Waits until everything queued so far is done.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Panic`] if a kernel panicked on this stream, or on one whose results this one used.
+    pub fn synchronize(&self) -> Result<()> {
+        recording::refuse("wait for the device")?;
+        self.queue().wait()?;
+        let upstream = std::mem::take(&mut *self.0.upstream.lock());
+        let mut first = None;
+        for queue in upstream.iter().chain([&self.0.queue]) {
+            first = first.or(queue.take_panic()?);
+        }
+        first.map_or(Ok(()), |panic| Err(Error::Panic(panic)))
+    }
+
+    /// Marks the end of the work queued so far.
+    pub fn record(&self) -> Result<Event> {
+        Ok(Event(self.queue().mark(true)?))
+    }
+
+    /// Makes later work on this stream wait for an event. The host does not wait.
+    pub fn wait_for(&self, event: &Event) -> Result<()> {
+        self.queue().wait_for(&*event.0)
+    }
+
+    /// Makes later work on this stream wait for all that is queued on another so far.
+    pub fn follow(&self, other: &Self) -> Result<()> {
+        if self == other { Ok(()) } else { self.queue().wait_for(&*other.queue().mark(false)?) }
+    }
+
+    /// A handle to the device, whose own stream is this one.
+    pub fn device(&self) -> Device {
+        self.clone().into()
+    }
+
+    pub(crate) fn inherit_panics(&self, other: &Self) {
+        let inherited = other.0.upstream.lock().clone();
+        let mut upstream = self.0.upstream.lock();
+        for queue in inherited.into_iter().chain([other.0.queue.clone()]) {
+            if !upstream.iter().any(|known| Arc::ptr_eq(known, &queue)) {
+                upstream.push(queue);
+            }
+        }
+    }
+
+    pub(crate) fn or_current(&self) -> Self {
+        let innermost = |entered: &RefCell<Vec<Self>>| {
+            entered.borrow().iter().rev().find(|stream| stream.place() == self.place()).cloned()
+        };
+        ENTERED.try_with(innermost).ok().flatten().unwrap_or_else(|| self.clone())
+    }
+
+    pub(crate) fn id(&self) -> u64 {
+        self.0.id
+    }
+
+    pub(crate) fn place(&self) -> Place {
+        self.0.place
+    }
+
+    pub(crate) fn backend(&self) -> &Arc<dyn Backend> {
+        &self.0.backend
+    }
+
+    pub(crate) fn queue(&self) -> &dyn Queue {
+        &*self.0.queue
+    }
+}
+
+impl PartialEq for Stream {
+    fn eq(&self, other: &Self) -> bool {
+        self.id() == other.id()
+    }
+}
+
+impl Eq for Stream {}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "stream {} on {}", self.id(), self.device())
+    }
+}

@@ -1,0 +1,13 @@
+//! Copies records between any two layouts, knowing only where their columns are.
+
+pub(crate) mod plan;
+
+#[cfg(target_os = "cuda")]
+mod kernel;
+
+crate::host_only! {
+    pub(crate) mod host;
+    mod request;
+
+    pub use request::{Side, Transfer};
+}

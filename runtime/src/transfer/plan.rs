@@ -1,0 +1,116 @@
+//! A transfer as the GPU's copy kernel receives it, and the addressing that it shares with the host's copy.
+
+use crate::mapping::{Mapping, Region};
+
+pub(crate) const BLOCK: usize = 256;
+
+/// The most pieces that one launch moves. They travel as parameters.
+pub(crate) const MAX_PIECES: usize = 96;
+
+/// Pieces are 16, 8, 4, 2 or 1 bytes wide.
+pub(crate) const WIDTHS: usize = 5;
+
+/// One end of a transfer.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct End {
+    pub mapping: Mapping,
+    pub region: Region,
+    /// How many of the region's records come before the first one to copy.
+    pub skip: usize,
+    /// If not null, the `n`th record to copy is the one that the `n`th `u32` here names.
+    pub order: *const u32,
+    /// Whether every record is the first one.
+    pub repeat: bool,
+}
+
+// SAFETY: as a mapping, this only computes addresses.
+unsafe impl Send for End {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for End {}
+
+impl End {
+    /// The index in the mapping of the `n`th record to copy.
+    ///
+    /// # Safety
+    ///
+    /// `order` must be null, or readable at `skip + n`.
+    #[inline(always)]
+    pub unsafe fn index(&self, n: usize) -> usize {
+        let n = self.skip + n;
+        if self.repeat {
+            0
+        } else if !self.order.is_null() {
+            // SAFETY: the caller's promise.
+            unsafe { self.order.add(n).read() as usize }
+        } else if self.region.is_dense() {
+            n
+        } else {
+            self.region.index(self.region.position(n))
+        }
+    }
+}
+
+/// An aligned part of a column's value, at `tile + offset + lane * stride` on each end.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Piece {
+    pub offset: [usize; 2],
+    pub stride: [usize; 2],
+    #[cfg(not(target_os = "cuda"))]
+    pub bytes: usize,
+}
+
+/// The start of the kernel's parameter. The pieces follow it, widest first, as three words each.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Plan {
+    status: u64,
+    pub ends: [[u64; 13]; 2],
+    pub count: u64,
+    pub records_per_block: u64,
+    /// The size of a record if one end's structs pass through shared memory, or else 0.
+    pub tiled_bytes: u64,
+    /// Whether that end is the target.
+    pub tiled_target: u64,
+    pub pieces_of_width: [u64; WIDTHS],
+}
+
+impl Plan {
+    pub const WORDS: usize = size_of::<Self>() / 8;
+
+    #[cfg(not(target_os = "cuda"))]
+    pub fn encode(transfer: &super::Transfer, pieces: &[Piece], records: usize, tiled: Option<(usize, bool)>) -> Vec<u64> {
+        let end = |&super::Side(End { mapping, region, skip, order, repeat }): &super::Side| {
+            let ([width, height, depth], [row, plane]) = (region.extent, region.pitch);
+            let Mapping { base, first, lanes, tile_bytes, shift, .. } = mapping;
+            let (base, order) = (base.addr(), order.addr());
+            [base, first, lanes, tile_bytes, shift as usize, width, height, depth, row, plane, skip, order, repeat.into()].map(|word| word as u64)
+        };
+        let (tiled_bytes, tiled_target) = tiled.unwrap_or_default();
+        let plan = Self {
+            status: 0,
+            ends: [end(&transfer.source), end(&transfer.target)],
+            count: transfer.count as u64,
+            records_per_block: records as u64,
+            tiled_bytes: tiled_bytes as u64,
+            tiled_target: tiled_target.into(),
+            pieces_of_width: std::array::from_fn(|class| pieces.iter().filter(|piece| piece.bytes == 16 >> class).count() as u64),
+        };
+        // SAFETY: the struct is `repr(C)` and all words.
+        let mut words = unsafe { std::mem::transmute::<Self, [u64; Self::WORDS]>(plan) }.to_vec();
+        for Piece { offset, stride, .. } in pieces {
+            words.extend([offset[0], offset[1], stride[0] | stride[1] << 32].map(|word| word as u64));
+        }
+        words.resize(Self::WORDS + 3 * MAX_PIECES, 0);
+        words
+    }
+
+    #[cfg(target_os = "cuda")]
+    pub fn end(&self, which: usize) -> End {
+        let [base, first, lanes, tile_bytes, shift, width, height, depth, row, plane, skip, order, repeat] = self.ends[which].map(|word| word as usize);
+        // SAFETY: the host has no addresses in shared memory.
+        let base = unsafe { crate::gpu::global(base as *mut u8) };
+        let mapping = Mapping { base, first, lanes, tile_bytes, shift: shift as u32, native: false, flat: false };
+        let region = Region { extent: [width, height, depth], pitch: [row, plane] };
+        End { mapping, region, skip, order: order as *const u32, repeat: repeat != 0 }
+    }
+}

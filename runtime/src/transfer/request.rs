@@ -1,0 +1,180 @@
+//! What a container asks for when it copies, and the plainer copies that this breaks down into.
+
+use super::plan::{End, Piece};
+use crate::{
+    Result, Stream,
+    buffer::Access,
+    mapping::{Column, Mapping, Offset, Region},
+    recording::{self, Step},
+};
+use std::{ops::Range, ptr, sync::Arc};
+
+/// The records on one end of a transfer.
+#[derive(Clone, Copy, Debug)]
+pub struct Side(pub(super) End);
+
+impl Side {
+    pub fn new(mapping: Mapping, region: Region) -> Self {
+        Self(End { mapping, region, skip: 0, order: ptr::null(), repeat: false })
+    }
+
+    /// The first record, over and over.
+    pub fn repeated(self) -> Self {
+        Self(End { repeat: true, ..self.0 })
+    }
+
+    /// The records that an array of indices on the device names, in its order.
+    pub fn ordered(self, order: *const u32) -> Self {
+        Self(End { order, ..self.0 })
+    }
+
+    /// Without the first `count` records.
+    pub fn skip(self, count: usize) -> Self {
+        Self(End { skip: self.0.skip + count, ..self.0 })
+    }
+
+    pub(super) fn is_consecutive(&self) -> bool {
+        !self.0.repeat && self.0.order.is_null() && self.0.region.is_dense()
+    }
+
+    /// Whether this is one run of whole structs.
+    pub(crate) fn is_structs(&self, size: usize) -> bool {
+        self.is_consecutive() && self.0.mapping.lanes == 1 && self.0.mapping.tile_bytes == size
+    }
+
+    fn address(&self, column: Column) -> *mut u8 {
+        self.0.mapping.address(column, self.0.skip)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Transfer {
+    pub source: Side,
+    pub target: Side,
+    pub count: usize,
+    pub columns: Arc<[Column]>,
+    /// The size of the struct when `columns` are all of its columns, so that padding may be copied too.
+    pub record_bytes: Option<usize>,
+}
+
+pub(crate) struct ByteRun {
+    pub source: *mut u8,
+    pub target: *mut u8,
+    pub bytes: usize,
+}
+
+impl Transfer {
+    /// A staging area holds a multiple of this many records, which keeps its columns aligned.
+    pub(crate) const STAGED_LANES: usize = 16;
+
+    /// Queues a copy within the stream's device.
+    ///
+    /// # Safety
+    ///
+    /// Both sides must lie within `accesses`, which the caller holds borrows for, and must not overlap.
+    pub unsafe fn copy(&self, stream: &Stream, accesses: &[Access]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        Access::order(stream, accesses, || unsafe { stream.queue().copy(self) })?;
+        recording::log(stream, accesses, || Step::Copy(self.clone()))
+    }
+
+    /// Queues a copy from host memory, which has been read when this returns.
+    ///
+    /// # Safety
+    ///
+    /// The source must be readable, and the target lie within `accesses`, which the caller holds borrows for.
+    pub unsafe fn upload(&self, stream: &Stream, accesses: &[Access]) -> Result<()> {
+        recording::refuse("upload from the host")?;
+        // SAFETY: the caller's promise.
+        Access::order(stream, accesses, || unsafe { stream.queue().upload(self) })
+    }
+
+    /// Sets every record of the target to the one record of the source, which is in host memory.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Transfer::upload`].
+    pub unsafe fn fill(&self, stream: &Stream, accesses: &[Access]) -> Result<()> {
+        let Some(rest) = self.count.checked_sub(1) else { return Ok(()) };
+        // SAFETY: the caller's promise. The copy reads the first record and writes only the others.
+        unsafe {
+            self.part(0..1).upload(stream, accesses)?;
+            let (source, target) = (self.target.repeated(), self.target.skip(1));
+            Self { source, target, count: rest, ..self.clone() }.copy(stream, accesses)
+        }
+    }
+
+    /// Copies to host memory, waits for that, and reports a kernel's panic.
+    ///
+    /// # Safety
+    ///
+    /// The target must be writable, and the source lie within `accesses`, which the caller holds borrows for.
+    pub unsafe fn download(&self, stream: &Stream, accesses: &[Access]) -> Result<()> {
+        recording::refuse("download to the host")?;
+        // SAFETY: the caller's promise.
+        Access::order(stream, accesses, || unsafe { stream.queue().download(self) })?;
+        stream.synchronize()
+    }
+
+    pub(crate) fn part(&self, records: Range<usize>) -> Self {
+        let (source, target) = (self.source.skip(records.start), self.target.skip(records.start));
+        Self { source, target, count: records.len(), ..self.clone() }
+    }
+
+    /// Whole structs are staged as they are, which is the host's quickest copy. All else is staged as columns.
+    fn staged_struct_bytes(&self) -> Option<usize> {
+        self.record_bytes.filter(|&size| self.source.is_structs(size) || self.target.is_structs(size))
+    }
+
+    pub(crate) fn staged_record_bytes(&self) -> usize {
+        let columns = || self.columns.iter().map(|column| column.start.packed + column.width.packed).max();
+        self.staged_struct_bytes().or_else(columns).unwrap_or(0)
+    }
+
+    /// The two halves of this transfer when it passes through a staging area.
+    pub(crate) fn through(&self, area: *mut u8) -> (Self, Self) {
+        let columns = Mapping::columns(area, self.count.next_multiple_of(Self::STAGED_LANES));
+        let mapping = self.staged_struct_bytes().map_or(columns, |size| Mapping::structs(area, size));
+        let staged = Side::new(mapping, Region::line(self.count));
+        (Self { target: staged, ..self.clone() }, Self { source: staged, ..self.clone() })
+    }
+
+    /// The transfer as plain copies of bytes, if no change of layout is involved.
+    pub(crate) fn byte_runs(&self) -> Option<Vec<ByteRun>> {
+        let (source, target) = (&self.source, &self.target);
+        let run = |column: Column, width: usize| ByteRun {
+            source: source.address(column),
+            target: target.address(column),
+            bytes: self.count * width,
+        };
+        if let Some(size) = self.record_bytes.filter(|&size| source.is_structs(size) && target.is_structs(size)) {
+            return Some(vec![run(Column { start: Offset::ZERO, width: Offset::ZERO, align: 1 }, size)]);
+        }
+        let plain = |side: &Side, column: &Column| {
+            let scalars = column.width.packed == column.width.native && side.is_structs(column.width.native);
+            scalars || (side.is_consecutive() && side.0.mapping.flat)
+        };
+        let runs = self.columns.iter().map(|column| {
+            (plain(source, column) && plain(target, column)).then(|| run(*column, column.width.packed))
+        });
+        runs.collect()
+    }
+
+    /// The aligned pieces that make up a record, widest first.
+    pub(crate) fn pieces(&self) -> Vec<Piece> {
+        let mappings = [self.source.0.mapping, self.target.0.mapping];
+        let native = mappings.iter().any(|mapping| mapping.native);
+        let mut pieces = Vec::new();
+        for column in self.columns.iter() {
+            let (width, align) = if native { (column.width.native, column.align) } else { (column.width.packed, 16) };
+            let bytes = align.min(width).clamp(1, 16);
+            pieces.extend((0..width).step_by(bytes).map(|inner| Piece {
+                offset: mappings.map(|mapping| mapping.pick(column.start) * mapping.lanes + inner),
+                stride: mappings.map(|mapping| mapping.pick(column.width)),
+                bytes,
+            }));
+        }
+        pieces.sort_by_key(|piece| std::cmp::Reverse(piece.bytes));
+        pieces
+    }
+}

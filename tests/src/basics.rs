@@ -1,0 +1,116 @@
+//! Kernels with one invocation for each record.
+
+use crate::records::*;
+use gpu_layout::{kernel_println, prelude::*};
+
+#[kernel]
+pub fn drift(p: &mut Particle, dt: f32) {
+    for k in 0..3 {
+        p.pos[k] += p.vel[k] * dt;
+    }
+}
+
+#[kernel(block = 128)]
+pub fn number(out: &mut u32, #[index] i: usize) {
+    *out = i as u32;
+}
+
+#[kernel]
+pub fn add(out: &mut f32, a: &f32, b: &f32) {
+    *out = a + b;
+}
+
+#[kernel]
+pub fn increment(byte: &mut u8) {
+    *byte = byte.wrapping_add(1);
+}
+
+/// Passes through registers what containers otherwise only copy.
+#[kernel(for <Zoo>, <Wide>, <Padded>, <Unit>)]
+pub fn assign<T: GpuLayout>(out: &mut T, input: &T) {
+    *out = *input;
+}
+
+#[kernel(for <Zoo>, <Wide>)]
+pub fn broadcast<T: GpuLayout>(out: &mut T, value: T) {
+    *out = value;
+}
+
+#[kernel(for <f32>, <f64>)]
+pub fn totals<R: Real>(value: &R, sum: Sum<R>, least: Min<R>, most: Max<[R; 2]>, count: Sum<u64>) {
+    sum.add(*value);
+    least.add(*value);
+    most.add([*value, -*value]);
+    count.add(1);
+}
+
+gpu_layout::instantiate!(upstream::scale<f32>);
+
+pub const POSITIVE_LINE: u32 = line!() + 3;
+#[kernel]
+pub fn expect_positive(value: &mut f32) {
+    assert!(*value > 0.0, "values must be positive");
+    *value += 1.0;
+}
+
+pub const RECURSION_LINE: u32 = line!() + 2;
+fn fibonacci(n: u32) -> u32 {
+    assert!(n < 20, "too deep");
+    if n < 2 { n } else { fibonacci(n - 1) + fibonacci(n - 2) }
+}
+
+#[kernel]
+pub fn recurse(n: &mut u32) {
+    *n = fibonacci(*n);
+}
+
+/// Takes some milliseconds on either device for a few thousand records, and then adds 1.
+#[kernel]
+pub fn slow_increment(value: &mut u32, turns: u32) {
+    let mut state = *value | 1;
+    for _ in 0..turns {
+        state = state.wrapping_mul(state | 3);
+    }
+    *value += state & 1;
+}
+
+#[kernel]
+pub fn announce(value: &f32, #[index] i: usize) {
+    kernel_println!("value {i} is {value:.2}, 100%s");
+}
+
+// The rest are for the tests that read PTX.
+
+#[kernel]
+pub fn two_of_many(record: &mut SixtyFour) {
+    record.fields[7][5] += record.fields[2][1];
+}
+
+#[kernel]
+pub fn grow_older(record: &mut Flagged) {
+    record.age = record.age.wrapping_add(1);
+}
+
+#[kernel]
+pub fn checked_with_assert_eq(p: &mut Particle) {
+    assert_eq!(p.id, 7, "mass {}", p.mass);
+    p.charge = 1.0;
+}
+
+pub fn large_helper(p: &mut Particle) {
+    for _ in 0..40 {
+        p.mass = math::exp(p.mass) - math::sin(p.mass);
+    }
+}
+
+#[kernel]
+pub fn through_helpers(p: &mut Particle) {
+    large_helper(p);
+    large_helper(p);
+}
+
+#[kernel]
+pub fn index_a_copy(p: &mut Particle, axis: usize) {
+    let [x, y, z] = p.vel;
+    p.mass = if axis == 0 { x } else if axis == 1 { y } else { z };
+}

@@ -1,0 +1,8 @@
+//! The records and kernels of the suite in `tests/`. They are in a library so that they reach the GPU.
+
+pub mod arrays;
+pub mod basics;
+pub mod numerics;
+pub mod records;
+pub mod teams;
+pub mod views;
