@@ -6,3 +6,8 @@ pub mod numerics;
 pub mod records;
 pub mod teams;
 pub mod views;
+
+#[cfg(not(target_os = "cuda"))]
+mod devices;
+#[cfg(not(target_os = "cuda"))]
+pub use devices::devices;

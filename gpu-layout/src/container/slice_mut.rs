@@ -2,9 +2,9 @@
 
 use super::{
     GpuSlice, Records,
-    span::{Moved, Span},
+    span::{Moved, Span, side},
 };
-use crate::{Coordinates, FieldList, GpuLayout, Result, Selection, Split, View, ViewMut};
+use crate::{Coordinates, Error, FieldList, GpuLayout, Result, Selection, Split, View, ViewMut};
 use gpu_layout_runtime::mapping::Offset;
 use std::{fmt, marker::PhantomData, ops::RangeBounds};
 
@@ -124,6 +124,25 @@ impl<T: GpuLayout> GpuSliceMut<'_, T> {
     /// A range of the records.
     pub fn slice(self, range: impl RangeBounds<usize> + fmt::Debug) -> Result<Self> {
         self.narrowed(|all| all.slice(range))
+    }
+
+    /// Sets record `i` to `source[indices[i]]`, moving each column once. An index past the end gives the last
+    /// record of `source`. The indices must be a plain column, as long as this slice.
+    pub fn gather_clamped(&mut self, source: impl Records<Item = T, Index = usize>, indices: impl Records<Item = u32, Index = usize>) -> Result<()> {
+        let (source, indices, what) = (source.into_slice(), indices.into_slice(), format_args!("the arguments of a gather"));
+        source.device().expect_same(self.as_slice().device(), what)?;
+        source.device().expect_same(indices.device(), what)?;
+        if indices.len() != self.len() || (source.is_empty() && !self.is_empty()) {
+            let (from, by, to) = (source.len(), indices.len(), self.len());
+            return Err(Error::LengthMismatch(format!("cannot gather {to} records from {from} by {by} indices")));
+        }
+        let Some(order) = indices.as_device_ptr() else {
+            return Err(Error::Invalid("the indices of a gather must be a plain column; store them as `Soa`".into()));
+        };
+        let transfer = Moved::all::<T>().to(self.span.window, side(source.span.window).ordered(order.as_raw()));
+        let accesses = [source.span.access(false), indices.span.access(false), self.span.access(true)];
+        // SAFETY: there is an index for each record, the transfer clamps it, and this slice is exclusive.
+        unsafe { transfer.copy(&self.span.stream(), &accesses) }
     }
 
     /// The records before `middle`, and the rest. The two can be in use on different streams at once.

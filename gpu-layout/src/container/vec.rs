@@ -148,7 +148,7 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
 
     /// Drops the records from `len` on, if there are any.
     pub fn truncate(&mut self, len: usize) {
-        self.set_len(len.min(self.len));
+        self.change_len(len.min(self.len));
     }
 
     /// Drops all the records, and keeps the capacity.
@@ -199,12 +199,21 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
         if count != 0 {
             self.reserve(count)?;
             initialise(Span { buffer: &self.buffer, window: Window::new(self.mapping.skip(self.len), Region::line(count)) })?;
-            self.set_len(self.len + count);
+            self.change_len(self.len + count);
         }
         Ok(())
     }
 
-    fn set_len(&mut self, len: usize) {
+    /// Sets the length without touching the records.
+    ///
+    /// # Safety
+    ///
+    /// `len` must not exceed the capacity, and the records before it must have been initialised.
+    pub unsafe fn set_len(&mut self, len: usize) {
+        self.change_len(len);
+    }
+
+    fn change_len(&mut self, len: usize) {
         if std::mem::replace(&mut self.len, len) != len {
             self.buffer.note_resize();
         }

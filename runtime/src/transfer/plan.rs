@@ -17,7 +17,7 @@ pub(crate) struct End {
     pub region: Region,
     /// How many of the region's records come before the first one to copy.
     pub skip: usize,
-    /// If not null, the `n`th record to copy is the one that the `n`th `u32` here names.
+    /// If not null, the `n`th record to copy is the one that the `n`th `u32` here names, or the last.
     pub order: *const u32,
     /// Whether every record is the first one.
     pub repeat: bool,
@@ -41,7 +41,7 @@ impl End {
             0
         } else if !self.order.is_null() {
             // SAFETY: the caller's promise.
-            unsafe { self.order.add(n).read() as usize }
+            (unsafe { self.order.add(n).read() } as usize).min(self.region.extent[0] - 1)
         } else if self.region.is_dense() {
             n
         } else {

@@ -1,0 +1,90 @@
+//! Timing, the CUDA C++ twins, and the table. `twins.cu` times in the same way.
+
+use anyhow::{Context, Result, ensure};
+use gpu_layout::{
+    Device,
+    memory::{MemoryResource, StreamOrdered},
+};
+use std::{fs, process::Command, time::Instant};
+use tempfile::TempDir;
+
+const WARM_UPS: usize = 3;
+
+/// How often each piece of work runs, warm-ups included. A figure is the median of the rest.
+pub const RUNS: usize = WARM_UPS + 21;
+
+pub struct Bench {
+    pub device: Device,
+    folder: TempDir,
+}
+
+impl Bench {
+    pub fn new(device: Device) -> Result<Self> {
+        let folder = TempDir::new()?;
+        fs::write(folder.path().join("twins.cu"), include_str!("../twins.cu"))?;
+        let flags = ["-O3", "-std=c++17", "-arch=native", "twins.cu", "-o", "twins"];
+        let status = Command::new("nvcc").args(flags).current_dir(&folder).status().context("the twins need `nvcc` on the PATH")?;
+        ensure!(status.success(), "nvcc could not build the twins");
+        Ok(Self { device, folder })
+    }
+
+    /// The milliseconds of each measurement in one of the twins' groups.
+    pub fn twins<const N: usize>(&self, group: &str) -> Result<[f64; N]> {
+        StreamOrdered.release(&self.device.stream());
+        let output = Command::new(self.folder.path().join("twins")).arg(group).output()?;
+        ensure!(output.status.success(), "twin `{group}` failed: {}", String::from_utf8_lossy(&output.stderr));
+        let times = String::from_utf8(output.stdout)?.lines().map(str::parse).collect::<Result<Vec<f64>, _>>()?;
+        times.try_into().ok().context("a twin printed another number of times")
+    }
+
+    /// The device's milliseconds between events around `work`.
+    pub fn on_device(&self, mut work: impl FnMut() -> gpu_layout::Result<()>) -> Result<f64> {
+        let stream = self.device.stream();
+        median(|| {
+            let start = stream.record()?;
+            work()?;
+            Ok(stream.record()?.duration_since(&start)?.as_secs_f64() * 1e3)
+        })
+    }
+
+    /// The host's milliseconds for each of many calls, which does not include waiting for the device.
+    pub fn per_call(&self, calls: usize, mut work: impl FnMut() -> gpu_layout::Result<()>) -> Result<f64> {
+        median(|| {
+            let time = elapsed(|| (0..calls).try_for_each(|_| work()))?;
+            self.device.synchronize()?;
+            Ok(time / calls as f64)
+        })
+    }
+}
+
+/// The host's milliseconds for one call.
+pub fn elapsed(work: impl FnOnce() -> gpu_layout::Result<()>) -> Result<f64> {
+    let start = Instant::now();
+    work()?;
+    Ok(start.elapsed().as_secs_f64() * 1e3)
+}
+
+pub fn median(mut measure: impl FnMut() -> Result<f64>) -> Result<f64> {
+    Ok(middle((0..RUNS).map(|_| measure()).collect::<Result<_>>()?))
+}
+
+/// The median of `RUNS` times, without the warm-ups.
+pub fn middle(mut times: Vec<f64>) -> f64 {
+    let timed = &mut times[WARM_UPS..];
+    timed.sort_by(f64::total_cmp);
+    timed[timed.len() / 2]
+}
+
+/// Indices to check: both ends, and a spread between them.
+pub fn samples(len: usize) -> impl Iterator<Item = usize> {
+    (0..len).step_by((len / 211) | 1).chain([len - 1])
+}
+
+pub fn heading(device: &Device) {
+    println!("\n{device}\n{:44} {:>11} {:>11} {:>7}", "benchmark", "ours, ms", "peer, ms", "ratio");
+}
+
+/// The ratio is our speed over the peer's.
+pub fn report(name: &str, ours: f64, peer: f64) {
+    println!("{name:44} {ours:11.5} {peer:11.5} {:7.3}", peer / ours);
+}

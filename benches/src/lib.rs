@@ -1,0 +1,142 @@
+//! The kernels that are timed. Their twins are in `twins.cu`.
+
+#![forbid(unsafe_code)]
+
+use gpu_layout::{prelude::*, random::Random, team::*};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, GpuLayout)]
+#[repr(C)]
+pub struct Particle {
+    pub pos: [f32; 3],
+    pub vel: [f32; 3],
+    pub force: [f32; 3],
+    pub mass: f32,
+    pub charge: f32,
+    pub id: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, GpuLayout)]
+pub struct Cell {
+    pub age: u8,
+    pub level: f32,
+}
+
+/// A number from 1 to 2 for each index, so that the host can check any result without keeping the input.
+pub fn value(i: usize) -> f32 {
+    1.0 + Random::new(1, i as u64, 0).uniform::<f32>()
+}
+
+pub fn particle(i: usize) -> Particle {
+    let three = |k: usize| [value(9 * i + k), value(9 * i + k + 1), value(9 * i + k + 2)];
+    Particle { pos: three(0), vel: three(3), force: three(6), mass: 1.0, charge: value(i), id: i as u32 }
+}
+
+#[kernel]
+pub fn make_values(out: &mut f32, #[index] i: usize) {
+    *out = value(i);
+}
+
+#[kernel]
+pub fn make_particles(out: &mut Particle, #[index] i: usize) {
+    *out = particle(i);
+}
+
+#[kernel]
+pub fn make_cells(out: &mut Cell, #[index] i: usize) {
+    *out = Cell { age: (value(i).to_bits() >> 3) as u8, level: 1.0 };
+}
+
+#[kernel]
+pub fn drift(p: &mut Particle, dt: f32) {
+    for k in 0..3 {
+        p.pos[k] += p.vel[k] * dt;
+    }
+}
+
+#[kernel]
+pub fn pull(force: &mut [f32; 3], partner: &u32, pos: View<[f32; 3]>) {
+    *force = pos.at(*partner as usize);
+}
+
+#[kernel]
+pub fn grow_older(cell: &mut Cell) {
+    cell.age = cell.age.wrapping_add(1);
+}
+
+#[kernel]
+pub fn stencil(out: &mut f32, #[index] [x, y]: [usize; 2], input: View2<f32>) {
+    let at = |x, y| input.get([x, y]).unwrap_or(0.0);
+    *out = 0.25 * (at(x.wrapping_sub(1), y) + at(x + 1, y) + at(x, y.wrapping_sub(1)) + at(x, y + 1));
+}
+
+#[kernel]
+pub fn sum(value: &f32, total: Sum<f64>) {
+    total.add((*value).into());
+}
+
+#[inline]
+pub fn churned(mut value: f32, turns: u32) -> f32 {
+    for _ in 0..turns {
+        value = value.mul_add(0.999, 0.001);
+    }
+    value
+}
+
+#[kernel]
+pub fn churn(value: &mut f32, turns: u32) {
+    *value = churned(*value, turns);
+}
+
+#[kernel]
+pub fn exp(out: &mut f32, x: &f32) {
+    *out = math::exp(*x);
+}
+
+#[kernel]
+pub fn sin(out: &mut f32, x: &f32) {
+    *out = math::sin(*x);
+}
+
+#[kernel]
+pub fn sqrt(out: &mut f32, x: &f32) {
+    *out = x.sqrt();
+}
+
+#[kernel]
+pub fn count(counter: &mut u32) {
+    *counter += 1;
+}
+
+#[kernel]
+pub fn barriers(grid: Grid, mut done: GridView<u32>, rounds: u32) {
+    for _ in 1..rounds {
+        grid.barrier();
+    }
+    grid.write(&mut done, |_, _, done| *done += rounds);
+}
+
+/// Position, then mass.
+pub type Body = Whole<[f32; 4]>;
+
+#[inline]
+pub fn attract(total: &mut [f32; 3], here: Body, there: Body) {
+    let d = [there[0] - here[0], there[1] - here[1], there[2] - here[2]];
+    let inverse = math::fast::rsqrt(d[2].mul_add(d[2], d[1].mul_add(d[1], d[0].mul_add(d[0], 1e-4))));
+    let strength = there[3] * inverse * inverse * inverse;
+    for k in 0..3 {
+        total[k] = d[k].mul_add(strength, total[k]);
+    }
+}
+
+/// The number of bodies is a multiple of 256.
+#[kernel]
+pub fn nbody(team: Team, bodies: View<Body>, mut out: Chunk<[f32; 3]>, #[shared(256)] mut tile: Tile<Body>) {
+    let first = team.index() * team.lanes();
+    let here = team.map(|lane| bodies.at(first + lane.index()));
+    let mut total = team.map(|_| [0.0; 3]);
+    for start in (0..bodies.len()).step_by(256) {
+        team.write(&mut tile, |_, i, slot| *slot = bodies.at(start + i));
+        team.update(&mut total, |lane, total| tile.view().iter().for_each(|there| attract(total, here[lane], there)));
+    }
+    team.write(&mut out, |lane, _, out| *out = total[lane]);
+}

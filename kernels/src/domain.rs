@@ -1,0 +1,64 @@
+//! The box that points live in.
+
+use gpu_layout::prelude::*;
+
+/// An orthogonal box in `D` dimensions, periodic or open on each axis. Kernels take it by value.
+#[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
+pub struct Domain<R, const D: usize = 3> {
+    low: [R; D],
+    side: [R; D],
+    /// `1 / side` on a periodic axis, and 0 on an open one.
+    frequency: [R; D],
+}
+
+impl<R: Real, const D: usize> Domain<R, D> {
+    /// The box from the corner `low`, with these sides. Points may lie outside it.
+    pub fn new(low: [R; D], side: [R; D], periodic: [bool; D]) -> Self {
+        Self { low, side, frequency: core::array::from_fn(|k| if periodic[k] { side[k].recip() } else { R::ZERO }) }
+    }
+
+    /// The lowest corner.
+    #[inline(always)]
+    pub fn low(&self) -> [R; D] {
+        self.low
+    }
+
+    /// The length of each side.
+    #[inline(always)]
+    pub fn side(&self) -> [R; D] {
+        self.side
+    }
+
+    /// Whether an axis is periodic.
+    #[inline(always)]
+    pub fn is_periodic(&self, axis: usize) -> bool {
+        self.frequency[axis] != R::ZERO
+    }
+
+    /// The vector to `a` from the nearest image of `b`, and its squared length. The two must be within a
+    /// million periods of each other.
+    #[inline(always)]
+    pub fn separation(&self, mut a: [R; D], b: [R; D]) -> ([R; D], R) {
+        // Adding and subtracting this rounds to an integer, quicker than a GPU's rounding instruction.
+        let rounder = R::from_f64(1.5) / R::EPSILON;
+        let mut squared = R::ZERO;
+        for k in 0..D {
+            let direct = a[k] - b[k];
+            let periods = direct.mul_add(self.frequency[k], rounder) - rounder;
+            a[k] = periods.mul_add(-self.side[k], direct);
+            squared = a[k].mul_add(a[k], squared);
+        }
+        (a, squared)
+    }
+
+    /// The image of a point inside the box, and how many periods the point is from it.
+    #[inline(always)]
+    pub fn wrap(&self, mut point: [R; D]) -> ([R; D], [i32; D]) {
+        let mut image = [0; D];
+        for k in 0..D {
+            let periods = ((point[k] - self.low[k]) * self.frequency[k]).floor();
+            (point[k], image[k]) = (periods.mul_add(-self.side[k], point[k]), periods.to_i32());
+        }
+        (point, image)
+    }
+}

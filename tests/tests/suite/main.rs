@@ -1,0 +1,19 @@
+//! One suite for every device present. With `GPU_LAYOUT_REQUIRE_GPU=1`, a missing GPU fails it.
+
+mod allocation_failures;
+mod allocators;
+mod arrays;
+mod buffers;
+mod conformance;
+mod grids;
+mod kernels;
+mod layouts;
+mod math;
+mod neighbors;
+mod panics;
+mod recordings;
+mod streams;
+mod support;
+mod teams;
+mod vec_model;
+mod views;

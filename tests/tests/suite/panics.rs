@@ -1,0 +1,87 @@
+//! A panic in a kernel is an error, after which the device goes on working.
+
+use crate::support::*;
+use gpu_layout::{Error, Result, prelude::*};
+use gpu_layout_tests::{basics::*, views};
+
+#[track_caller]
+fn assert_panicked<T>(result: Result<T>, file: &str, line: u32, message: &str) {
+    let Some(Error::Panic(panic)) = result.err() else { panic!("the kernel should have panicked") };
+    assert!(panic.file.ends_with(file), "{panic}");
+    assert_eq!((panic.line, panic.message.as_deref()), (line, Some(message)));
+}
+
+#[test]
+fn a_failed_assertion_comes_back_with_its_place_and_text() {
+    on_each_device(|device| {
+        for bad in [0..1, 99_999..100_000, 0..100_000] {
+            let mut values = upload(device, (0..100_000).map(|i| if bad.contains(&i) { -1.0 } else { 1.0 }));
+            expect_positive(&mut values)?;
+            assert_panicked(values.to_vec(), "src/basics.rs", POSITIVE_LINE, "values must be positive");
+            values.fill(1.0)?;
+            expect_positive(&mut values)?;
+            assert_eq!(values.to_vec()?, vec![2.0; 100_000]);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn later_kernels_are_skipped_until_the_error_is_taken_and_other_streams_go_on() {
+    on_each_device(|device| {
+        let other = Stream::new(device)?.device();
+        let (mut skipped, mut unaffected) = (upload(device, [0_u8]), upload(&other, [0_u8]));
+        expect_positive(&mut upload(device, [-1.0]))?;
+        increment(&mut skipped).and(increment(&mut unaffected))?;
+        let copied = skipped.try_clone()?;
+        assert_eq!(unaffected.to_vec()?, [1]);
+        assert_fails(device.synchronize(), "a kernel panicked at");
+        assert_eq!((skipped.to_vec()?, copied.to_vec()?), (vec![0], vec![0]));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_panic_follows_the_data_to_another_stream() {
+    on_each_device(|device| {
+        let mut values = upload(device, [-1.0]);
+        Stream::new(device)?.run(|| expect_positive(&mut values))?;
+        assert_fails(values.to_vec(), "must be positive");
+        assert_eq!(values.to_vec()?.len(), 1);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_panic_that_nobody_took_ends_with_its_stream() {
+    on_each_device(|device| {
+        for _ in 0..20 {
+            let stream = Stream::new(device)?;
+            stream.synchronize()?;
+            expect_positive(&mut upload(&stream.device(), [-1.0]))?;
+            stream.record()?.wait()?;
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn an_index_out_of_bounds_names_the_kernels_own_line() {
+    on_each_device(|device| {
+        views::gather(&mut upload(device, [0.0_f32]), &upload(device, [2]), &upload(device, [1.0_f32; 2]))?;
+        assert_panicked(device.synchronize(), "src/views.rs", views::GATHER_LINE, "index out of bounds");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_panic_in_a_real_call_is_reported_too() {
+    on_each_device(|device| {
+        let mut numbers = upload(device, [7, 8]);
+        recurse(&mut numbers)?;
+        assert_eq!(numbers.to_vec()?, [13, 21]);
+        recurse(numbers.slice_mut(1..)?)?;
+        assert_panicked(numbers.to_vec(), "src/basics.rs", RECURSION_LINE, "too deep");
+        Ok(())
+    });
+}

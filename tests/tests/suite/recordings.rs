@@ -1,0 +1,80 @@
+//! Recording launches, and replaying them.
+
+use crate::support::*;
+use gpu_layout::{Recording, prelude::*, team::GridBarrier};
+use gpu_layout_tests::{basics::*, teams};
+
+#[test]
+fn a_replay_repeats_launches_copies_and_scratch_work() {
+    on_each_device(|device| {
+        let (mut total, mut step) = (upload(device, [0.0; 300]), upload(device, [1.0; 300]));
+        let mut recording = Recording::new(device, || {
+            let before = total.to_layout::<Aos>()?;
+            add(&mut total, &before, &step)
+        })?;
+        recording.replay((&mut total, &step))?;
+        Stream::new(device)?.run(|| step.fill(10.0))?;
+        recording.replay((&mut total, &step))?;
+        assert_eq!(total.to_vec()?, [12.0; 300]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_replay_needs_its_containers_as_they_were() {
+    on_each_device(|device| {
+        let (mut out, mut input) = (upload(device, [0.0; 2]), upload(device, [1.0; 2]));
+        let mut recording = Recording::new(device, || add(&mut out, &input, &input))?;
+        assert_fails(recording.replay(&mut out), "reads a container that was not passed");
+        assert_fails(recording.replay((&out, &input)), "not passed by `&mut`");
+        input.truncate(1);
+        assert_fails(recording.replay((&mut out, &input)), "resized or dropped");
+
+        let mut recording = Recording::new(device, || expect_positive(&mut out))?;
+        out.reserve(1000)?;
+        assert_fails(recording.replay(&mut out), "resized or dropped");
+        let mut recording = Recording::new(device, || expect_positive(&mut out))?;
+        drop(out);
+        assert_fails(recording.replay(&mut input), "resized or dropped");
+        Ok(())
+    });
+}
+
+#[test]
+fn what_involves_the_host_or_another_stream_cannot_be_recorded() {
+    on_each_device(|device| {
+        let (mut values, other) = (upload(device, [1.0]), Stream::new(device)?);
+        assert_fails(Recording::new(device, || values.to_vec().map(drop)), "cannot download");
+        assert_fails(Recording::new(device, || values.push(2.0)), "cannot upload");
+        assert_fails(Recording::new(device, || device.synchronize()), "cannot wait");
+        assert_fails(Recording::new(device, || other.run(|| expect_positive(&mut values))), "one stream only");
+        assert_eq!(values.len(), 1);
+        values.push(2.0)
+    });
+}
+
+#[test]
+fn a_panic_in_a_replay_is_reported() {
+    on_each_device(|device| {
+        let mut values = upload(device, [1.0]);
+        let mut recording = Recording::new(device, || expect_positive(&mut values))?;
+        values.fill(-1.0).and_then(|()| recording.replay(&mut values))?;
+        assert_fails(values.to_vec(), "must be positive");
+        values.fill(1.0).and_then(|()| recording.replay(&mut values))?;
+        assert_eq!(values.to_vec()?, [2.0]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_cooperative_launch_is_replayed() {
+    on_each_device(|device| {
+        let (mut barrier, mut values, mut lanes) = (GridBarrier::new(device), upload(device, [1.0; 4]), upload(device, [0]));
+        barrier.set_teams(Some(3));
+        barrier.set_up()?;
+        let mut recording = Recording::new(device, || teams::normalise(&mut barrier, &mut values, &mut lanes))?;
+        recording.replay((&mut barrier, &mut values, &mut lanes))?;
+        assert_eq!((values.to_vec()?, lanes.get(0)?), (vec![0.25; 4], 2 * 3 * 256));
+        Ok(())
+    });
+}

@@ -1,0 +1,107 @@
+//! What several tests need: random records, comparison by bits, and errors as text.
+
+use gpu_layout::{Result, prelude::*, random::Random};
+use gpu_layout_tests::records::*;
+use std::fmt::Debug;
+use upstream::{Complex, Span};
+
+pub use gpu_layout_tests::devices;
+
+pub fn on_each_device(mut test: impl FnMut(&Device) -> Result<()>) {
+    for device in devices() {
+        eprintln!("on {device}");
+        test(&device).unwrap();
+    }
+}
+
+/// Checks that every device gives the same result, and returns it.
+pub fn same_on_each_device<T: PartialEq + Debug>(test: impl Fn(&Device) -> Result<T>) -> T {
+    let reference = test(&Device::cpu_with_threads(3).unwrap()).unwrap();
+    on_each_device(|device| test(device).map(|found| assert!(found == reference, "{device} differs")));
+    reference
+}
+
+pub fn upload<T: GpuLayout>(device: &Device, records: impl IntoIterator<Item = T>) -> GpuVec<T> {
+    GpuVec::from_slice(device, &Vec::from_iter(records)).unwrap()
+}
+
+#[track_caller]
+pub fn assert_fails<T>(result: Result<T>, expected: &str) {
+    let message = result.err().expect("this should fail").to_string();
+    assert!(message.contains(expected), "`{message}` should mention `{expected}`");
+}
+
+/// Makes `slow_increment` of a few thousand records outlast many calls of the host.
+pub fn slow_turns(device: &Device) -> u32 {
+    if device.is_gpu() { 1_000_000 } else { 10 }
+}
+
+/// A record that can be made from random bits, and compared bit for bit.
+pub trait Sample: GpuLayout {
+    fn random(random: &mut Random) -> Self;
+    fn bits(&self) -> String;
+
+    fn many(seed: u64, count: usize) -> Vec<Self> {
+        (0..count).map(|i| Self::random(&mut Random::new(seed, i as u64, 0))).collect()
+    }
+}
+
+#[track_caller]
+pub fn assert_same_bits<T: Sample>(found: &[T], expected: &[T]) {
+    assert_eq!(found.len(), expected.len());
+    for (index, (found, expected)) in found.iter().zip(expected).enumerate() {
+        assert_eq!(found.bits(), expected.bits(), "at {index}");
+    }
+}
+
+/// Half are the values that careless code changes: -0.0, and quiet and signalling NaNs with payloads.
+fn single(random: &mut Random) -> f32 {
+    let bits = random.next_u32();
+    f32::from_bits([bits, bits, 1 << 31, bits | 0x7f80_0001][random.next_u32() as usize % 4])
+}
+
+fn double(random: &mut Random) -> f64 {
+    let bits = random.next_u64();
+    f64::from_bits([bits, bits, 1 << 63, bits | 0x7ff0_0000_0000_0001][random.next_u32() as usize % 4])
+}
+
+macro_rules! samples {
+    ($($type:ty: |$random:pat_param| $make:expr, |$this:pat_param| $bits:expr;)*) => {$(
+        impl Sample for $type {
+            fn random($random: &mut Random) -> Self {
+                $make
+            }
+
+            fn bits(&self) -> String {
+                let $this = self;
+                format!("{:?}", $bits)
+            }
+        }
+    )*};
+}
+
+samples! {
+    Unit: |_| Unit, |unit| unit;
+    u8: |r| r.next_u32() as u8, |byte| byte;
+    Long: |r| Long([(); 200].map(|()| r.next_u32()), r.next_u32() as u8), |long| (long.0.iter().fold(0_u32, |hash, x| hash.rotate_left(5) ^ x), long.1);
+    Padded: |r| Padded { a: r.next_u32() as u8, b: double(r), c: r.next_u32() as u16 }, |p| (p.a, p.b.to_bits(), p.c);
+    Wide: |r| Wide { pos: [(); 3].map(|()| single(r)), odd: [(); 3].map(|()| u8::random(r)), padded: Padded::random(r), id: r.next_u32() as u16 },
+        |w| (w.pos.map(f32::to_bits), w.odd, w.padded.bits(), w.id);
+    Zoo: |r| Zoo {
+        phase: [Phase::Solid, Phase::Liquid, Phase::Gas][r.next_u32() as usize % 3],
+        nothing: (Unit, Only::One, [], ()),
+        span: Span::new([double(r), double(r)], r.next_u32() as u16),
+        matrix: Matrix { cells: [(); 2].map(|()| [(); 3].map(|()| r.next_u32() as i16)) },
+        pair: Pair((char::from_u32(r.next_u32() % 0xd000).unwrap(), r.next_u64() as usize), u8::random(r)),
+        aligned: Aligned { flag: r.next_u32() % 2 == 1, value: single(r) },
+        underived: Underived { small: r.next_u32() as i8, large: i128::from(r.next_u64()) << 64 | i128::from(r.next_u64()) },
+        amplitude: Complex { re: single(r), im: single(r) },
+        turn: glam::Quat::from_array([(); 4].map(|()| single(r))),
+        place: glam::DVec3::from_array([(); 3].map(|()| double(r))),
+        small: half::f16::from_bits(r.next_u32() as u16),
+    }, |z| (
+        (z.phase, z.span.ends.map(f64::to_bits), z.span.tag(), z.matrix.cells, z.pair.0, z.pair.1, z.aligned.flag, z.underived.small, z.underived.large),
+        ([z.aligned.value, z.amplitude.re, z.amplitude.im].map(f32::to_bits), z.turn.to_array().map(f32::to_bits)),
+        (z.place.to_array().map(f64::to_bits), z.small.to_bits()),
+    );
+}
