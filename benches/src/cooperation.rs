@@ -12,7 +12,8 @@ pub fn barrier(bench: &Bench) -> Result<()> {
     let [multiprocessors, peers @ ..] = bench.twins::<4>("barrier")?;
     let mut barrier = GridBarrier::new(&bench.device);
     for (each, peer) in [1, 4, 8].into_iter().zip(peers) {
-        let (teams, mut done) = (each * multiprocessors as usize, GpuVec::<u32>::filled(&bench.device, 1, 0)?);
+        let (teams, mut done) =
+            (each * multiprocessors as usize, GpuVec::<u32>::filled(&bench.device, 1, 0)?);
         barrier.set_teams(Some(teams));
         let time = bench.on_device(|| benches::barriers(&mut barrier, &mut done, 1000))?;
         ensure!(done.get(0)? as usize == 1000 * RUNS, "the barriers did not all run");
@@ -31,7 +32,10 @@ pub fn nbody(bench: &Bench) -> Result<()> {
         let (mut expected, found) = ([0.0; 3], out.get(i)?);
         host.iter().for_each(|&there| benches::attract(&mut expected, host[i], there));
         let size = expected.iter().fold(1e4, |size: f32, part| size.max(part.abs()));
-        ensure!((0..3).all(|k| (found[k] - expected[k]).abs() < 1e-3 * size), "the acceleration is wrong at {i}");
+        ensure!(
+            (0..3).all(|k| (found[k] - expected[k]).abs() < 1e-3 * size),
+            "the acceleration is wrong at {i}"
+        );
     }
     report("tiled n-body, 131,072 bodies", time, peer);
     Ok(())

@@ -45,7 +45,8 @@ fn race(name: &str, mut ours: impl FnMut() -> gpu_layout::Result<()>, mut peer: 
         peer();
         Ok(())
     };
-    let times: (Vec<_>, Vec<_>) = (0..RUNS).map(|_| Ok((elapsed(&mut ours)?, elapsed(&mut peer)?))).collect::<Result<_>>()?;
+    let times: (Vec<_>, Vec<_>) =
+        (0..RUNS).map(|_| Ok((elapsed(&mut ours)?, elapsed(&mut peer)?))).collect::<Result<_>>()?;
     report(name, middle(times.0), middle(times.1));
     Ok(())
 }
@@ -55,27 +56,41 @@ fn drift(name: &str, len: usize, repeats: usize) -> Result<()> {
     let mut particles: GpuVec<_> = GpuVec::from_slice(&Device::cpu(), &host)?;
     let mut pos = [0, 1, 2].map(|k| Vec::from_iter(host.iter().map(|p| p.pos[k])));
     let vel = [0, 1, 2].map(|k| Vec::from_iter(host.iter().map(|p| p.vel[k])));
-    let axpy = |pos: &mut [f32], vel: &[f32], dt: f32| vectorised(#[inline(always)] || pos.iter_mut().zip(vel).for_each(|(x, v)| *x += v * dt));
+    let axpy = |pos: &mut [f32], vel: &[f32], dt: f32| {
+        vectorised(
+            #[inline(always)]
+            || pos.iter_mut().zip(vel).for_each(|(x, v)| *x += v * dt),
+        )
+    };
     let mut by_hand = |dt| {
         let [x, y, z] = &mut pos;
         if len <= CHUNK {
             return [x, y, z].into_iter().zip(&vel).for_each(|(pos, vel)| axpy(pos, vel, dt));
         }
-        (x.par_chunks_mut(CHUNK), y.par_chunks_mut(CHUNK), z.par_chunks_mut(CHUNK)).into_par_iter().enumerate().for_each(|(n, (x, y, z))| {
-            [x, y, z].into_iter().zip(&vel).for_each(|(pos, vel)| axpy(pos, &vel[n * CHUNK..], dt));
-        });
+        (x.par_chunks_mut(CHUNK), y.par_chunks_mut(CHUNK), z.par_chunks_mut(CHUNK))
+            .into_par_iter()
+            .enumerate()
+            .for_each(|(n, (x, y, z))| {
+                [x, y, z].into_iter().zip(&vel).for_each(|(pos, vel)| axpy(pos, &vel[n * CHUNK..], dt));
+            });
     };
     let ours = || (0..repeats).try_for_each(|_| benches::drift(&mut particles, 1e-3));
     race(name, ours, || (0..repeats).for_each(|_| by_hand(black_box(1e-3))))?;
-    ensure!(particles.to_vec()?.iter().enumerate().all(|(i, p)| p.pos == pos.each_ref().map(|column| column[i])), "the drifts differ");
+    ensure!(
+        particles.to_vec()?.iter().enumerate().all(|(i, p)| p.pos == pos.each_ref().map(|column| column[i])),
+        "the drifts differ"
+    );
     Ok(())
 }
 
 /// Each record reads a partner within 1000 places of it, as after a spatial sort.
 fn gather(name: &str, len: usize) -> Result<()> {
     let (device, host) = (Device::cpu(), Vec::from_iter((0..len).map(particle)));
-    let partners = Vec::from_iter((0..len).map(|i| ((i + Random::new(2, i as u64, 0).next_u32() as usize % 1000) % len) as u32));
-    let (mut particles, indices) = (GpuVec::<_>::from_slice(&device, &host)?, GpuVec::<_>::from_slice(&device, &partners)?);
+    let partners = Vec::from_iter(
+        (0..len).map(|i| ((i + Random::new(2, i as u64, 0).next_u32() as usize % 1000) % len) as u32),
+    );
+    let (mut particles, indices) =
+        (GpuVec::<_>::from_slice(&device, &host)?, GpuVec::<_>::from_slice(&device, &partners)?);
     let pos = [0, 1, 2].map(|k| Vec::from_iter(host.iter().map(|p| p.pos[k])));
     let mut force = pos.clone();
     let ours = || {
@@ -84,13 +99,25 @@ fn gather(name: &str, len: usize) -> Result<()> {
     };
     race(name, ours, || {
         let ([x, y, z], [from_x, from_y, from_z]) = (&mut force, pos.each_ref().map(|column| &column[..len]));
-        let chunks = (x.par_chunks_mut(CHUNK), y.par_chunks_mut(CHUNK), z.par_chunks_mut(CHUNK), partners.par_chunks(CHUNK));
+        let chunks = (
+            x.par_chunks_mut(CHUNK),
+            y.par_chunks_mut(CHUNK),
+            z.par_chunks_mut(CHUNK),
+            partners.par_chunks(CHUNK),
+        );
         chunks.into_par_iter().for_each(|(x, y, z, partners)| {
             for (((x, y), z), &j) in x.iter_mut().zip(y).zip(z).zip(partners) {
                 (*x, *y, *z) = (from_x[j as usize], from_y[j as usize], from_z[j as usize]);
             }
         });
     })?;
-    ensure!(particles.to_vec()?.iter().enumerate().all(|(i, p)| p.force == force.each_ref().map(|column| column[i])), "the gathers differ");
+    ensure!(
+        particles
+            .to_vec()?
+            .iter()
+            .enumerate()
+            .all(|(i, p)| p.force == force.each_ref().map(|column| column[i])),
+        "the gathers differ"
+    );
     Ok(())
 }

@@ -23,7 +23,11 @@ impl Bench {
         let folder = TempDir::new()?;
         fs::write(folder.path().join("twins.cu"), include_str!("../twins.cu"))?;
         let flags = ["-O3", "-std=c++17", "-arch=native", "twins.cu", "-o", "twins"];
-        let status = Command::new("nvcc").args(flags).current_dir(&folder).status().context("the twins need `nvcc` on the PATH")?;
+        let status = Command::new("nvcc")
+            .args(flags)
+            .current_dir(&folder)
+            .status()
+            .context("the twins need `nvcc` on the PATH")?;
         ensure!(status.success(), "nvcc could not build the twins");
         Ok(Self { device, folder })
     }
@@ -32,8 +36,13 @@ impl Bench {
     pub fn twins<const N: usize>(&self, group: &str) -> Result<[f64; N]> {
         StreamOrdered.release(&self.device.stream());
         let output = Command::new(self.folder.path().join("twins")).arg(group).output()?;
-        ensure!(output.status.success(), "twin `{group}` failed: {}", String::from_utf8_lossy(&output.stderr));
-        let times = String::from_utf8(output.stdout)?.lines().map(str::parse).collect::<Result<Vec<f64>, _>>()?;
+        ensure!(
+            output.status.success(),
+            "twin `{group}` failed: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        let times =
+            String::from_utf8(output.stdout)?.lines().map(str::parse).collect::<Result<Vec<f64>, _>>()?;
         times.try_into().ok().context("a twin printed another number of times")
     }
 

@@ -34,7 +34,10 @@ pub fn drift(bench: &Bench) -> Result<()> {
 
 pub fn convert(bench: &Bench) -> Result<()> {
     fn time<From: Layout, To: Layout>(bench: &Bench) -> Result<f64> {
-        let (from, mut to) = (particles::<From>(&bench.device)?, GpuVec::<_, To>::filled(&bench.device, RECORDS, Particle::default())?);
+        let (from, mut to) = (
+            particles::<From>(&bench.device)?,
+            GpuVec::<_, To>::filled(&bench.device, RECORDS, Particle::default())?,
+        );
         let time = bench.on_device(|| to.as_mut_slice().copy_from(&from))?;
         ensure!(samples(RECORDS).all(|i| to.get(i) == Ok(particle(i))), "a conversion is wrong");
         Ok(time)
@@ -56,7 +59,10 @@ pub fn bytes(bench: &Bench) -> Result<()> {
     let before = samples(cells.len()).map(|i| cells.get(i)).collect::<gpu_layout::Result<Vec<_>>>()?;
     let time = bench.on_device(|| benches::grow_older(&mut cells))?;
     for (i, cell) in samples(cells.len()).zip(before) {
-        ensure!(cells.get(i)? == Cell { age: cell.age.wrapping_add(RUNS as u8), ..cell }, "the age is wrong at {i}");
+        ensure!(
+            cells.get(i)? == Cell { age: cell.age.wrapping_add(RUNS as u8), ..cell },
+            "the age is wrong at {i}"
+        );
     }
     report("one u8 field of 2^30 / device copy", time, copy);
     Ok(())
@@ -67,7 +73,9 @@ pub fn transfer(bench: &Bench) -> Result<()> {
     let host: Vec<_> = (0..(1 << 30) / size_of::<Particle>()).into_par_iter().map(particle).collect();
     let mut back = vec![Particle::default(); host.len()];
     let mut columns: GpuVec<Particle> = GpuVec::from_slice(&bench.device, &back)?;
-    let upload = median(|| elapsed(|| columns.as_mut_slice().upload(&host).and_then(|()| bench.device.synchronize())))?;
+    let upload = median(|| {
+        elapsed(|| columns.as_mut_slice().upload(&host).and_then(|()| bench.device.synchronize()))
+    })?;
     let download = median(|| elapsed(|| columns.as_slice().download(&mut back)))?;
     ensure!(back == host, "the round trip changed the records");
     report("upload 1 GiB to Soa / pageable copy", upload, up);

@@ -64,9 +64,9 @@ pub fn grow_older(cell: &mut Cell) {
 }
 
 #[kernel]
-pub fn stencil(out: &mut f32, #[index] [x, y]: [usize; 2], input: View2<f32>) {
-    let at = |x, y| input.get([x, y]).unwrap_or(0.0);
-    *out = 0.25 * (at(x.wrapping_sub(1), y) + at(x + 1, y) + at(x, y.wrapping_sub(1)) + at(x, y + 1));
+pub fn stencil(out: &mut f32, #[index] here: [usize; 2], input: View2<f32>) {
+    let at = |offset| input.near(here, offset);
+    *out = 0.25 * (at([-1, 0]) + at([1, 0]) + at([0, -1]) + at([0, 1]));
 }
 
 #[kernel]
@@ -136,7 +136,9 @@ pub fn nbody(team: Team, bodies: View<Body>, mut out: Chunk<[f32; 3]>, #[shared(
     let mut total = team.map(|_| [0.0; 3]);
     for start in (0..bodies.len()).step_by(256) {
         team.write(&mut tile, |_, i, slot| *slot = bodies.at(start + i));
-        team.update(&mut total, |lane, total| tile.view().iter().for_each(|there| attract(total, here[lane], there)));
+        team.update(&mut total, |lane, total| {
+            tile.view().iter().for_each(|there| attract(total, here[lane], there))
+        });
     }
     team.write(&mut out, |lane, _, out| *out = total[lane]);
 }

@@ -38,7 +38,11 @@ fn main() -> anyhow::Result<()> {
     let Arguments { filters } = Arguments::parse();
     let is_wanted = |name: &str| filters.is_empty() || filters.iter().any(|filter| name.contains(filter));
     let groups: Vec<_> = GPU_GROUPS.iter().filter(|(name, _)| is_wanted(name)).collect();
-    anyhow::ensure!(is_wanted("cpu") || !groups.is_empty(), "the groups are cpu, {}", GPU_GROUPS.map(|group| group.0).join(", "));
+    anyhow::ensure!(
+        is_wanted("cpu") || !groups.is_empty(),
+        "the groups are cpu, {}",
+        GPU_GROUPS.map(|group| group.0).join(", ")
+    );
 
     if is_wanted("cpu") {
         harness::heading(&Device::cpu());

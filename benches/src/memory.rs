@@ -14,9 +14,12 @@ const GIBIBYTE_OF_FLOATS: usize = 1 << 28;
 
 pub fn pool(bench: &Bench) -> Result<()> {
     let [peer] = bench.twins("pool")?;
-    let (pool, stream, layout) = (Pool::new(DriverMemory), bench.device.stream(), std::alloc::Layout::from_size_align(4 << 20, 256)?);
+    let (pool, stream, layout) =
+        (Pool::new(DriverMemory), bench.device.stream(), std::alloc::Layout::from_size_align(4 << 20, 256)?);
     // SAFETY: each block is freed at once, unused, with its own layout.
-    let time = bench.per_call(500, || pool.allocate(layout, &stream).map(|block| unsafe { pool.deallocate(block, layout, &stream) }))?;
+    let time = bench.per_call(500, || {
+        pool.allocate(layout, &stream).map(|block| unsafe { pool.deallocate(block, layout, &stream) })
+    })?;
     ensure!(pool.reserved_bytes() == layout.size(), "the pool did not reuse its block");
     report("Pool, 4 MiB / cudaMallocAsync and free", time, peer);
     Ok(())
@@ -24,12 +27,14 @@ pub fn pool(bench: &Bench) -> Result<()> {
 
 pub fn stencil(bench: &Bench) -> Result<()> {
     let ([peer], extent @ [width, height]) = (bench.twins("stencil")?, [16_001, 16_000]);
-    let (mut input, mut output) = (GpuArray2::filled(&bench.device, extent, 0.0)?, GpuArray2::filled(&bench.device, extent, f32::NAN)?);
+    let (mut input, mut output) =
+        (GpuArray2::filled(&bench.device, extent, 0.0)?, GpuArray2::filled(&bench.device, extent, f32::NAN)?);
     benches::make_values(&mut input)?;
     let time = bench.on_device(|| benches::stencil(&mut output, &input))?;
-    let at = |x: usize, y: usize| if x < width && y < height { value(y * width + x) } else { 0.0 };
+    let at = |x: usize, y: usize| value(y.min(height - 1) * width + x.min(width - 1));
     for (x, y) in samples(width * height).map(|i| (i % width, i / width)) {
-        let expected = 0.25 * (at(x.wrapping_sub(1), y) + at(x + 1, y) + at(x, y.wrapping_sub(1)) + at(x, y + 1));
+        let expected =
+            0.25 * (at(x.saturating_sub(1), y) + at(x + 1, y) + at(x, y.saturating_sub(1)) + at(x, y + 1));
         ensure!(output.get([x, y])? == expected, "the stencil is wrong at {x}, {y}");
     }
     report("5-point stencil, 16001 x 16000", time, peer);
@@ -49,7 +54,10 @@ pub fn pinned(bench: &Bench) -> Result<()> {
     report("pinned upload, 1 GiB", bench.on_device(|| column.as_mut_slice().copy_from(host.device()?))?, up);
     host.fill(0.0)?;
     report("pinned download, 1 GiB", bench.on_device(|| host.device_mut()?.copy_from(&column))?, down);
-    ensure!(host.host()?.par_iter().enumerate().all(|(i, &found)| found == value(i)), "the round trip changed the values");
+    ensure!(
+        host.host()?.par_iter().enumerate().all(|(i, &found)| found == value(i)),
+        "the round trip changed the values"
+    );
 
     let mut total = Total::new(&bench.device)?;
     report("zero-copy read, 1 GiB", bench.on_device(|| benches::sum(host.device()?, &mut total))?, read);
@@ -62,7 +70,8 @@ pub fn pinned(bench: &Bench) -> Result<()> {
 pub fn pipeline(bench: &Bench) -> Result<()> {
     const TURNS: u32 = 1000;
     let device = &bench.device;
-    let (mut input, mut output) = (pinned_values(device)?, ZeroCopy::filled(device, GIBIBYTE_OF_FLOATS, 0.0)?);
+    let (mut input, mut output) =
+        (pinned_values(device)?, ZeroCopy::filled(device, GIBIBYTE_OF_FLOATS, 0.0)?);
     let mut column: GpuVec<f32> = GpuVec::filled(device, input.len(), 0.0)?;
     let mut time = |[up, compute, down]: [Stream; 3]| {
         output.fill(0.0)?;
@@ -78,7 +87,10 @@ pub fn pipeline(bench: &Bench) -> Result<()> {
         };
         let time = median(|| elapsed(&mut all_chunks))?;
         let results = output.host()?;
-        ensure!(samples(results.len()).all(|i| results[i] == benches::churned(value(i), TURNS)), "the pipeline is wrong");
+        ensure!(
+            samples(results.len()).all(|i| results[i] == benches::churned(value(i), TURNS)),
+            "the pipeline is wrong"
+        );
         Ok(time)
     };
     let overlapped = time([Stream::new(device)?, Stream::new(device)?, Stream::new(device)?])?;

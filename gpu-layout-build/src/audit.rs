@@ -17,8 +17,10 @@ pub(crate) struct Audit<'a> {
 
 impl<'a> Audit<'a> {
     pub fn new(llvm_ir: &'a str) -> Self {
-        let symbol = |line: &'a str| line.split_once('@')?.1.trim_start_matches('"').split(['(', ' ', '"']).next();
-        let mut audit = Self { faults: HashMap::new(), mutable_statics: HashSet::new(), stacks: HashMap::new() };
+        let symbol =
+            |line: &'a str| line.split_once('@')?.1.trim_start_matches('"').split(['(', ' ', '"']).next();
+        let mut audit =
+            Self { faults: HashMap::new(), mutable_statics: HashSet::new(), stacks: HashMap::new() };
         let mut function = None;
         for line in llvm_ir.lines() {
             if line.starts_with("define ") {
@@ -65,10 +67,14 @@ impl<'a> Audit<'a> {
 }
 
 fn fault_in(instruction: &str) -> Option<&'static str> {
-    let operation = instruction.split_once(" = ").map_or(instruction, |(_, operation)| operation).trim_start();
+    let operation =
+        instruction.split_once(" = ").map_or(instruction, |(_, operation)| operation).trim_start();
     if operation.starts_with("frem ") {
         Some("uses `%` on floats, which the GPU computes inexactly; write `math::fmod(a, b)`")
-    } else if ["atomicrmw ", "cmpxchg ", "load atomic ", "store atomic "].iter().any(|a| operation.starts_with(a)) {
+    } else if ["atomicrmw ", "cmpxchg ", "load atomic ", "store atomic "]
+        .iter()
+        .any(|a| operation.starts_with(a))
+    {
         Some("uses `core::sync::atomic`, which loses its ordering on the GPU; take an `AtomicView` parameter")
     } else {
         None

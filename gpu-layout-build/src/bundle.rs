@@ -80,7 +80,9 @@ pub(crate) fn split(module: &Module, llvm_ir: &str) -> Result<Vec<Kernel>> {
     });
     let mut seen = BTreeSet::new();
     match kernels.iter().find(|kernel| !seen.insert((kernel.get("id"), kernel.get("variant")))) {
-        Some(twin) => Err(format!("kernel `{}` is defined twice at one place; rename one", twin.get("name")).into()),
+        Some(twin) => {
+            Err(format!("kernel `{}` is defined twice at one place; rename one", twin.get("name")).into())
+        }
         None => Ok(kernels),
     }
 }
@@ -93,14 +95,15 @@ fn standalone(header: &str, entry: &Item, needed: &[&Item], properties: &str) ->
     let mut body = spaces::specialise(entry.text.trim_start_matches(".visible "))
         .replace(&format!("{MARKER}{properties}"), "")
         .replace(&format!("{}_param_0", entry.name), "gpu_layout_parameters")
-        .replace(entry.name, &name)
+        .replacen(entry.name, &name, 1)
         .replacen("\n{\n", &bounds, 1);
     let mut items: String = needed.iter().map(|item| item.text).collect();
     if items.contains(READ_STATUS) {
         // A function cannot see the kernel's parameters, so the entry leaves the word in shared memory.
         items = items.replace(READ_STATUS, "ld.shared.u64 status, [gpu_layout_status];");
         items.insert_str(0, ".shared .align 8 .u64 gpu_layout_status;\n");
-        let publish = format!("\t{{ .reg .b64 status; {READ_STATUS} st.shared.u64 [gpu_layout_status], status; }}\n");
+        let publish =
+            format!("\t{{ .reg .b64 status; {READ_STATUS} st.shared.u64 [gpu_layout_status], status; }}\n");
         body = body.replacen(&bounds, &format!("{bounds}{publish}"), 1);
     }
     format!("{header}.extern .shared .align 16 .b8 gpu_layout_shared[];\n{items}.visible {body}")

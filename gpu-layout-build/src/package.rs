@@ -48,7 +48,9 @@ impl Package {
         [&self.out, &started_in, &self.directory]
             .into_iter()
             .flat_map(|start| start.ancestors())
-            .find(|folder| fs::read_to_string(folder.join("Cargo.lock")).is_ok_and(|lock| lock.contains(&entry)))
+            .find(|folder| {
+                fs::read_to_string(folder.join("Cargo.lock")).is_ok_and(|lock| lock.contains(&entry))
+            })
             .map(Path::to_owned)
     }
 }

@@ -30,7 +30,8 @@ impl<'a> Module<'a> {
         for line in source.split_inclusive('\n') {
             end += line.len();
             let code = line.split("//").next().unwrap_or_default().trim();
-            if start.is_none() && [".version", ".target", ".address_size"].iter().any(|d| code.starts_with(d)) {
+            if start.is_none() && [".version", ".target", ".address_size"].iter().any(|d| code.starts_with(d))
+            {
                 module.header += line;
             } else if !code.is_empty() {
                 let first = *start.get_or_insert(end - line.len());
@@ -71,10 +72,14 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_ascii_alphanumeric() && !"_$.".contains(c)).filter(|word| !word.is_empty())
 }
 
-/// The bytes that an instruction moves to or from device memory: zero for anything but a load or a store.
+/// The bytes that an instruction moves to or from device memory: zero for anything but a load or a store,
+/// and for loads of parameters and constant tables.
 pub(crate) fn bytes_moved(instruction: &str) -> usize {
     let mut parts = instruction.split_whitespace().next().unwrap_or_default().split('.');
-    if !matches!(parts.next(), Some("ld" | "st")) || instruction.contains(".param") {
+    if !matches!(parts.next(), Some("ld" | "st"))
+        || instruction.contains(".param")
+        || instruction.contains(".nc.")
+    {
         return 0;
     }
     let factors = parts.filter_map(|part| part.get(1..)?.parse::<usize>().ok());

@@ -12,8 +12,9 @@ use std::{
 use toml::{Table, Value, toml};
 
 /// Every crate becomes `no_std`, may define entry points, and is inlined whole into them: a record passed to
-/// a real call would have to live on the stack.
-const CRATE_FLAGS: [&str; 5] = [
+/// a real call would have to live on the stack. Loops are unrolled about as far as `nvcc` does.
+const CRATE_FLAGS: [&str; 6] = [
+    "-Cllvm-args=-unroll-partial-threshold=320",
     "-Zcross-crate-inline-threshold=always",
     "-Zcrate-attr=no_std",
     "-Zcrate-attr=feature(abi_ptx,asm_experimental_arch)",
@@ -49,7 +50,10 @@ pub(crate) fn build(package: &Package, sysroot: &Path, cache: &Path) -> Result<C
     let folder = cache.join(&name);
     fs::create_dir_all(&folder)?;
     let workspace = package.outer_workspace();
-    write_if_changed(&folder.join("Cargo.toml"), &manifest(package, &name, workspace.as_deref())?.to_string())?;
+    write_if_changed(
+        &folder.join("Cargo.toml"),
+        &manifest(package, &name, workspace.as_deref())?.to_string(),
+    )?;
     write_if_changed(&folder.join("lib.rs"), "extern crate kernels;\n")?;
     if let Some(workspace) = &workspace {
         watch(workspace.join("Cargo.lock"));

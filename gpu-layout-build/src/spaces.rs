@@ -42,7 +42,11 @@ impl<'a> Statement<'a> {
         let operands = operands.trim();
         let (targets, sources) = operands.split_once(if operands.starts_with('{') { "}," } else { "," })?;
         let writes_register = !targets.starts_with('[') && !opcode.starts_with(['.', '/']);
-        writes_register.then(|| Self { opcode, targets, sources: sources.split(',').map(str::trim).collect() })
+        writes_register.then(|| Self {
+            opcode,
+            targets,
+            sources: sources.split(',').map(str::trim).collect(),
+        })
     }
 
     /// What it leaves in its targets, or `None` while a source is still unknown.
@@ -68,19 +72,24 @@ impl<'a> Statement<'a> {
             ("mad", _) if self.opcode.ends_with("64") || self.opcode.contains("wide") => {
                 scrambled(source(0)?.plus(source(1)?)).plus(source(2)?)
             }
-            _ => scrambled((0..self.sources.len()).try_fold(Value::Plain, |all, index| Some(all.plus(source(index)?)))?),
+            _ => scrambled(
+                (0..self.sources.len())
+                    .try_fold(Value::Plain, |all, index| Some(all.plus(source(index)?)))?,
+            ),
         })
     }
 }
 
 /// Rewrites the text of one function.
 pub(crate) fn specialise(function: &str) -> String {
-    let statements: Vec<_> = function.lines().flat_map(|line| line.split(';')).filter_map(Statement::parse).collect();
+    let statements: Vec<_> =
+        function.lines().flat_map(|line| line.split(';')).filter_map(Statement::parse).collect();
     let (mut known, mut changed) = (HashMap::new(), true);
     while std::mem::take(&mut changed) {
         for statement in &statements {
             let Some(value) = statement.result(&known) else { continue };
-            for target in statement.targets.split([',', '{', '|', ' ']).filter(|name| name.starts_with("%r")) {
+            for target in statement.targets.split([',', '{', '|', ' ']).filter(|name| name.starts_with("%r"))
+            {
                 let joined = known.get(target).map_or(value, |&before: &Value| before.either(value));
                 changed |= known.insert(target, joined) != Some(joined);
             }
@@ -98,7 +107,9 @@ fn rewrite(line: &str, known: &HashMap<&str, Value>) -> Option<String> {
     }
     let address = operands.split_once('[')?.1.split(['+', ']']).next()?;
     let Value::In(space) = *known.get(address)? else { return None };
-    let orderings = parts[1..].iter().take_while(|part| ["volatile", "relaxed", "acquire", "release", "gpu"].contains(part));
+    let orderings = parts[1..]
+        .iter()
+        .take_while(|part| ["volatile", "relaxed", "acquire", "release", "gpu"].contains(part));
     parts.insert(1 + orderings.count(), space);
     let (opcode, operands) = (parts.join("."), operands.trim());
     Some(if space == "global" {
@@ -124,7 +135,10 @@ mod tests {
         let walk = "mov.b64 %rd3, %rd1;\nmad.lo.s64 %rd3, %rd9, 4, %rd3;\nld.v2.b32 {%r1, %r2}, [%rd3+8];";
         assert_eq!(last_line(walk), "ld.global.v2.b32 {%r1, %r2}, [%rd3+8];");
         let atomic = last_line("add.s64 %rd3, %rd9, %rd2;\natom.relaxed.gpu.add.u32 %r1, [%rd3], 1;");
-        assert!(atomic.ends_with("local, %rd3; atom.relaxed.gpu.shared.add.u32 %r1, [local], 1; }"), "{atomic}");
+        assert!(
+            atomic.ends_with("local, %rd3; atom.relaxed.gpu.shared.add.u32 %r1, [local], 1; }"),
+            "{atomic}"
+        );
     }
 
     #[test]

@@ -21,7 +21,9 @@ pub fn not_plain_data(ty: &Type) -> Option<(&Type, &'static str, &'static str)> 
         Type::Reference(_) => Some((ty, "a reference", index)),
         Type::Ptr(_) | Type::BareFn(_) => Some((ty, "a pointer", index)),
         Type::Slice(_) => Some((ty, "a slice", "use an array `[T; N]`")),
-        Type::ImplTrait(_) | Type::TraitObject(_) => Some((ty, "a trait object or `impl Trait`", "name a type")),
+        Type::ImplTrait(_) | Type::TraitObject(_) => {
+            Some((ty, "a trait object or `impl Trait`", "name a type"))
+        }
         Type::Path(path) => match path.path.segments.last()?.ident.to_string().as_str() {
             "String" | "str" => Some((ty, "a string", "use bytes, such as `[u8; 16]`")),
             "Vec" => Some((ty, "a `Vec`", "use an array `[T; N]`, or a `GpuVec` of its own")),
@@ -47,8 +49,12 @@ pub fn mentions(tokens: TokenStream, names: &[&Ident]) -> bool {
 /// The parameters of `generics` as they are declared without defaults, and as they are passed.
 pub fn parameters(generics: &syn::Generics) -> (Vec<TokenStream>, Vec<&Ident>) {
     let each = generics.params.iter().filter_map(|parameter| match parameter {
-        syn::GenericParam::Type(syn::TypeParam { ident, bounds, .. }) => Some((quote::quote!(#ident: #bounds), ident)),
-        syn::GenericParam::Const(syn::ConstParam { ident, ty, .. }) => Some((quote::quote!(const #ident: #ty), ident)),
+        syn::GenericParam::Type(syn::TypeParam { ident, bounds, .. }) => {
+            Some((quote::quote!(#ident: #bounds), ident))
+        }
+        syn::GenericParam::Const(syn::ConstParam { ident, ty, .. }) => {
+            Some((quote::quote!(const #ident: #ty), ident))
+        }
         syn::GenericParam::Lifetime(_) => None,
     });
     each.unzip()

@@ -58,7 +58,9 @@ pub use record::{
     GpuLayout, Scalar, Split, Whole,
     select::{Field, FieldList, Selection},
 };
-pub use view::{Atomic, AtomicInteger, AtomicView, Coordinates, Iter, UnsafeView, View, View2, View3, ViewMut};
+pub use view::{
+    Atomic, AtomicInteger, AtomicView, Coordinates, Iter, UnsafeView, View, View2, View3, ViewMut,
+};
 
 #[doc = include_str!("kernel/kernel.md")]
 pub use gpu_layout_derive::kernel;
@@ -99,7 +101,8 @@ host_only! {
 /// What nearly every program needs: `use gpu_layout::prelude::*;`.
 pub mod prelude {
     pub use crate::{
-        AtomicView, GpuLayout, Max, Min, Real, Sum, UnsafeView, View, View2, View3, ViewMut, Whole, kernel, math, select,
+        AtomicView, GpuLayout, Max, Min, Real, Sum, UnsafeView, View, View2, View3, ViewMut, Whole, kernel,
+        math, select,
     };
 
     super::host_only! {

@@ -29,7 +29,12 @@ pub struct Random {
 pub fn philox(mut counter: [u32; 4], mut key: [u32; 2]) -> [u32; 4] {
     for _ in 0..10 {
         let (first, second) = (u64::from(counter[0]) * 0xd251_1f53, u64::from(counter[2]) * 0xcd9e_8d57);
-        counter = [(second >> 32) as u32 ^ counter[1] ^ key[0], second as u32, (first >> 32) as u32 ^ counter[3] ^ key[1], first as u32];
+        counter = [
+            (second >> 32) as u32 ^ counter[1] ^ key[0],
+            second as u32,
+            (first >> 32) as u32 ^ counter[3] ^ key[1],
+            first as u32,
+        ];
         key = [key[0].wrapping_add(0x9e37_79b9), key[1].wrapping_add(0xbb67_ae85)];
     }
     counter
@@ -41,7 +46,12 @@ impl Random {
     #[inline(always)]
     pub const fn new(seed: u64, item: u64, step: u64) -> Self {
         let high = (item >> 32) as u32 & 0xffff | ((step >> 32) as u32) << 16;
-        Self { key: [seed as u32, (seed >> 32) as u32], counter: [0, item as u32, step as u32, high], unused: [0; 4], remaining: 0 }
+        Self {
+            key: [seed as u32, (seed >> 32) as u32],
+            counter: [0, item as u32, step as u32, high],
+            unused: [0; 4],
+            remaining: 0,
+        }
     }
 
     /// 32 random bits.

@@ -37,7 +37,12 @@ impl<R: Real, const D: usize> Lattice<R, D> {
 type Ticket = (u32, u32);
 
 #[kernel(for <f32, 2>, <f32, 3>, <f64, 2>, <f64, 3>)]
-fn count<R: Real, const D: usize>(ticket: &mut Ticket, point: &Whole<[R; D]>, lattice: Lattice<R, D>, counts: AtomicView<u32>) {
+fn count<R: Real, const D: usize>(
+    ticket: &mut Ticket,
+    point: &Whole<[R; D]>,
+    lattice: Lattice<R, D>,
+    counts: AtomicView<u32>,
+) {
     let cell = lattice.number(lattice.cell_of(point.0));
     *ticket = (cell as u32, counts.fetch_add(cell, 1));
 }
@@ -49,7 +54,13 @@ fn place(&(cell, arrival): &Ticket, #[index] i: usize, starts: View<u32>, arriva
 
 /// The order of arrival varies from run to run, so each cell's points are ranked by index.
 #[kernel]
-fn rank(&(cell, _): &Ticket, #[index] i: usize, starts: View<u32>, arrivals: View<u32>, order: AtomicView<u32>) {
+fn rank(
+    &(cell, _): &Ticket,
+    #[index] i: usize,
+    starts: View<u32>,
+    arrivals: View<u32>,
+    order: AtomicView<u32>,
+) {
     let members = starts.at(cell as usize) as usize..starts.at(cell as usize + 1) as usize;
     let earlier = arrivals.slice(members.clone()).iter().filter(|&other| other < i as u32).count();
     order.store(members.start + earlier, i as u32);
@@ -85,8 +96,13 @@ impl<R: Real, const D: usize> CellList<R, D> {
     pub fn new(device: &Device, domain: Domain<R, D>, reach: R) -> Result<Self> {
         const { assert!(D == 2 || D == 3, "a cell list has 2 or 3 dimensions") };
         let positive = |length: R| length > R::ZERO && length.is_finite();
-        if !positive(reach) || !domain.side().into_iter().all(positive) || !domain.low().into_iter().all(R::is_finite) {
-            return Err(Error::Invalid(format!("a cell list needs a finite box and reach above zero, not {domain:?} and {reach}")));
+        if !positive(reach)
+            || !domain.side().into_iter().all(positive)
+            || !domain.low().into_iter().all(R::is_finite)
+        {
+            return Err(Error::Invalid(format!(
+                "a cell list needs a finite box and reach above zero, not {domain:?} and {reach}"
+            )));
         }
         Ok(Self {
             lattice: Lattice::new(domain, reach, 0),
@@ -104,7 +120,10 @@ impl<R: Real, const D: usize> CellList<R, D> {
         let points = points.into_slice();
         let len = points.len();
         if len > Self::MAX_POINTS {
-            return Err(Error::TooLarge { what: format!("a cell list of {len} points"), limit: Self::MAX_POINTS });
+            return Err(Error::TooLarge {
+                what: format!("a cell list of {len} points"),
+                limit: Self::MAX_POINTS,
+            });
         }
         self.lattice = Lattice::new(self.lattice.domain, self.reach, len);
         self.tickets.resize(len, (0, 0))?;
@@ -160,6 +179,10 @@ impl<R: Real, const D: usize> Lattice<R, D> {
             let most = cells.iter_mut().max().expect("there are three");
             *most -= most.div_ceil(8);
         }
-        Self { domain, cells, cells_per_length: std::array::from_fn(|k| R::from_i32(cells[k] as i32) / domain.side()[k]) }
+        Self {
+            domain,
+            cells,
+            cells_per_length: std::array::from_fn(|k| R::from_i32(cells[k] as i32) / domain.side()[k]),
+        }
     }
 }

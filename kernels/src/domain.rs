@@ -14,7 +14,11 @@ pub struct Domain<R, const D: usize = 3> {
 impl<R: Real, const D: usize> Domain<R, D> {
     /// The box from the corner `low`, with these sides. Points may lie outside it.
     pub fn new(low: [R; D], side: [R; D], periodic: [bool; D]) -> Self {
-        Self { low, side, frequency: core::array::from_fn(|k| if periodic[k] { side[k].recip() } else { R::ZERO }) }
+        Self {
+            low,
+            side,
+            frequency: core::array::from_fn(|k| if periodic[k] { side[k].recip() } else { R::ZERO }),
+        }
     }
 
     /// The lowest corner.

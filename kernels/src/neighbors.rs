@@ -45,15 +45,19 @@ fn search<R: Real, const D: usize>(
             let row = lattice.number([0, wrapped(y, 1), wrapped(z, 2)]);
             let (mut first, mut end) = (x, x + width);
             loop {
-                let run = starts.at(row + first as usize) as usize..starts.at(row + end.min(cells[0]) as usize) as usize;
-                for (other, j) in sorted.slice(run.clone()).iter().zip(order.slice(run)) {
-                    if lattice.domain.separation(point.0, other.0).1 < reach * reach && j != i as u32 {
+                let run = starts.at(row + first as usize) as usize
+                    ..starts.at(row + end.min(cells[0]) as usize) as usize;
+                let indices = order.slice(run.clone());
+                sorted.slice(run).iter().enumerate().for_each(|(k, other)| {
+                    if lattice.domain.separation(point.0, other.0).1 < reach * reach
+                        && indices.at(k) != i as u32
+                    {
                         if total < found.len() {
-                            found.set(total, j);
+                            found.set(total, indices.at(k));
                         }
                         total += 1;
                     }
-                }
+                });
                 if end <= cells[0] {
                     break;
                 }
@@ -81,16 +85,26 @@ pub struct NeighborList {
 impl NeighborList {
     /// An empty list.
     pub fn new(device: &Device) -> Result<Self> {
-        Ok(Self { counts: GpuVec::new(device), indices: GpuArray2::filled(device, [0, 0], 0)?, most: Total::new(device)? })
+        Ok(Self {
+            counts: GpuVec::new(device),
+            indices: GpuArray2::filled(device, [0, 0], 0)?,
+            most: Total::new(device)?,
+        })
     }
 
     /// Finds the neighbours of the points that `cells` describes. It waits for the device, to learn whether
     /// they all had room, and grows if not.
-    pub fn build<R: Real, const D: usize>(&mut self, cells: &CellList<R, D>, points: impl Records<Item = Whole<[R; D]>, Index = usize>) -> Result<()> {
+    pub fn build<R: Real, const D: usize>(
+        &mut self,
+        cells: &CellList<R, D>,
+        points: impl Records<Item = Whole<[R; D]>, Index = usize>,
+    ) -> Result<()> {
         let points = points.into_slice();
         if points.len() != cells.order.len() {
             let (listed, given) = (cells.order.len(), points.len());
-            return Err(Error::LengthMismatch(format!("the cell list was built from {listed} points, not {given}")));
+            return Err(Error::LengthMismatch(format!(
+                "the cell list was built from {listed} points, not {given}"
+            )));
         }
         self.counts.resize(points.len(), 0)?;
         let mut rows = self.indices.extent()[1];
@@ -101,7 +115,16 @@ impl NeighborList {
                 self.indices = GpuArray2::filled(points.device(), [points.len(), rows], 0)?;
             }
             let CellList { lattice, reach, starts, order, sorted, .. } = cells;
-            search(&mut self.counts, &mut self.indices, points, (*lattice, *reach), starts, order, sorted, &mut self.most)?;
+            search(
+                &mut self.counts,
+                &mut self.indices,
+                points,
+                (*lattice, *reach),
+                starts,
+                order,
+                sorted,
+                &mut self.most,
+            )?;
             let needed = self.most.get()? as usize;
             if needed <= rows {
                 return Ok(());

@@ -16,7 +16,11 @@ pub fn fence(sequentially_consistent: bool) {
     #[cfg(target_os = "cuda")]
     // SAFETY: a fence has no operands.
     unsafe {
-        if sequentially_consistent { asm!("fence.sc.gpu;", options(nostack)) } else { asm!("fence.acq_rel.gpu;", options(nostack)) }
+        if sequentially_consistent {
+            asm!("fence.sc.gpu;", options(nostack))
+        } else {
+            asm!("fence.acq_rel.gpu;", options(nostack))
+        }
     }
 }
 

@@ -15,7 +15,8 @@ pub fn mark3(cell: &mut [u32; 3], #[index] at: [usize; 3]) {
 /// For the interior of an array: the view is one cell larger on every side.
 #[kernel]
 pub fn blur(out: &mut f32, #[index] [x, y]: [usize; 2], around: View2<f32>) {
-    *out = around.at([x, y + 1]) + around.at([x + 2, y + 1]) + around.at([x + 1, y]) + around.at([x + 1, y + 2]);
+    *out =
+        around.at([x, y + 1]) + around.at([x + 2, y + 1]) + around.at([x + 1, y]) + around.at([x + 1, y + 2]);
 }
 
 #[kernel]
@@ -24,5 +25,10 @@ pub fn slice_sums(out: &mut [u32; 4], cube: View3<u32>) {
     let pointer = plane.as_pitched_ptr().unwrap();
     // SAFETY: callers pass planes of at least 2 x 3.
     let third_row = unsafe { (pointer.row_offset(2) + 1).read() };
-    [out[0], out[1], out[2], out[3]] = [plane.row(2).iter().sum(), plane.column(1).iter().sum(), cube.window([1, 1, 0], [2, 2, 2]).iter().sum(), third_row];
+    [out[0], out[1], out[2], out[3]] = [
+        plane.row(2).iter().sum(),
+        plane.column(1).iter().sum(),
+        cube.window([1, 1, 0], [2, 2, 2]).iter().sum(),
+        third_row,
+    ];
 }

@@ -112,5 +112,11 @@ pub fn through_helpers(p: &mut Particle) {
 #[kernel]
 pub fn index_a_copy(p: &mut Particle, axis: usize) {
     let [x, y, z] = p.vel;
-    p.mass = if axis == 0 { x } else if axis == 1 { y } else { z };
+    p.mass = if axis == 0 {
+        x
+    } else if axis == 1 {
+        y
+    } else {
+        z
+    };
 }

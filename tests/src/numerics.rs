@@ -2,15 +2,36 @@
 
 use gpu_layout::{prelude::*, random::Random};
 
-pub const ACCURATE: usize = 25;
+pub const ACCURATE: usize = 24;
 
 #[kernel(for <f32>, <f64>)]
 pub fn accurate<R: Real>(out: &mut [R; ACCURATE], &[x, y]: &[R; 2]) {
     use math::*;
     *out = [
-        x.sqrt(), x.mul_add(y, x), x.floor(), x.ceil(), x.trunc(), x.round(), x.round_ties_even(), x / y, x * y + x,
-        fmod(x, y), rsqrt(x), exp(x), ln(x), pow(x, y), sin(x), cos(x), tan(x), asin(x), acos(x), atan(x), atan2(x, y),
-        tanh(x), cbrt(x), erf(x), erfc(x),
+        x.sqrt(),
+        x.mul_add(y, x),
+        x.floor(),
+        x.ceil(),
+        x.trunc(),
+        x.round(),
+        x.round_ties_even(),
+        x / y,
+        x * y + x,
+        fmod(x, y),
+        rsqrt(x),
+        exp(x),
+        ln(x),
+        pow(x, y),
+        sin(x),
+        cos(x),
+        tan(x),
+        asin(x),
+        acos(x),
+        atan(x),
+        atan2(x, y),
+        tanh(x),
+        erf(x),
+        erfc(x),
     ];
 }
 

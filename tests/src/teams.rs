@@ -59,14 +59,22 @@ pub fn collect(team: Team, input: View<u32>, mut out: Chunk<Collected>) {
 pub fn row_sums(team: Team, rows: View2<u32>, mut sums: Chunk<u32>) {
     let (first, [width, _]) = (team.index() * team.lanes() / 8, rows.extent());
     let parts = team.map(|lane| {
-        (lane.index() % 8..width).step_by(8).filter_map(|x| rows.get([x, first + lane.index() / 8])).sum::<u32>()
+        (lane.index() % 8..width)
+            .step_by(8)
+            .filter_map(|x| rows.get([x, first + lane.index() / 8]))
+            .sum::<u32>()
     });
     let totals = team.reduce_groups(8, &parts, |a, b| a + b);
     team.write_by_groups(8, &mut sums, |lane, _, sum| *sum = totals[lane]);
 }
 
 #[kernel]
-pub fn histogram(team: Team, values: View<u32>, #[shared(10)] mut local: Tile<u32>, global: InPhase<AtomicView<u32>>) {
+pub fn histogram(
+    team: Team,
+    values: View<u32>,
+    #[shared(10)] mut local: Tile<u32>,
+    global: InPhase<AtomicView<u32>>,
+) {
     let first = team.index() * team.lanes();
     team.write_atomically(&mut local, |lane, bins| {
         if let Some(value) = values.get(first + lane.index()) {

@@ -130,7 +130,10 @@ fn run<R: Real>(arguments: &Arguments) -> Result<()> {
         None => {
             let count = System::melt_atoms(arguments.cells)?;
             let (needed, free) = (count * LEAST_BYTES_PER_ATOM, device.free_memory().unwrap_or(usize::MAX));
-            ensure!(needed <= free, "{count} atoms need more than {needed} bytes, and {device} has {free} free");
+            ensure!(
+                needed <= free,
+                "{count} atoms need more than {needed} bytes, and {device} has {free} free"
+            );
             System::melt(arguments.cells)?
         }
     };
@@ -159,11 +162,17 @@ fn print_row(format: Format, step: u64, Thermo { temp, pe, ke, etotal, press }: 
     let mut out = io::stdout().lock();
     match (format, step) {
         (Format::Csv, 0) => writeln!(out, "step,temp,pe,ke,etotal,press")?,
-        (Format::Table, 0) => writeln!(out, "{:>10} {:>14} {:>14} {:>14} {:>14} {:>14}", "step", "temp", "pe", "ke", "etotal", "press")?,
+        (Format::Table, 0) => writeln!(
+            out,
+            "{:>10} {:>14} {:>14} {:>14} {:>14} {:>14}",
+            "step", "temp", "pe", "ke", "etotal", "press"
+        )?,
         _ => {}
     }
     match format {
         Format::Csv => writeln!(out, "{step},{temp},{pe},{ke},{etotal},{press}"),
-        Format::Table => writeln!(out, "{step:10} {temp:14.8} {pe:14.8} {ke:14.8} {etotal:14.8} {press:14.8}"),
+        Format::Table => {
+            writeln!(out, "{step:10} {temp:14.8} {pe:14.8} {ke:14.8} {etotal:14.8} {press:14.8}")
+        }
     }
 }

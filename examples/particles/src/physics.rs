@@ -79,7 +79,8 @@ impl<R: Real> Surroundings<'_, R> {
     fn for_each_pair<const MIXED: bool>(&self, i: usize, mut each: impl FnMut([R; 3], R, R, R)) {
         let (here, kind) = (self.pos.at(i).0, self.kinds.at(i) as usize);
         let mut visit = |j: usize, there: Whole<[R; 3]>| {
-            let pair = if MIXED { self.pairs.at([self.kinds.at(j) as usize, kind]).0 } else { self.model.only_pair };
+            let pair =
+                if MIXED { self.pairs.at([self.kinds.at(j) as usize, kind]).0 } else { self.model.only_pair };
             let (d, r_squared) = self.model.domain.separation(here, there.0);
             if r_squared < pair.cutoff_squared && j != i {
                 let (energy, force) = pair.at(r_squared);
@@ -121,7 +122,8 @@ pub fn accelerate<R: Real, const MIXED: bool>(
     (model, dt): (Model<R>, R),
 ) {
     let mut total = [R::ZERO; 3];
-    let surroundings = Surroundings { model, neighbors: neighbors.slice(..*count as usize), pos, kinds, pairs };
+    let surroundings =
+        Surroundings { model, neighbors: neighbors.slice(..*count as usize), pos, kinds, pairs };
     surroundings.for_each_pair::<MIXED>(i, |d, _, _, force| {
         for k in 0..3 {
             total[k] = force.mul_add(d[k], total[k]);
@@ -145,13 +147,18 @@ pub fn measure<R: Real>(
     totals: Sum<[f64; 3]>,
 ) {
     let (mut potential, mut virial) = (R::ZERO, R::ZERO);
-    let surroundings = Surroundings { model, neighbors: neighbors.slice(..*count as usize), pos, kinds, pairs };
+    let surroundings =
+        Surroundings { model, neighbors: neighbors.slice(..*count as usize), pos, kinds, pairs };
     surroundings.for_each_pair::<true>(i, |_, r_squared, energy, force| {
         potential += energy;
         virial += force * r_squared;
     });
     let [x, y, z] = motion.vel;
-    totals.add([((x * x + y * y + z * z) / motion.inverse_mass).to_f64(), potential.to_f64(), virial.to_f64()]);
+    totals.add([
+        ((x * x + y * y + z * z) / motion.inverse_mass).to_f64(),
+        potential.to_f64(),
+        virial.to_f64(),
+    ]);
 }
 
 /// The largest squared distance that an atom has moved since the neighbour list was built.

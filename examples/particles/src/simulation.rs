@@ -60,23 +60,40 @@ impl<R: Real> Simulation<R> {
         let cutoff_of = |pair: &Coefficients| pair.cutoff.unwrap_or(settings.cutoff);
         let (sides, cutoff) = (system.sides(), system.pairs.iter().map(cutoff_of).fold(0.0, f64::max));
         for (axis, side) in "xyz".chars().zip(sides) {
-            ensure!(side >= 2.0 * cutoff, "the box is {side} long in {axis}, less than twice the cutoff of {cutoff}");
+            ensure!(
+                side >= 2.0 * cutoff,
+                "the box is {side} long in {axis}, less than twice the cutoff of {cutoff}"
+            );
         }
         let pairs = Vec::from_iter(system.pairs.iter().map(|pair| {
             let (sigma6, real) = (pair.sigma.powi(6), R::from_f64);
             let attraction = 4.0 * pair.epsilon * sigma6;
-            Whole(Pair { repulsion: real(attraction * sigma6), attraction: real(attraction), cutoff_squared: real(cutoff_of(pair).powi(2)) })
+            Whole(Pair {
+                repulsion: real(attraction * sigma6),
+                attraction: real(attraction),
+                cutoff_squared: real(cutoff_of(pair).powi(2)),
+            })
         }));
 
         // The device measures from the corner of the box, where its numbers are most precise.
-        let (exact, domain) = (Domain::new(system.low, sides, [true; 3]), Domain::new([R::ZERO; 3], sides.map(R::from_f64), [true; 3]));
+        let (exact, domain) = (
+            Domain::new(system.low, sides, [true; 3]),
+            Domain::new([R::ZERO; 3], sides.map(R::from_f64), [true; 3]),
+        );
         let mut atoms = GpuVec::with_capacity(device, system.atoms.len())?;
         atoms.extend(system.atoms.iter().zip(0..).map(|(atom, serial)| {
             let (inside, crossed) = exact.wrap(atom.pos);
             let pos = [0, 1, 2].map(|k| R::from_f64(inside[k] - system.low[k]));
             let inverse_mass = R::from_f64(system.masses[atom.kind as usize].recip());
             let motion = Motion { vel: atom.vel.map(R::from_f64), force: [R::ZERO; 3], inverse_mass };
-            Atom { pos, motion, kind: atom.kind, listed_at: pos, image: [0, 1, 2].map(|k| atom.image[k].wrapping_add(crossed[k])), serial }
+            Atom {
+                pos,
+                motion,
+                kind: atom.kind,
+                listed_at: pos,
+                image: [0, 1, 2].map(|k| atom.image[k].wrapping_add(crossed[k])),
+                serial,
+            }
         }))?;
 
         let mut simulation = Self {
@@ -128,18 +145,31 @@ impl<R: Real> Simulation<R> {
     fn accelerate(&mut self, dt: R) -> gpu_layout::Result<()> {
         let AtomFields { pos, motion, kind, .. } = self.atoms.fields_mut();
         let (counts, neighbors) = (self.list.counts(), self.list.indices());
-        let kernel = if self.mixed { physics::accelerate::<R, true> } else { physics::accelerate::<R, false> };
+        let kernel =
+            if self.mixed { physics::accelerate::<R, true> } else { physics::accelerate::<R, false> };
         kernel(motion, counts, neighbors, pos, kind, &self.pairs, (self.model, dt))
     }
 
     fn blown_up(&self) -> String {
-        format!("the run has blown up by step {}; look for overlapping atoms, or try a smaller --dt", self.step)
+        format!(
+            "the run has blown up by step {}; look for overlapping atoms, or try a smaller --dt",
+            self.step
+        )
     }
 
     /// Waits for the device, and measures the system.
     pub fn thermo(&mut self) -> Result<Thermo> {
         let AtomFields { pos, motion, kind, .. } = self.atoms.fields();
-        physics::measure(motion, self.list.counts(), self.list.indices(), pos, kind, &self.pairs, self.model, &mut self.totals)?;
+        physics::measure(
+            motion,
+            self.list.counts(),
+            self.list.indices(),
+            pos,
+            kind,
+            &self.pairs,
+            self.model,
+            &mut self.totals,
+        )?;
         let [kinetic, potential, virial] = self.totals.get()?.map(|twice| twice / 2.0);
         if !(kinetic + potential + virial).is_finite() {
             bail!(self.blown_up());
@@ -148,7 +178,13 @@ impl<R: Real> Simulation<R> {
         // A single atom has no degrees of freedom, and LAMMPS then counts no kinetic pressure either.
         let temp = if count > 1.0 { 2.0 * kinetic / (3.0 * count - 3.0) } else { 0.0 };
         let (kinetic, pe) = (if count > 1.0 { kinetic } else { 0.0 }, potential / count);
-        Ok(Thermo { temp, pe, ke: kinetic / count, etotal: pe + kinetic / count, press: (2.0 * kinetic + virial) / (3.0 * volume) })
+        Ok(Thermo {
+            temp,
+            pe,
+            ke: kinetic / count,
+            etotal: pe + kinetic / count,
+            press: (2.0 * kinetic + virial) / (3.0 * volume),
+        })
     }
 
     /// Downloads the force on each atom, in the order of the input.

@@ -70,17 +70,26 @@ impl System {
     /// The standard melt: an fcc lattice of `cells`³ unit cells at density 0.8442 and temperature 1.44.
     pub fn melt(cells: usize) -> Result<Self> {
         const BASIS: [[f64; 3]; 4] = [[0.0, 0.0, 0.0], [0.5, 0.5, 0.0], [0.5, 0.0, 0.5], [0.0, 0.5, 0.5]];
-        let (count, spacing) = (Self::melt_atoms(cells)?, gpu_layout::math::cbrt(4.0 / 0.8442));
+        let (count, spacing) = (Self::melt_atoms(cells)?, gpu_layout::math::pow(4.0 / 0.8442, 1.0 / 3.0));
         let mut atoms = Vec::new();
         ensure!(atoms.try_reserve_exact(count).is_ok(), "the host has no memory for {count} atoms");
         atoms.extend((0..count).map(|n| {
-            let (cell, mut random) = ([n / 4 % cells, n / 4 / cells % cells, n / 4 / cells / cells], Random::new(87287, n as u64, 0));
+            let (cell, mut random) = (
+                [n / 4 % cells, n / 4 / cells % cells, n / 4 / cells / cells],
+                Random::new(87287, n as u64, 0),
+            );
             let pos = [0, 1, 2].map(|k| (cell[k] as f64 + BASIS[n % 4][k]) * spacing);
-            Particle { id: n as u64 + 1, pos, vel: [(); 3].map(|()| random.uniform::<f64>() - 0.5), ..Particle::default() }
+            Particle {
+                id: n as u64 + 1,
+                pos,
+                vel: [(); 3].map(|()| random.uniform::<f64>() - 0.5),
+                ..Particle::default()
+            }
         }));
 
         let drift = [0, 1, 2].map(|k| atoms.iter().map(|atom| atom.vel[k]).sum::<f64>() / count as f64);
-        let squares: f64 = atoms.iter().flat_map(|atom| [0, 1, 2].map(|k| (atom.vel[k] - drift[k]).powi(2))).sum();
+        let squares: f64 =
+            atoms.iter().flat_map(|atom| [0, 1, 2].map(|k| (atom.vel[k] - drift[k]).powi(2))).sum();
         let scale = (1.44 * (3 * count - 3) as f64 / squares).sqrt();
         for atom in &mut atoms {
             atom.vel = [0, 1, 2].map(|k| (atom.vel[k] - drift[k]) * scale);

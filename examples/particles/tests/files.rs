@@ -32,11 +32,16 @@ fn a_file_as_people_save_it_gives_the_same_result() {
     let variants = [
         TWO_ATOMS.replace('\n', "\r\n"),
         format!("\u{feff}{}", TWO_ATOMS.replace(' ', "\t")),
-        TWO_ATOMS.replace('\n', "  # note\n\n").replace("Atoms  # note", "Atoms # atomic").replace("Coeffs  # note", "Coeffs"),
+        TWO_ATOMS
+            .replace('\n', "  # note\n\n")
+            .replace("Atoms  # note", "Atoms # atomic")
+            .replace("Coeffs  # note", "Coeffs"),
         TWO_ATOMS.to_uppercase(),
         TWO_ATOMS.replace("zhi\n", "zhi\n0 0 0 xy xz yz\n0 bonds\n").trim_end().to_owned(),
     ];
-    variants.iter().for_each(|text| assert_eq!(start("two.lmp", text), start("two.data", TWO_ATOMS), "{text}"));
+    variants
+        .iter()
+        .for_each(|text| assert_eq!(start("two.lmp", text), start("two.data", TWO_ATOMS), "{text}"));
 
     let ovito = "2\r\nProperties=id:I:1:velo:R:3:other:R:2:species:S:1:mass:R:1:pos:R:3 Origin=\"-5 -5 -5\" Lattice=\"10 0 0 0 10 0 0 0 10\"\r\n\
         5 0 3 0 7 7 Ar 4 -4 0 0\r\n2 0 0 0 7 7 Ne 1 4 0 0\r\n\r\n";
@@ -63,7 +68,10 @@ fn what_is_damaged_or_unsupported_is_refused_with_the_line_and_the_cause() {
         assert_refused(run_on("two.data", &TWO_ATOMS.replace(from, to), "--device cpu"), expected);
     }
     let melt = data("melt-864.extxyz");
-    assert_refused(run_on("cut.xyz", &melt.lines().take(100).collect::<Vec<_>>().join("\n"), ""), "the file ends after 98 of 864 atoms");
+    assert_refused(
+        run_on("cut.xyz", &melt.lines().take(100).collect::<Vec<_>>().join("\n"), ""),
+        "the file ends after 98 of 864 atoms",
+    );
     assert_refused(run_on("open.xyz", &melt.replace("T T T", "T T F"), ""), "line 2: `pbc` has an open axis");
 }
 
@@ -82,7 +90,10 @@ fn impossible_flags_are_refused() {
         assert_refused(command(flags).output().unwrap(), expected);
     }
     for device in device_flags() {
-        assert_refused(command(&format!("--cells 4 --dt 0.5 {device}")).output().unwrap(), "blown up by step");
+        assert_refused(
+            command(&format!("--cells 4 --dt 0.5 {device}")).output().unwrap(),
+            "blown up by step",
+        );
     }
 }
 
@@ -93,8 +104,11 @@ fn a_run_continues_from_its_own_output_in_either_format() {
     for name in ["half.data", "half.extxyz"] {
         let path = folder.path().join(name);
         fs::write(folder.path().join("in.data"), &mixture).unwrap();
-        stdout(command("--steps 20 --input in.data --output").arg(name).current_dir(&folder).output().unwrap());
-        let continued = table(&stdout(run_on(name, &fs::read_to_string(path).unwrap(), "--steps 20"))).remove(1);
+        stdout(
+            command("--steps 20 --input in.data --output").arg(name).current_dir(&folder).output().unwrap(),
+        );
+        let continued =
+            table(&stdout(run_on(name, &fs::read_to_string(path).unwrap(), "--steps 20"))).remove(1);
         assert!((1..6).all(|k| (continued[k] - straight[k]).abs() < 1e-10), "{name}: {continued:?}");
     }
 }
@@ -104,5 +118,9 @@ fn output_keeps_ids_the_box_and_images() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("in.data"), TWO_ATOMS).unwrap();
     stdout(command("--steps 0 --input in.data --output in.data").current_dir(&folder).output().unwrap());
-    assert!(fs::read_to_string(folder.path().join("in.data")).unwrap().contains("\n70 3 -4.0 0.0 0.0 0 0 0\n8 1 4.5 0.0 0.0 1 0 0\n"));
+    assert!(
+        fs::read_to_string(folder.path().join("in.data"))
+            .unwrap()
+            .contains("\n70 3 -4.0 0.0 0.0 0 0 0\n8 1 4.5 0.0 0.0 1 0 0\n")
+    );
 }

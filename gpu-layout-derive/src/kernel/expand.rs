@@ -22,7 +22,8 @@ pub fn kernel(kernel: &Kernel) -> TokenStream {
     let (marker, inside, outside);
     if passed.is_empty() {
         marker = quote!(__Kernel);
-        let (implementation, registration) = (implementation(kernel, &marker), register::instance(library, name, &marker, &source));
+        let (implementation, registration) =
+            (implementation(kernel, &marker), register::instance(library, name, &marker, &source));
         (inside, outside) = (quote!(struct __Kernel; #implementation #registration), quote!());
     } else {
         marker = quote!(#name<#(#passed),*>);
@@ -31,7 +32,9 @@ pub fn kernel(kernel: &Kernel) -> TokenStream {
             syn::GenericParam::Type(parameter) => parameter.ident.to_token_stream(),
             _ => declared.clone(),
         });
-        let registrations = instances.iter().map(|instance| register::instance(library, name, &quote!(#name #instance), &source));
+        let registrations = instances
+            .iter()
+            .map(|instance| register::instance(library, name, &quote!(#name #instance), &source));
         let implementation = implementation(kernel, &marker);
         inside = quote!();
         outside = quote! {
@@ -77,7 +80,10 @@ pub fn kernel(kernel: &Kernel) -> TokenStream {
     }
 }
 
-fn implementation(Kernel { function, library, block, parameters: list, .. }: &Kernel, marker: &TokenStream) -> TokenStream {
+fn implementation(
+    Kernel { function, library, block, parameters: list, .. }: &Kernel,
+    marker: &TokenStream,
+) -> TokenStream {
     let sig = &function.sig;
     let (name, (declared, passed)) = (sig.ident.to_string(), parameters(&sig.generics));
     let statics = sig.generics.type_params().map(|parameter| &parameter.ident);
@@ -87,11 +93,16 @@ fn implementation(Kernel { function, library, block, parameters: list, .. }: &Ke
     let mut body = without_parameter_attributes(function);
     body.vis = syn::Visibility::Inherited;
     body.sig.ident = format_ident!("__body");
-    body.attrs.retain(|attribute| ["allow", "warn", "deny"].iter().any(|lint| attribute.path().is_ident(lint)));
+    body.attrs
+        .retain(|attribute| ["allow", "warn", "deny"].iter().any(|lint| attribute.path().is_ident(lint)));
 
-    let names: Vec<_> = (0..list.len()).map(|position| format_ident!("item{position}", span = Span::mixed_site())).collect();
+    let names: Vec<_> =
+        (0..list.len()).map(|position| format_ident!("item{position}", span = Span::mixed_site())).collect();
     let pattern = names.iter().rfold(quote!(()), |rest, name| quote!((#name, #rest)));
-    let types = list.iter().map(|parameter| marker_type(parameter, library)).rfold(quote!(()), |rest, ty| quote!((#ty, #rest)));
+    let types = list
+        .iter()
+        .map(|parameter| marker_type(parameter, library))
+        .rfold(quote!(()), |rest, ty| quote!((#ty, #rest)));
     let call = quote!(__body::<#(#passed),*>(#(#names),*));
     let call = if sig.unsafety.is_some() { quote!(unsafe { #call }) } else { call };
     quote! {
@@ -126,7 +137,12 @@ fn marker_type(Parameter { source, role }: &Parameter, library: &Path) -> TokenS
 }
 
 /// The launcher's input for a parameter, if the caller passes one, and the statement that binds it.
-fn argument(parameter: &Parameter, position: usize, library: &Path, call: &Ident) -> (Option<TokenStream>, TokenStream) {
+fn argument(
+    parameter: &Parameter,
+    position: usize,
+    library: &Path,
+    call: &Ident,
+) -> (Option<TokenStream>, TokenStream) {
     let name = match &*parameter.source.pat {
         Pat::Ident(pattern) => pattern.ident.clone(),
         _ => format_ident!("argument{position}"),
@@ -144,7 +160,9 @@ fn without_parameter_attributes(function: &ItemFn) -> ItemFn {
     let mut function = function.clone();
     for input in &mut function.sig.inputs {
         if let FnArg::Typed(typed) = input {
-            typed.attrs.retain(|attribute| !PARAMETER_ATTRIBUTES.iter().any(|name| attribute.path().is_ident(name)));
+            typed
+                .attrs
+                .retain(|attribute| !PARAMETER_ATTRIBUTES.iter().any(|name| attribute.path().is_ident(name)));
         }
     }
     function
@@ -153,10 +171,14 @@ fn without_parameter_attributes(function: &ItemFn) -> ItemFn {
 /// A launcher that accepts anything, beside an error, so that each call is not reported too.
 pub fn stand_in(ItemFn { vis, sig, .. }: &ItemFn, library: &Path) -> TokenStream {
     let is_passed = |input: &&FnArg| match input {
-        FnArg::Typed(typed) => !typed.attrs.iter().any(|attribute| attribute.path().is_ident("index") || attribute.path().is_ident("shared")),
+        FnArg::Typed(typed) => !typed
+            .attrs
+            .iter()
+            .any(|attribute| attribute.path().is_ident("index") || attribute.path().is_ident("shared")),
         FnArg::Receiver(_) => false,
     };
-    let (name, inputs) = (&sig.ident, sig.inputs.iter().filter(is_passed).map(|_| quote!(_: impl ::core::marker::Sized)));
+    let (name, inputs) =
+        (&sig.ident, sig.inputs.iter().filter(is_passed).map(|_| quote!(_: impl ::core::marker::Sized)));
     quote! {
         #library::__private::by_target! {
             host { #[allow(dead_code)] #vis fn #name(#(#inputs),*) -> #library::Result<()> { ::core::unreachable!() } }

@@ -12,7 +12,9 @@ pub use parse::Instances;
 pub fn attribute(options: TokenStream, function: syn::ItemFn) -> TokenStream {
     match parse::Kernel::new(options, &function) {
         Ok(kernel) => expand::kernel(&kernel),
-        Err((error, library)) => [error.into_compile_error(), expand::stand_in(&function, &library)].into_iter().collect(),
+        Err((error, library)) => {
+            [error.into_compile_error(), expand::stand_in(&function, &library)].into_iter().collect()
+        }
     }
 }
 

@@ -47,12 +47,16 @@ impl<'a> Kernel<'a> {
     pub fn new(options: TokenStream, function: &'a ItemFn) -> Result<Self, (syn::Error, Path)> {
         let mut errors = Errors::default();
         let library = parse_quote!(::gpu_layout);
-        let mut kernel = Self { function, library, block: None, instances: Vec::new(), parameters: Vec::new() };
-        (|input: ParseStream| kernel.options(input)).parse2(options).unwrap_or_else(|error| errors.push(error));
+        let mut kernel =
+            Self { function, library, block: None, instances: Vec::new(), parameters: Vec::new() };
+        (|input: ParseStream| kernel.options(input))
+            .parse2(options)
+            .unwrap_or_else(|error| errors.push(error));
 
         let signature = &function.sig;
         if let ReturnType::Type(_, ty) = &signature.output {
-            errors.at(ty, "a kernel returns nothing; write through a `&mut T` parameter, or add to a `Sum<T>`");
+            errors
+                .at(ty, "a kernel returns nothing; write through a `&mut T` parameter, or add to a `Sum<T>`");
         }
         if let Some(token) = &signature.asyncness {
             errors.at(token, "a kernel cannot be `async`; its launch already is");
@@ -69,7 +73,9 @@ impl<'a> Kernel<'a> {
                     Ok(role) => kernel.parameters.push(Parameter { source, role }),
                     Err(error) => errors.push(error),
                 },
-                FnArg::Receiver(receiver) => errors.at(receiver, "a kernel is a free function; write `record: &mut T`"),
+                FnArg::Receiver(receiver) => {
+                    errors.at(receiver, "a kernel is a free function; write `record: &mut T`")
+                }
             }
         }
         match errors.finish() {
@@ -88,7 +94,9 @@ impl<'a> Kernel<'a> {
                 (input.parse::<syn::Ident>()?, input.parse::<Token![=]>()?);
                 self.block = Some(input.parse()?);
             } else {
-                return Err(input.error("unknown option; write `for <f32>, <f64>`, `block = 128` or `crate = path`"));
+                return Err(
+                    input.error("unknown option; write `for <f32>, <f64>`, `block = 128` or `crate = path`")
+                );
             }
             if !input.is_empty() {
                 input.parse::<Token![,]>()?;
@@ -101,7 +109,9 @@ impl<'a> Kernel<'a> {
 fn role(source: &PatType) -> syn::Result<Role<'_>> {
     let refuse = |ty: &Type, message: &str| Err(syn::Error::new_spanned(ty, message));
     let (role, data) = match peel(&source.ty) {
-        Type::Reference(reference) if reference.mutability.is_some() => (Role::EachMut(&reference.elem), &*reference.elem),
+        Type::Reference(reference) if reference.mutability.is_some() => {
+            (Role::EachMut(&reference.elem), &*reference.elem)
+        }
         Type::Reference(reference) => (Role::Each(&reference.elem), &*reference.elem),
         other => (Role::Other, other),
     };
@@ -112,9 +122,13 @@ fn role(source: &PatType) -> syn::Result<Role<'_>> {
     let ours = |meta: &&Meta| PARAMETER_ATTRIBUTES.iter().any(|name| meta.path().is_ident(name));
     match source.attrs.iter().map(|attribute| &attribute.meta).find(ours) {
         None => Ok(role),
-        Some(_) if !matches!(role, Role::Other) => refuse(&source.ty, "a parameter with this attribute is passed by value; remove the `&`"),
+        Some(_) if !matches!(role, Role::Other) => {
+            refuse(&source.ty, "a parameter with this attribute is passed by value; remove the `&`")
+        }
         Some(meta) if meta.path().is_ident("shared") => Ok(Role::Shared(meta.require_list()?.parse_args()?)),
-        Some(meta) => Ok(if meta.require_path_only()?.is_ident("index") { Role::Index } else { Role::Column }),
+        Some(meta) => {
+            Ok(if meta.require_path_only()?.is_ident("index") { Role::Index } else { Role::Column })
+        }
     }
 }
 

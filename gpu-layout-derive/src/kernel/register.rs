@@ -21,7 +21,9 @@ pub fn instance(library: &Path, name: &Ident, marker: &TokenStream, source: &str
 
 /// An expression for the text that holds the entries of all kernels with this name.
 fn bundle(name: &Ident) -> TokenStream {
-    let Some(directory) = env::var_os("GPU_LAYOUT_PTX").map(PathBuf::from) else { return quote!(#NO_BUILD_SCRIPT) };
+    let Some(directory) = env::var_os("GPU_LAYOUT_PTX").map(PathBuf::from) else {
+        return quote!(#NO_BUILD_SCRIPT);
+    };
     // The first exists if the library has such a kernel, and the second if the GPU build failed.
     let candidates = [format!("/{}.ptx", name.unraw()), "/unavailable".to_owned()];
     match candidates.iter().find(|file| directory.join(&file[1..]).exists()) {

@@ -19,7 +19,8 @@ pub fn implementation(Record { input, library, fields }: &Record) -> TokenStream
     };
     let (declared, passed) = parameters(generics);
     let predicates: Vec<_> = generics.where_clause.iter().flat_map(|clause| &clause.predicates).collect();
-    let stored: Vec<_> = fields.iter().map(|field| field.wrapper.as_ref().unwrap_or(&field.source.ty)).collect();
+    let stored: Vec<_> =
+        fields.iter().map(|field| field.wrapper.as_ref().unwrap_or(&field.source.ty)).collect();
     let generic = stored.iter().filter(|ty| mentions(ty.to_token_stream(), &passed));
     let plain = (!passed.is_empty()).then(|| quote!(Self: #library::__private::Plain,));
     let members = fields.iter().zip(&stored).map(|(field, stored)| {

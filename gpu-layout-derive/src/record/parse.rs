@@ -23,7 +23,8 @@ impl<'a> Record<'a> {
         let mut library = parse_quote!(::gpu_layout);
         options(&input.attrs, &mut errors, |option| {
             if !option.path.is_ident("crate") {
-                return Err(option.error("a record takes only `crate = path`; `whole` and `with = Type` go on a field"));
+                return Err(option
+                    .error("a record takes only `crate = path`; `whole` and `with = Type` go on a field"));
             }
             library = option.value()?.parse()?;
             Ok(())
@@ -33,15 +34,26 @@ impl<'a> Record<'a> {
         match &input.data {
             Data::Struct(data) => {
                 let each = data.fields.iter().zip(data.fields.members());
-                fields = each.map(|(source, member)| Field::new(source, member, &library, &mut errors)).collect();
+                fields =
+                    each.map(|(source, member)| Field::new(source, member, &library, &mut errors)).collect();
             }
-            Data::Enum(data) if data.variants.is_empty() => errors.at(&input.ident, "an enum needs a variant to be stored"),
+            Data::Enum(data) if data.variants.is_empty() => {
+                errors.at(&input.ident, "an enum needs a variant to be stored")
+            }
             Data::Enum(data) => {
-                if let Some(variant) = data.variants.iter().find(|variant| !matches!(variant.fields, syn::Fields::Unit)) {
-                    errors.at(&variant.fields, "an enum with fields has no columns; write a struct with a fieldless enum as its tag");
+                if let Some(variant) =
+                    data.variants.iter().find(|variant| !matches!(variant.fields, syn::Fields::Unit))
+                {
+                    errors.at(
+                        &variant.fields,
+                        "an enum with fields has no columns; write a struct with a fieldless enum as its tag",
+                    );
                 }
             }
-            Data::Union(data) => errors.at(data.union_token, "a union has no columns; write a struct, and convert with `to_bits` and `from_bits`"),
+            Data::Union(data) => errors.at(
+                data.union_token,
+                "a union has no columns; write a struct, and convert with `to_bits` and `from_bits`",
+            ),
         }
         // A lifetime is there for a reference, which has its own message.
         if let Some(lifetime) = input.generics.lifetimes().next()
@@ -76,7 +88,11 @@ impl<'a> Field<'a> {
     }
 }
 
-fn options(attributes: &[Attribute], errors: &mut Errors, mut each: impl FnMut(ParseNestedMeta) -> syn::Result<()>) {
+fn options(
+    attributes: &[Attribute],
+    errors: &mut Errors,
+    mut each: impl FnMut(ParseNestedMeta) -> syn::Result<()>,
+) {
     for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("gpu_layout")) {
         attribute.parse_nested_meta(&mut each).unwrap_or_else(|error| errors.push(error));
     }

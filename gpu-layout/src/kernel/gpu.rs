@@ -55,7 +55,11 @@ unsafe fn run<K: Kernel, const FLAT: bool, const BATCHED: bool>(words: *const u6
         if const { K::Params::SIGNATURE.has(TEAM | GRID) } {
             reader.shared = gpu::shared_memory();
             let shared = K::Params::decode(&mut reader);
-            return invoke::<K, 1>(&shared, &mut { K::Params::NO_PARTIAL }, Position::new([gpu::block()[0], 0, 0]));
+            return invoke::<K, 1>(
+                &shared,
+                &mut { K::Params::NO_PARTIAL },
+                Position::new([gpu::block()[0], 0, 0]),
+            );
         }
         // Plain columns have the kernel's own rank, so the other dimensions are constants.
         let rank = if FLAT { const { K::Params::SIGNATURE.rank } } else { 3 };
@@ -75,7 +79,11 @@ unsafe fn run<K: Kernel, const FLAT: bool, const BATCHED: bool>(words: *const u6
 }
 
 #[inline(always)]
-unsafe fn in_batches<K: Kernel, const R: usize>(shared: &Shared<K>, [width, height, depth]: [usize; 3], rank: usize) {
+unsafe fn in_batches<K: Kernel, const R: usize>(
+    shared: &Shared<K>,
+    [width, height, depth]: [usize; 3],
+    rank: usize,
+) {
     let (block, thread) = (gpu::block(), gpu::thread());
     let (position, remaining) = if rank == 1 {
         let x = (block[0] * K::BLOCK + thread[0]) * R;
@@ -90,7 +98,10 @@ unsafe fn in_batches<K: Kernel, const R: usize>(shared: &Shared<K>, [width, heig
             (band, 0)
         };
         let (x, y) = (block[0] * size[0] + thread[0], (band * size[1] + thread[1]) * R);
-        (Position { at: [x, y, z], vertical: true }, if x < width && z < depth { height.saturating_sub(y) } else { 0 })
+        (
+            Position { at: [x, y, z], vertical: true },
+            if x < width && z < depth { height.saturating_sub(y) } else { 0 },
+        )
     };
     let partial = &mut { K::Params::NO_PARTIAL };
     // SAFETY: the caller's promise; `remaining` keeps the positions inside the domain.

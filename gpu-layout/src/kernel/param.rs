@@ -196,7 +196,11 @@ pub(crate) type Partial<K> = <<K as Kernel>::Params as Param>::Partial;
 ///
 /// As for [`Param`].
 #[inline(always)]
-pub(crate) unsafe fn invoke<K: Kernel, const R: usize>(shared: &Shared<K>, partial: &mut Partial<K>, position: Position) {
+pub(crate) unsafe fn invoke<K: Kernel, const R: usize>(
+    shared: &Shared<K>,
+    partial: &mut Partial<K>,
+    position: Position,
+) {
     // SAFETY: the caller's promise.
     unsafe {
         let mut slots = K::Params::open::<R>(shared, position);

@@ -67,7 +67,13 @@ impl<T: GpuLayout> Param for Ref<T> {
     }
 
     #[inline(always)]
-    unsafe fn lend<'a, const R: usize>(_: &'a Window, records: &'a mut [T; R], _: &'a mut (), _: Position, r: usize) -> &'a T {
+    unsafe fn lend<'a, const R: usize>(
+        _: &'a Window,
+        records: &'a mut [T; R],
+        _: &'a mut (),
+        _: Position,
+        r: usize,
+    ) -> &'a T {
         &records[r]
     }
 }
@@ -96,7 +102,13 @@ impl<T: GpuLayout> Param for Mut<T> {
     }
 
     #[inline(always)]
-    unsafe fn lend<'a, const R: usize>(_: &'a Window, slots: &'a mut Self::Slots<R>, _: &'a mut (), _: Position, r: usize) -> &'a mut T {
+    unsafe fn lend<'a, const R: usize>(
+        _: &'a Window,
+        slots: &'a mut Self::Slots<R>,
+        _: &'a mut (),
+        _: Position,
+        r: usize,
+    ) -> &'a mut T {
         &mut slots.1[r]
     }
 
@@ -133,7 +145,13 @@ impl<T: GpuLayout, Op: Operator<T>> Param for fn(Accumulator<T, Op>) {
     unsafe fn open<const R: usize>(_: &Mapping, _: Position) {}
 
     #[inline(always)]
-    unsafe fn lend<'a, const R: usize>(_: &'a Mapping, _: &'a mut (), partial: &'a mut T, _: Position, _: usize) -> Self::Item<'a> {
+    unsafe fn lend<'a, const R: usize>(
+        _: &'a Mapping,
+        _: &'a mut (),
+        partial: &'a mut T,
+        _: Position,
+        _: usize,
+    ) -> Self::Item<'a> {
         Accumulator::new(partial)
     }
 

@@ -39,7 +39,8 @@ pub struct Signature {
 }
 
 impl Signature {
-    pub(crate) const EMPTY: Self = Self { words: 0, flags: 0, rank: 1, narrowest: 16, packed_hash: 0, native_hash: 0 };
+    pub(crate) const EMPTY: Self =
+        Self { words: 0, flags: 0, rank: 1, narrowest: 16, packed_hash: 0, native_hash: 0 };
 
     /// One parameter of some `kind` that concerns records of type `T`.
     pub(crate) const fn new<T: GpuLayout>(kind: &str, words: usize, flags: u32) -> Self {
@@ -80,11 +81,23 @@ impl Signature {
     }
 
     pub(crate) const fn check(self, block: usize) {
-        assert!(block >= 32 && block <= 1024 && block.is_multiple_of(32), "`block` must be a multiple of 32, up to 1024");
-        assert!(HEADER_WORDS + self.words <= MAX_WORDS, "the kernel's parameters are too large; pass big tables as a `View`");
+        assert!(
+            block >= 32 && block <= 1024 && block.is_multiple_of(32),
+            "`block` must be a multiple of 32, up to 1024"
+        );
+        assert!(
+            HEADER_WORDS + self.words <= MAX_WORDS,
+            "the kernel's parameters are too large; pass big tables as a `View`"
+        );
         assert!(!self.has(SEVERAL_LEADERS), "a kernel takes one `Team` or one `Grid`, not several");
-        assert!(self.has(TEAM) || !self.has(NEEDS_TEAM), "a kernel with a tile or a `Chunk` needs a `Team` parameter");
-        assert!(self.has(GRID) || !self.has(NEEDS_GRID), "a kernel with a `GridView` needs a `Grid` parameter");
+        assert!(
+            self.has(TEAM) || !self.has(NEEDS_TEAM),
+            "a kernel with a tile or a `Chunk` needs a `Team` parameter"
+        );
+        assert!(
+            self.has(GRID) || !self.has(NEEDS_GRID),
+            "a kernel with a `GridView` needs a `Grid` parameter"
+        );
         if self.has(TEAM | GRID) {
             assert!(
                 !self.has(PER_RECORD),
@@ -92,8 +105,14 @@ impl Signature {
                  `GridView<T>` or an `InPhase<AtomicView<T>>`"
             );
         } else {
-            assert!(!self.has(NEEDS_PHASES), "only a kernel with a `Team` or a `Grid` has phases; remove `InPhase`");
-            assert!(self.has(ZIPPED), "a kernel needs a `&T` or `&mut T` parameter, which says how often it runs");
+            assert!(
+                !self.has(NEEDS_PHASES),
+                "only a kernel with a `Team` or a `Grid` has phases; remove `InPhase`"
+            );
+            assert!(
+                self.has(ZIPPED),
+                "a kernel needs a `&T` or `&mut T` parameter, which says how often it runs"
+            );
         }
     }
 }

@@ -34,7 +34,11 @@ impl Reader {
             Self {
                 next: words.add(HEADER_WORDS),
                 flat,
-                domain: [if flat { width as usize } else { limited(width as usize, limit) }, height as usize, depth as usize],
+                domain: [
+                    if flat { width as usize } else { limited(width as usize, limit) },
+                    height as usize,
+                    depth as usize,
+                ],
                 #[cfg(not(target_os = "cuda"))]
                 shared_bytes: _shared_bytes as usize,
                 shared: ptr::null_mut(),
@@ -72,7 +76,12 @@ impl Reader {
     pub(crate) unsafe fn value<T: GpuLayout>(&mut self) -> T {
         // SAFETY: the caller's promise: these are the leaves of a valid value.
         unsafe {
-            assemble(#[inline(always)] |_, bytes| u128::from(self.word()) | if bytes == 16 { u128::from(self.word()) << 64 } else { 0 })
+            assemble(
+                #[inline(always)]
+                |_, bytes| {
+                    u128::from(self.word()) | if bytes == 16 { u128::from(self.word()) << 64 } else { 0 }
+                },
+            )
         }
     }
 
@@ -81,14 +90,19 @@ impl Reader {
     pub(crate) unsafe fn window<I: Coordinates>(&mut self) -> Window {
         // SAFETY: the caller's promise.
         unsafe {
-            let (base, first, lanes, tile_bytes, mode) = (self.address(), self.size(), self.size(), self.size(), self.word());
-            let (width, height, depth, pitch) = (self.size(), self.size(), self.size(), [self.size(), self.size()]);
+            let (base, first, lanes, tile_bytes, mode) =
+                (self.address(), self.size(), self.size(), self.size(), self.word());
+            let (width, height, depth, pitch) =
+                (self.size(), self.size(), self.size(), [self.size(), self.size()]);
             let (capacity, limit) = (self.size(), self.word());
             let (mapping, width) = if self.flat {
                 (Mapping::columns(base, lanes).skip(first), width)
             } else {
                 let (shift, native) = (mode as u32, mode >> 32 != 0);
-                (Mapping { base, first, lanes, tile_bytes, shift, native, flat: false }, limited(width, limit))
+                (
+                    Mapping { base, first, lanes, tile_bytes, shift, native, flat: false },
+                    limited(width, limit),
+                )
             };
             let extent = I::narrow([width, height, depth]).widen(1);
             Window { mapping, region: Region { extent, pitch }, step: 1, capacity }
@@ -106,10 +120,27 @@ unsafe fn limited(len: usize, address: u64) -> usize {
 
 /// The words that [`Reader::window`] reads. `limit` is the address of a length on the device, or 0.
 #[cfg(not(target_os = "cuda"))]
-pub(crate) fn window_words(&Window { mapping, region, capacity, .. }: &Window, limit: usize) -> [u64; WINDOW_WORDS] {
+pub(crate) fn window_words(
+    &Window { mapping, region, capacity, .. }: &Window,
+    limit: usize,
+) -> [u64; WINDOW_WORDS] {
     let Mapping { base, first, lanes, tile_bytes, shift, native, .. } = mapping;
     let ([width, height, depth], [row, plane]) = (region.extent, region.pitch);
-    let mut words = [base.expose_provenance(), first, lanes, tile_bytes, 0, width, height, depth, row, plane, capacity, limit].map(|word| word as u64);
+    let mut words = [
+        base.expose_provenance(),
+        first,
+        lanes,
+        tile_bytes,
+        0,
+        width,
+        height,
+        depth,
+        row,
+        plane,
+        capacity,
+        limit,
+    ]
+    .map(|word| word as u64);
     words[4] = u64::from(shift) | u64::from(native) << 32;
     words
 }

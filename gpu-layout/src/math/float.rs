@@ -20,7 +20,8 @@ pub trait Float: Copy {
 }
 
 impl Float for f32 {
-    const HALF_PI: [Self; 3] = [f32::from_bits(0x3fc90fdb), f32::from_bits(0xb33bbd2e), f32::from_bits(0xa6f72ced)];
+    const HALF_PI: [Self; 3] =
+        [f32::from_bits(0x3fc90fdb), f32::from_bits(0xb33bbd2e), f32::from_bits(0xa6f72ced)];
     const LN_2: [Self; 2] = [f32::from_bits(0x3f317218), f32::from_bits(0xb102e308)];
     const SMALL_ANGLE: Self = 65_536.0;
     const EXP_RANGE: Self = 110.0;
@@ -40,7 +41,11 @@ impl Float for f32 {
 }
 
 impl Float for f64 {
-    const HALF_PI: [Self; 3] = [f64::from_bits(0x3ff921fb54442d18), f64::from_bits(0x3c91a62633145c07), f64::from_bits(0xb91f1976b7ed8fbc)];
+    const HALF_PI: [Self; 3] = [
+        f64::from_bits(0x3ff921fb54442d18),
+        f64::from_bits(0x3c91a62633145c07),
+        f64::from_bits(0xb91f1976b7ed8fbc),
+    ];
     const LN_2: [Self; 2] = [f64::from_bits(0x3fe62e42fefa39ef), f64::from_bits(0x3c7abc9e3b39803f)];
     const SMALL_ANGLE: Self = 1e9;
     const EXP_RANGE: Self = 750.0;
@@ -60,4 +65,25 @@ impl Float for f64 {
 }
 
 /// The bits of 2/π, after one word of zeros that stands before the binary point.
-pub(super) static TWO_OVER_PI: [u64; 20] = [0, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561, 0xb7246e3a424dd2e0, 0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484, 0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b, 0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d, 0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab];
+pub(super) static TWO_OVER_PI: [u64; 20] = [
+    0,
+    0xa2f9836e4e441529,
+    0xfc2757d1f534ddc0,
+    0xdb6295993c439041,
+    0xfe5163abdebbc561,
+    0xb7246e3a424dd2e0,
+    0x06492eea09d1921c,
+    0xfe1deb1cb129a73e,
+    0xe88235f52ebb4484,
+    0xe99c7026b45f7e41,
+    0x3991d639835339f4,
+    0x9c845f8bbdf9283b,
+    0x1ff897ffde05980f,
+    0xef2f118b5a0a6d1f,
+    0x6d367ecf27cb09b7,
+    0x4f463f669e5fea2d,
+    0x7527bac7ebe5f17b,
+    0x3d0739f78a5292ea,
+    0x6bfb5fb11f8d5d08,
+    0x56033046fc7b6bab,
+];

@@ -44,8 +44,6 @@ from_libm! {
     ln(x) = logf, log;
     /// `x` to the power `y`. Error: 1.
     pow(x, y) = powf, pow;
-    /// The cube root. Error: 1.
-    cbrt(x) = cbrtf, cbrt;
     /// The arcsine. Error: 1.
     asin(x) = asinf, asin;
     /// The arccosine. Error: 1.

@@ -42,7 +42,9 @@ pub fn exp<R: Real>(x: R) -> R {
     let x = if x < -R::EXP_RANGE { -R::EXP_RANGE } else { x };
     let (exponent, rest) = reduce(x, LOG2_E, R::LN_2);
     // Two factors, so that a subnormal or infinite result needs no special case.
-    series(rest, 0, 1, R::EXP_DEGREE) * R::power_of_two(exponent >> 1) * R::power_of_two(exponent.wrapping_sub(exponent >> 1))
+    series(rest, 0, 1, R::EXP_DEGREE)
+        * R::power_of_two(exponent >> 1)
+        * R::power_of_two(exponent.wrapping_sub(exponent >> 1))
 }
 
 /// The sine and the cosine, for any angle. Error: 2.
@@ -55,7 +57,8 @@ pub fn sin_cos<R: Real>(x: R) -> (R, R) {
         (quadrant, R::from_f64(rest))
     };
     let square = -rest * rest;
-    let sine = if x == R::ZERO { x } else { (series(square, 3, 2, R::SIN_DEGREE) * square).mul_add(rest, rest) };
+    let sine =
+        if x == R::ZERO { x } else { (series(square, 3, 2, R::SIN_DEGREE) * square).mul_add(rest, rest) };
     let cosine = series(square, 0, 2, R::SIN_DEGREE + 1);
     let (sine, cosine) = if quadrant & 1 == 0 { (sine, cosine) } else { (cosine, -sine) };
     if quadrant & 2 == 0 { (sine, cosine) } else { (-sine, -cosine) }
@@ -89,9 +92,12 @@ fn reduce_large(x: f64) -> (i32, f64) {
     // With x = mantissa * 2^e, the window starts at the bit of weight 2^(1 - e).
     let start = (bits >> 52) as usize + 62 - 1075;
     let word = |index: usize| u128::from(TWO_OVER_PI[(start / 64 + index).min(TWO_OVER_PI.len() - 1)]);
-    let window = |index: usize| u128::from(((word(index) << 64 | word(index + 1)) >> (64 - start % 64)) as u64);
+    let window =
+        |index: usize| u128::from(((word(index) << 64 | word(index + 1)) >> (64 - start % 64)) as u64);
     // Quarter turns modulo 4, with 126 bits of fraction.
-    let turns = ((mantissa * window(0)) << 64).wrapping_add(mantissa * window(1)).wrapping_add((mantissa * window(2)) >> 64);
+    let turns = ((mantissa * window(0)) << 64)
+        .wrapping_add(mantissa * window(1))
+        .wrapping_add((mantissa * window(2)) >> 64);
     let (quadrant, fraction) = ((turns.wrapping_add(1 << 125) >> 126) as i32, (turns << 2) as i128);
     let zeros = fraction.unsigned_abs().leading_zeros().min(127);
     let top = ((fraction.unsigned_abs() << zeros) >> 64) as u64;

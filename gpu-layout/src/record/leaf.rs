@@ -51,7 +51,11 @@ impl Cursor {
     pub(crate) const fn column<T>(self, packed: usize) -> Column {
         match self.whole {
             Some(column) => column,
-            None => Column { start: self.offset, width: Offset { packed, native: size_of::<T>() }, align: align_of::<T>() },
+            None => Column {
+                start: self.offset,
+                width: Offset { packed, native: size_of::<T>() },
+                align: align_of::<T>(),
+            },
         }
     }
 

@@ -38,20 +38,38 @@ pub struct Member {
 impl Shape {
     const fn empty<T>(node: Node) -> Self {
         let (size, align) = (size_of::<T>(), align_of::<T>());
-        Self { size, align, packed: 0, narrowest: 16, words: 0, packed_hash: 0, native_hash: size as u64, node }
+        Self {
+            size,
+            align,
+            packed: 0,
+            narrowest: 16,
+            words: 0,
+            packed_hash: 0,
+            native_hash: size as u64,
+            node,
+        }
     }
 
     /// `values` lists an enum's discriminants.
     pub const fn scalar<T>(name: &'static str, values: &[i128]) -> Self {
         let size = size_of::<T>();
-        assert!(size <= 16 && (size == 0 || size == align_of::<T>()), "an over-aligned enum cannot be stored; remove its `align`");
+        assert!(
+            size <= 16 && (size == 0 || size == align_of::<T>()),
+            "an over-aligned enum cannot be stored; remove its `align`"
+        );
         let (mut hash, mut index) = (mix_text(size as u64, name), 0);
         while index < values.len() {
             hash = mix(mix(hash, values[index] as u64), (values[index] >> 64) as u64);
             index += 1;
         }
         let narrowest = if size == 0 { 16 } else { size };
-        Self { packed: size, narrowest, words: size.div_ceil(8), packed_hash: hash, ..Self::empty::<T>(Node::Scalar(name)) }
+        Self {
+            packed: size,
+            narrowest,
+            words: size.div_ceil(8),
+            packed_hash: hash,
+            ..Self::empty::<T>(Node::Scalar(name))
+        }
     }
 
     /// `T` starts with `len` elements.
@@ -70,10 +88,14 @@ impl Shape {
         let (mut shape, mut index) = (Self::empty::<T>(Node::Struct(members)), 0);
         while index < members.len() {
             let Member { name, offset, shape: field } = members[index];
-            assert!(field.align <= shape.align, "a GPU cannot load the unaligned fields of a packed struct; remove `packed`");
+            assert!(
+                field.align <= shape.align,
+                "a GPU cannot load the unaligned fields of a packed struct; remove `packed`"
+            );
             shape.packed += field.packed;
             shape.words += field.words;
-            shape.narrowest = if field.narrowest < shape.narrowest { field.narrowest } else { shape.narrowest };
+            shape.narrowest =
+                if field.narrowest < shape.narrowest { field.narrowest } else { shape.narrowest };
             shape.packed_hash = mix(mix_text(shape.packed_hash, name), field.packed_hash);
             shape.native_hash = mix(mix(shape.native_hash, offset as u64), field.native_hash);
             index += 1;

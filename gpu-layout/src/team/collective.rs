@@ -10,7 +10,11 @@ impl Team<'_> {
     /// Gives each lane the value of the lane in its own warp that `source` names, modulo 32.
     #[inline(always)]
     #[doc(alias = "__shfl_sync")]
-    pub fn shuffle<T: GpuLayout>(&self, values: &PerLane<T>, source: impl Fn(Lane) -> usize + Sync) -> PerLane<T> {
+    pub fn shuffle<T: GpuLayout>(
+        &self,
+        values: &PerLane<T>,
+        source: impl Fn(Lane) -> usize + Sync,
+    ) -> PerLane<T> {
         #[cfg(target_os = "cuda")]
         // SAFETY: the code outside phases is uniform, and missing lanes are checked for.
         unsafe {
@@ -35,7 +39,9 @@ impl Team<'_> {
         }
         #[cfg(not(target_os = "cuda"))]
         {
-            let masks = votes.chunks(WARP).map(|warp| warp.iter().rfold(0, |mask, &vote| mask << 1 | u32::from(vote)));
+            let masks = votes
+                .chunks(WARP)
+                .map(|warp| warp.iter().rfold(0, |mask, &vote| mask << 1 | u32::from(vote)));
             PerLane(masks.flat_map(|mask| [mask; WARP]).collect())
         }
     }
@@ -60,7 +66,12 @@ impl Team<'_> {
     /// Unless `width` is a power of two, up to 32.
     #[inline(always)]
     #[track_caller]
-    pub fn reduce_groups<T: GpuLayout>(&self, width: usize, values: &PerLane<T>, combine: impl Fn(T, T) -> T + Sync) -> PerLane<T> {
+    pub fn reduce_groups<T: GpuLayout>(
+        &self,
+        width: usize,
+        values: &PerLane<T>,
+        combine: impl Fn(T, T) -> T + Sync,
+    ) -> PerLane<T> {
         check_width(width);
         #[cfg(target_os = "cuda")]
         // SAFETY: the code outside phases is uniform.
@@ -87,12 +98,19 @@ impl Team<'_> {
     /// Gives each lane its own value combined with all those before it. A value takes 64 bytes at most.
     #[inline(always)]
     #[doc(alias = "BlockScan")]
-    pub fn inclusive_scan<T: GpuLayout>(&self, values: &PerLane<T>, combine: impl Fn(T, T) -> T + Sync) -> PerLane<T> {
+    pub fn inclusive_scan<T: GpuLayout>(
+        &self,
+        values: &PerLane<T>,
+        combine: impl Fn(T, T) -> T + Sync,
+    ) -> PerLane<T> {
         let mut scanned = self.scan_warps(values, &combine);
         let warps = self.share_last_lanes(&scanned);
         self.update(&mut scanned, |lane, value| {
             if lane.index() >= WARP {
-                *value = combine((1..lane.index() / WARP).fold(warps(0), |total, warp| combine(total, warps(warp))), *value);
+                *value = combine(
+                    (1..lane.index() / WARP).fold(warps(0), |total, warp| combine(total, warps(warp))),
+                    *value,
+                );
             }
         });
         scanned
@@ -100,7 +118,12 @@ impl Team<'_> {
 
     /// Gives each lane `start` combined with the values of all lanes before it, and returns the total too.
     #[inline(always)]
-    pub fn exclusive_scan<T: GpuLayout>(&self, values: &PerLane<T>, start: T, combine: impl Fn(T, T) -> T + Sync) -> (PerLane<T>, T) {
+    pub fn exclusive_scan<T: GpuLayout>(
+        &self,
+        values: &PerLane<T>,
+        start: T,
+        combine: impl Fn(T, T) -> T + Sync,
+    ) -> (PerLane<T>, T) {
         let scanned = self.scan_warps(values, &combine);
         let mut previous = self.shuffle(&scanned, |lane| lane.index().wrapping_sub(1));
         let warps = self.share_last_lanes(&scanned);
@@ -113,7 +136,11 @@ impl Team<'_> {
     }
 
     #[inline(always)]
-    fn scan_warps<T: GpuLayout>(&self, values: &PerLane<T>, combine: &(impl Fn(T, T) -> T + Sync)) -> PerLane<T> {
+    fn scan_warps<T: GpuLayout>(
+        &self,
+        values: &PerLane<T>,
+        combine: &(impl Fn(T, T) -> T + Sync),
+    ) -> PerLane<T> {
         let mut scanned = values.clone();
         for step in 0..5 {
             let distance = 1 << step;
@@ -130,7 +157,12 @@ impl Team<'_> {
     /// A function from a warp's number to the value of its last lane. It is good until the next call.
     #[inline(always)]
     fn share_last_lanes<T: GpuLayout>(&self, values: &PerLane<T>) -> impl Fn(usize) -> T + Sync + use<T> {
-        const { assert!(size_of::<T>() <= MAX_VALUE_BYTES && align_of::<T>() <= 16, "a team combines values of 64 bytes at most") };
+        const {
+            assert!(
+                size_of::<T>() <= MAX_VALUE_BYTES && align_of::<T>() <= 16,
+                "a team combines values of 64 bytes at most"
+            )
+        };
         #[cfg(target_os = "cuda")]
         {
             let slot = |warp: usize| gpu::shared_memory().cast::<T>().wrapping_add(warp);

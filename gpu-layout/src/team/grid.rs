@@ -160,12 +160,20 @@ impl Grid<'_> {
 
     /// A phase that calls `change` with the index of each record, and that record.
     #[inline(always)]
-    pub fn write<T: GpuLayout>(&self, records: &mut GridView<T>, change: impl Fn(Lane, usize, &mut T) + Sync) {
+    pub fn write<T: GpuLayout>(
+        &self,
+        records: &mut GridView<T>,
+        change: impl Fn(Lane, usize, &mut T) + Sync,
+    ) {
         let window = records.window;
-        self.for_each(records.len(), #[inline(always)] |lane, index| {
-            // SAFETY: the vector is borrowed exclusively, each record has one lane, and earlier phases are over.
-            unsafe { ViewMut::<T>::new(window) }.update(index, |record| change(lane, index, record));
-        });
+        self.for_each(
+            records.len(),
+            #[inline(always)]
+            |lane, index| {
+                // SAFETY: the vector is borrowed exclusively, each record has one lane, and earlier phases are over.
+                unsafe { ViewMut::<T>::new(window) }.update(index, |record| change(lane, index, record));
+            },
+        );
     }
 
     /// A phase that calls `work` once for each team, which can use its own phases and collectives.
@@ -197,7 +205,9 @@ impl Grid<'_> {
         let members = |group: usize| group * step..count.min((group + 1) * step);
         // One lane's share of a range: every 32nd index.
         let share = |range: core::ops::Range<usize>, lane: usize, value: &dyn Fn(usize) -> T| {
-            (range.start + lane..range.end).step_by(WARP).fold(identity, |total, index| combine(total, value(index)))
+            (range.start + lane..range.end)
+                .step_by(WARP)
+                .fold(identity, |total, index| combine(total, value(index)))
         };
         #[cfg(target_os = "cuda")]
         // SAFETY: whole warps reach each reduction. Every group's slot has one writer, and is read only between
@@ -214,18 +224,29 @@ impl Grid<'_> {
                 group += self.teams * self.lanes / WARP;
             }
             self.barrier();
-            let total = warp::reduce(share(0..groups, thread % WARP, &|group| slots.add(group).read()), WARP, &combine);
+            let total = warp::reduce(
+                share(0..groups, thread % WARP, &|group| slots.add(group).read()),
+                WARP,
+                &combine,
+            );
             self.barrier();
             total
         }
         #[cfg(not(target_os = "cuda"))]
         {
             let by_warp = |range: core::ops::Range<usize>, value: &dyn Fn(usize) -> T| {
-                pairwise(&mut core::array::from_fn::<_, WARP, _>(|lane| share(range.clone(), lane, value)), &combine)
+                pairwise(
+                    &mut core::array::from_fn::<_, WARP, _>(|lane| share(range.clone(), lane, value)),
+                    &combine,
+                )
             };
-            let (slots, lanes) = (Vec::from_iter((0..groups).map(|_| std::sync::OnceLock::new())), self.lanes);
+            let (slots, lanes) =
+                (Vec::from_iter((0..groups).map(|_| std::sync::OnceLock::new())), self.lanes);
             spread(groups, 8, &|range| {
-                range.for_each(|group| _ = slots[group].set(by_warp(members(group), &|index| value(Lane::new(index % lanes), index))));
+                range.for_each(|group| {
+                    _ = slots[group]
+                        .set(by_warp(members(group), &|index| value(Lane::new(index % lanes), index)))
+                });
             });
             by_warp(0..groups, &|group| *slots[group].wait())
         }

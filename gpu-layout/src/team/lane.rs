@@ -34,7 +34,10 @@ impl Lane<'_> {
 
 /// A value that each lane keeps between phases: on a GPU, in registers. A lane reads its own as `values[lane]`.
 #[derive(Clone)]
-pub struct PerLane<T>(#[cfg(target_os = "cuda")] pub(super) T, #[cfg(not(target_os = "cuda"))] pub(super) Vec<T>);
+pub struct PerLane<T>(
+    #[cfg(target_os = "cuda")] pub(super) T,
+    #[cfg(not(target_os = "cuda"))] pub(super) Vec<T>,
+);
 
 impl<T> Index<Lane<'_>> for PerLane<T> {
     type Output = T;

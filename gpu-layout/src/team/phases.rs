@@ -105,7 +105,11 @@ impl Team<'_> {
     /// Calls `change` with the index of each record of a tile or chunk, and that record. Record `i` goes to
     /// lane `i % lanes`. Afterwards every lane sees all of them.
     #[inline(always)]
-    pub fn write<T: GpuLayout, Home>(&self, tile: &mut Tile<T, Home>, change: impl Fn(Lane, usize, &mut T) + Sync) {
+    pub fn write<T: GpuLayout, Home>(
+        &self,
+        tile: &mut Tile<T, Home>,
+        change: impl Fn(Lane, usize, &mut T) + Sync,
+    ) {
         self.write_by_groups(1, tile, change);
     }
 
@@ -116,34 +120,52 @@ impl Team<'_> {
     /// Unless `width` is a power of two, up to 32.
     #[inline(always)]
     #[track_caller]
-    pub fn write_by_groups<T: GpuLayout, Home>(&self, width: usize, tile: &mut Tile<T, Home>, change: impl Fn(Lane, usize, &mut T) + Sync) {
+    pub fn write_by_groups<T: GpuLayout, Home>(
+        &self,
+        width: usize,
+        tile: &mut Tile<T, Home>,
+        change: impl Fn(Lane, usize, &mut T) + Sync,
+    ) {
         check_width(width);
         let (window, groups) = (tile.window, self.lanes / width);
         // Lanes may still be reading the tile.
         self.barrier();
-        self.phase(#[inline(always)] |lane| {
-            // SAFETY: the tile is borrowed exclusively, and each record has one lane, between two barriers.
-            let mut records = unsafe { ViewMut::<T>::new(window) };
-            let mut index = if lane.index() % width == 0 { lane.index() / width } else { records.len() };
-            while index < records.len() {
-                records.update(index, |record| change(lane, index, record));
-                index += groups;
-            }
-        });
+        self.phase(
+            #[inline(always)]
+            |lane| {
+                // SAFETY: the tile is borrowed exclusively, and each record has one lane, between two barriers.
+                let mut records = unsafe { ViewMut::<T>::new(window) };
+                let mut index = if lane.index() % width == 0 { lane.index() / width } else { records.len() };
+                while index < records.len() {
+                    records.update(index, |record| change(lane, index, record));
+                    index += groups;
+                }
+            },
+        );
     }
 
     /// A phase in which every lane may update any number of a tile or chunk, atomically.
     #[inline(always)]
-    pub fn write_atomically<T: GpuLayout, Home>(&self, tile: &mut Tile<T, Home>, work: impl Fn(Lane, AtomicView<T>) + Sync) {
+    pub fn write_atomically<T: GpuLayout, Home>(
+        &self,
+        tile: &mut Tile<T, Home>,
+        work: impl Fn(Lane, AtomicView<T>) + Sync,
+    ) {
         let window = tile.window;
         self.barrier();
         // SAFETY: the tile is borrowed exclusively, and the view cannot leave the closure.
-        self.phase(#[inline(always)] |lane| work(lane, unsafe { AtomicView::new(window) }));
+        self.phase(
+            #[inline(always)]
+            |lane| work(lane, unsafe { AtomicView::new(window) }),
+        );
     }
 }
 
 #[inline(always)]
 #[track_caller]
 pub(super) fn check_width(width: usize) {
-    assert!(width.is_power_of_two() && width <= super::WARP, "a group's width must be a power of two, up to 32");
+    assert!(
+        width.is_power_of_two() && width <= super::WARP,
+        "a group's width must be a power of two, up to 32"
+    );
 }

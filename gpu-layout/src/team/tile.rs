@@ -76,7 +76,10 @@ unsafe fn shared_window(words: &mut Reader, len: usize) -> Window {
 
 /// The whole team must call this, with shared memory that is not in use.
 #[inline(always)]
-unsafe fn with_defaults<'a, T: GpuLayout + Default>(window: Window, [count, lanes, _]: [usize; 3]) -> Tile<'a, T> {
+unsafe fn with_defaults<'a, T: GpuLayout + Default>(
+    window: Window,
+    [count, lanes, _]: [usize; 3],
+) -> Tile<'a, T> {
     // SAFETY: the caller's promise; each record has one lane, and a barrier follows.
     unsafe {
         Team::new(0, count, lanes).phase(|lane| {

@@ -32,13 +32,17 @@ pub(crate) unsafe fn expect_all_lanes() {
 pub(crate) unsafe fn shuffle<T: GpuLayout>(value: T, lane: usize) -> T {
     // SAFETY: the caller's promise; every word of the result comes from one lane's valid value.
     unsafe {
-        assemble(#[inline(always)] |at, bytes| {
-            let (bits, mut result) = (bits_at(&value, at, bytes), 0);
-            for word in 0..bytes.div_ceil(4) {
-                result |= u128::from(gpu::shuffle((bits >> (32 * word)) as u32, lane as u32)) << (32 * word);
-            }
-            result
-        })
+        assemble(
+            #[inline(always)]
+            |at, bytes| {
+                let (bits, mut result) = (bits_at(&value, at, bytes), 0);
+                for word in 0..bytes.div_ceil(4) {
+                    result |=
+                        u128::from(gpu::shuffle((bits >> (32 * word)) as u32, lane as u32)) << (32 * word);
+                }
+                result
+            },
+        )
     }
 }
 

@@ -5,6 +5,8 @@ use crate::GpuLayout;
 use core::iter::FusedIterator;
 
 /// The records of a [`View`], by value and row by row.
+///
+/// In a hot loop on a GPU, `for_each`, `fold` and `sum` are quicker than `for`.
 #[derive(Clone)]
 pub struct Iter<'a, T, I = usize> {
     view: View<'a, T, I>,
@@ -35,6 +37,22 @@ impl<T: GpuLayout, I: Coordinates> Iterator for Iter<'_, T, I> {
         };
         // SAFETY: a record remained, so the position is in bounds.
         Some(unsafe { self.view.get_unchecked(I::narrow([x, y, z])) })
+    }
+
+    /// A counted loop, which the GPU's compiler unrolls. It does not see through the `Option` of `next`.
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, T) -> B>(mut self, mut state: B, mut step: F) -> B {
+        if I::RANK > 1 {
+            for record in &mut self {
+                state = step(state, record);
+            }
+            return state;
+        }
+        for x in self.next[0]..self.next[0] + self.remaining {
+            // SAFETY: these are the records that remain.
+            state = step(state, unsafe { self.view.get_unchecked(I::narrow([x, 0, 0])) });
+        }
+        state
     }
 
     #[inline(always)]

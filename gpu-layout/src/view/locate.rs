@@ -1,7 +1,10 @@
 //! From an address back to a column and an index.
 
 use super::Window;
-use crate::{GpuLayout, record::leaf::{Bits, Cursor, Visitor}};
+use crate::{
+    GpuLayout,
+    record::leaf::{Bits, Cursor, Visitor},
+};
 
 impl Window {
     /// The column's number and the record's position, if the address is in one of these records of type `T`.
@@ -24,12 +27,18 @@ impl Locate {
     fn try_column<B>(&mut self, at: Cursor) {
         let (Window { mapping, region, step, .. }, column) = (self.window, at.leaf::<B>().0);
         let position = || {
-            let distance = self.address.checked_sub(mapping.base.addr() + mapping.pick(column.start) * mapping.lanes)?;
+            let distance =
+                self.address.checked_sub(mapping.base.addr() + mapping.pick(column.start) * mapping.lanes)?;
             let tile = distance.checked_div(mapping.tile_bytes).unwrap_or(0);
             let lane = (distance - tile * mapping.tile_bytes).checked_div(mapping.pick(column.width))?;
-            let index = (lane < mapping.lanes).then(|| tile * mapping.lanes + lane)?.checked_sub(mapping.first)?;
+            let index =
+                (lane < mapping.lanes).then(|| tile * mapping.lanes + lane)?.checked_sub(mapping.first)?;
             let z = if region.extent[2] > 1 { index.checked_div(region.pitch[1])? } else { 0 };
-            let y = if region.extent[1] > 1 { (index - z * region.pitch[1]).checked_div(region.pitch[0])? } else { 0 };
+            let y = if region.extent[1] > 1 {
+                (index - z * region.pitch[1]).checked_div(region.pitch[0])?
+            } else {
+                0
+            };
             let position = [(index - region.index([0, y, z])).checked_div(step)?, y, z];
             (self.window.contains(position) && self.window.index(position) == index).then_some(position)
         };
@@ -47,4 +56,3 @@ impl Visitor for Locate {
         self.try_column::<W>(at);
     }
 }
-

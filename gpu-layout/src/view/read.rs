@@ -1,10 +1,7 @@
 //! Read access to any record.
 
 use super::{Coordinates, Iter, Window};
-use crate::{
-    FieldList, GpuLayout, PitchedPtr, Scalar, Selection, Split,
-    record::access,
-};
+use crate::{FieldList, GpuLayout, PitchedPtr, Scalar, Selection, Split, record::access};
 use core::{fmt, marker::PhantomData, ops::RangeBounds};
 use gpu_layout_runtime::mapping::{Mapping, Offset, Region};
 
@@ -87,6 +84,23 @@ impl<'a, T: GpuLayout, I: Coordinates> View<'a, T, I> {
         assert!(self.window.contains(index.widen(0)), "index out of bounds");
         // SAFETY: the index is in bounds.
         unsafe { self.get_unchecked(index) }
+    }
+
+    /// The record at `offset` from `index`, or the nearest one if that is outside. It has no branches, which
+    /// makes it the quickest way to read a stencil's neighbours.
+    ///
+    /// # Panics
+    ///
+    /// If the view is empty.
+    #[inline(always)]
+    #[track_caller]
+    pub fn near(&self, index: I, offset: I::Offset) -> T {
+        assert!(self.window.contains([0; 3]), "an empty view has no nearest record");
+        let (index, offset, extent) = (index.widen(0), I::widen_offset(offset), self.window.region.extent);
+        let clamped =
+            |k: usize| ((index[k] as isize).wrapping_add(offset[k]).max(0) as usize).min(extent[k] - 1);
+        // SAFETY: each coordinate is below the extent.
+        unsafe { self.get_unchecked(I::narrow([clamped(0), clamped(1), clamped(2)])) }
     }
 
     /// A record, without the check.

@@ -38,7 +38,10 @@ impl Window {
     /// The box from `origin` with this extent, if it lies inside.
     #[inline(always)]
     pub(crate) fn part(self, origin: [usize; 3], extent: [usize; 3]) -> Option<Self> {
-        let fits = |axis: usize| origin[axis] <= self.region.extent[axis] && extent[axis] <= self.region.extent[axis] - origin[axis];
+        let fits = |axis: usize| {
+            origin[axis] <= self.region.extent[axis]
+                && extent[axis] <= self.region.extent[axis] - origin[axis]
+        };
         (fits(0) && fits(1) && fits(2)).then(|| {
             let part = Self::new(self.mapping.skip(self.index(origin)), Region { extent, ..self.region });
             Self { step: self.step, ..part }

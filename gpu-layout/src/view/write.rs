@@ -118,7 +118,9 @@ impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
         let mut new = old;
         let result = change(&mut new);
         // SAFETY: `at` checked the index, and the record is still `old`.
-        unsafe { access::update_run(&self.window.mapping, self.window.index(index.widen(0)), &[old], &[new]) };
+        unsafe {
+            access::update_run(&self.window.mapping, self.window.index(index.widen(0)), &[old], &[new])
+        };
         result
     }
 
@@ -131,7 +133,12 @@ impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
     #[inline(always)]
     #[track_caller]
     #[doc(alias = "set_o")]
-    pub fn set_fields<S: FieldList<Record = T>>(&mut self, index: I, fields: Selection<S>, values: S::Values) {
+    pub fn set_fields<S: FieldList<Record = T>>(
+        &mut self,
+        index: I,
+        fields: Selection<S>,
+        values: S::Values,
+    ) {
         self.update(index, |record| fields.set(record, values));
     }
 

@@ -25,7 +25,9 @@ pub fn has_failed() -> bool {
 pub fn leave_if_failed() {
     let flag: u32;
     // SAFETY: the status outlives every launch.
-    unsafe { asm!(with_status!("ld.relaxed.gpu.global.u32 {}, [status];"), out(reg32) flag, options(nomem, nostack)) };
+    unsafe {
+        asm!(with_status!("ld.relaxed.gpu.global.u32 {}, [status];"), out(reg32) flag, options(nomem, nostack))
+    };
     if flag != 0 {
         exit();
     }

@@ -10,8 +10,6 @@ unsafe extern "C" {
     fn shuffle_sync(mask: u32, value: u32, lane: u32, clamp: u32) -> u32;
     #[link_name = "llvm.nvvm.vote.ballot.sync"]
     fn ballot_sync(mask: u32, predicate: bool) -> u32;
-    #[link_name = "llvm.nvvm.bar.warp.sync"]
-    fn warp_sync(mask: u32);
 }
 
 /// The `value` of another lane; arbitrary bits if that one has exited.
@@ -26,11 +24,4 @@ pub unsafe fn shuffle(value: u32, lane: u32) -> u32 {
 pub unsafe fn ballot(predicate: bool) -> u32 {
     // SAFETY: the caller's promise.
     unsafe { ballot_sync(u32::MAX, predicate) }
-}
-
-/// Waits for the warp's other lanes, and orders their memory accesses.
-#[inline(always)]
-pub unsafe fn sync_warp() {
-    // SAFETY: the caller's promise.
-    unsafe { warp_sync(u32::MAX) }
 }

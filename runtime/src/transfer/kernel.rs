@@ -66,10 +66,13 @@ unsafe fn move_bytes(from: *const u8, to: *mut u8, bytes: usize) {
     let words = (bytes - head) / 16;
     // SAFETY: head, words and tail together are the `bytes` that the caller vouches for.
     unsafe {
-        let (wide_from, wide_to) = (from.add(head as usize).cast::<Wide>(), to.add(head as usize).cast::<Wide>());
+        let (wide_from, wide_to) =
+            (from.add(head as usize).cast::<Wide>(), to.add(head as usize).cast::<Wide>());
         let mut word = thread;
         while word < words {
-            let at = |step: usize| Some(word + (step * BLOCK) as u32).filter(|&word| word < words).map(|word| word as usize);
+            let at = |step: usize| {
+                Some(word + (step * BLOCK) as u32).filter(|&word| word < words).map(|word| word as usize)
+            };
             move_some::<Wide, 3>(|step| at(step).map(|word| (wide_from.add(word), wide_to.add(word))));
             word += 3 * BLOCK as u32;
         }
@@ -93,7 +96,12 @@ unsafe fn move_record(plan: &Plan, source: (*mut u8, usize), target: (*mut u8, u
     }
 }
 
-unsafe fn move_pieces<B: Copy + Default>(first: u32, count: u32, source: (*mut u8, usize), target: (*mut u8, usize)) {
+unsafe fn move_pieces<B: Copy + Default>(
+    first: u32,
+    count: u32,
+    source: (*mut u8, usize),
+    target: (*mut u8, usize),
+) {
     let addresses = |index: u32| {
         let Piece { offset, stride } = piece(index);
         let from = source.0.wrapping_add(offset[0] + source.1 * stride[0]);
@@ -116,7 +124,9 @@ unsafe fn move_pieces<B: Copy + Default>(first: u32, count: u32, source: (*mut u
 }
 
 /// Does up to `N` loads, and then their stores.
-unsafe fn move_some<B: Copy + Default, const N: usize>(addresses: impl Fn(usize) -> Option<(*const B, *mut B)>) {
+unsafe fn move_some<B: Copy + Default, const N: usize>(
+    addresses: impl Fn(usize) -> Option<(*const B, *mut B)>,
+) {
     let mut values = [B::default(); N];
     // SAFETY: the caller's promise.
     unsafe {

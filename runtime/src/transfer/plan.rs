@@ -78,12 +78,32 @@ impl Plan {
     pub const WORDS: usize = size_of::<Self>() / 8;
 
     #[cfg(not(target_os = "cuda"))]
-    pub fn encode(transfer: &super::Transfer, pieces: &[Piece], records: usize, tiled: Option<(usize, bool)>) -> Vec<u64> {
+    pub fn encode(
+        transfer: &super::Transfer,
+        pieces: &[Piece],
+        records: usize,
+        tiled: Option<(usize, bool)>,
+    ) -> Vec<u64> {
         let end = |&super::Side(End { mapping, region, skip, order, repeat }): &super::Side| {
             let ([width, height, depth], [row, plane]) = (region.extent, region.pitch);
             let Mapping { base, first, lanes, tile_bytes, shift, .. } = mapping;
             let (base, order) = (base.addr(), order.addr());
-            [base, first, lanes, tile_bytes, shift as usize, width, height, depth, row, plane, skip, order, repeat.into()].map(|word| word as u64)
+            [
+                base,
+                first,
+                lanes,
+                tile_bytes,
+                shift as usize,
+                width,
+                height,
+                depth,
+                row,
+                plane,
+                skip,
+                order,
+                repeat.into(),
+            ]
+            .map(|word| word as u64)
         };
         let (tiled_bytes, tiled_target) = tiled.unwrap_or_default();
         let plan = Self {
@@ -93,7 +113,9 @@ impl Plan {
             records_per_block: records as u64,
             tiled_bytes: tiled_bytes as u64,
             tiled_target: tiled_target.into(),
-            pieces_of_width: std::array::from_fn(|class| pieces.iter().filter(|piece| piece.bytes == 16 >> class).count() as u64),
+            pieces_of_width: std::array::from_fn(|class| {
+                pieces.iter().filter(|piece| piece.bytes == 16 >> class).count() as u64
+            }),
         };
         // SAFETY: the struct is `repr(C)` and all words.
         let mut words = unsafe { std::mem::transmute::<Self, [u64; Self::WORDS]>(plan) }.to_vec();
@@ -106,10 +128,12 @@ impl Plan {
 
     #[cfg(target_os = "cuda")]
     pub fn end(&self, which: usize) -> End {
-        let [base, first, lanes, tile_bytes, shift, width, height, depth, row, plane, skip, order, repeat] = self.ends[which].map(|word| word as usize);
+        let [base, first, lanes, tile_bytes, shift, width, height, depth, row, plane, skip, order, repeat] =
+            self.ends[which].map(|word| word as usize);
         // SAFETY: the host has no addresses in shared memory.
         let base = unsafe { crate::gpu::global(base as *mut u8) };
-        let mapping = Mapping { base, first, lanes, tile_bytes, shift: shift as u32, native: false, flat: false };
+        let mapping =
+            Mapping { base, first, lanes, tile_bytes, shift: shift as u32, native: false, flat: false };
         let region = Region { extent: [width, height, depth], pitch: [row, plane] };
         End { mapping, region, skip, order: order as *const u32, repeat: repeat != 0 }
     }

@@ -21,7 +21,9 @@ struct Failing {
 unsafe impl MemoryResource for Failing {
     fn allocate(&self, layout: Layout, stream: &Stream) -> Result<DevicePtr<u8>> {
         match self.countdown.fetch_sub(1, Relaxed) {
-            left if left == 0 || (left < 0 && !self.recovers) => Err(Error::OutOfMemory { requested: layout.size(), free: Some(0) }),
+            left if left == 0 || (left < 0 && !self.recovers) => {
+                Err(Error::OutOfMemory { requested: layout.size(), free: Some(0) })
+            }
             _ => self.upstream.allocate(layout, stream),
         }
     }
@@ -56,7 +58,10 @@ fn scenario(device: &Device, resource: &Arc<Failing>) -> Result<()> {
             2 => vector.reserve(5000),
             3 => vector.shrink_to_fit(),
             4 => vector.to_layout::<Aos>().map(drop),
-            _ => vector.try_clone().and_then(|copy| vector.extend_from(&copy)).map(|()| model.extend_from_within(..)),
+            _ => vector
+                .try_clone()
+                .and_then(|copy| vector.extend_from(&copy))
+                .map(|()| model.extend_from_within(..)),
         };
         assert_eq!(vector.to_vec()?, model);
         outcome?;
@@ -73,7 +78,8 @@ fn scenario(device: &Device, resource: &Arc<Failing>) -> Result<()> {
 fn a_failure_at_any_allocation_keeps_the_contents_and_leaks_nothing() {
     on_each_device(|device| {
         for (allowed, recovers) in (0..).flat_map(|allowed| [(allowed, false), (allowed, true)]) {
-            let resource = Arc::new(Failing { upstream: Statistics::default(), countdown: allowed.into(), recovers });
+            let resource =
+                Arc::new(Failing { upstream: Statistics::default(), countdown: allowed.into(), recovers });
             let outcome = scenario(device, &resource);
             assert_eq!(resource.upstream.live_blocks(), []);
             if resource.countdown.load(Relaxed) >= 0 {
@@ -81,7 +87,10 @@ fn a_failure_at_any_allocation_keeps_the_contents_and_leaks_nothing() {
                 return outcome;
             }
             // A pool or a growing vector asks again for less, and may so get past a single failure.
-            assert!(matches!(outcome, Err(Error::OutOfMemory { .. })) || (recovers && outcome.is_ok()), "{allowed}: {outcome:?}");
+            assert!(
+                matches!(outcome, Err(Error::OutOfMemory { .. })) || (recovers && outcome.is_ok()),
+                "{allowed}: {outcome:?}"
+            );
         }
         unreachable!()
     });
@@ -90,10 +99,20 @@ fn a_failure_at_any_allocation_keeps_the_contents_and_leaks_nothing() {
 #[test]
 fn asking_for_more_than_the_device_has_is_an_error_that_it_survives() {
     on_each_device(|device| {
-        let (mut values, too_much) = (upload(device, [1_u8, 2]), if device.is_gpu() { device.free_memory().unwrap() + (8 << 30) } else { 1 << 50 });
-        for outcome in [values.reserve(too_much), GpuVec::<u8>::with_capacity_in(device, too_much, Pool::new(DriverMemory)).map(drop)] {
+        let (mut values, too_much) = (
+            upload(device, [1_u8, 2]),
+            if device.is_gpu() { device.free_memory().unwrap() + (8 << 30) } else { 1 << 50 },
+        );
+        for outcome in [
+            values.reserve(too_much),
+            GpuVec::<u8>::with_capacity_in(device, too_much, Pool::new(DriverMemory)).map(drop),
+        ] {
             let Err(Error::OutOfMemory { requested, free }) = outcome else { panic!("{outcome:?}") };
-            assert!(requested >= too_much && free.is_none_or(|free| free < requested) && (free.is_some() || !device.is_gpu()));
+            assert!(
+                requested >= too_much
+                    && free.is_none_or(|free| free < requested)
+                    && (free.is_some() || !device.is_gpu())
+            );
         }
         gpu_layout_tests::basics::increment(&mut values)?;
         values.push(4)?;

@@ -6,7 +6,11 @@ use std::{alloc::Layout, sync::Arc};
 
 const MEBIBYTE: usize = 1 << 20;
 
-fn bytes(device: &Device, count: usize, resource: impl MemoryResource) -> gpu_layout::Result<GpuVec<u8, Aos>> {
+fn bytes(
+    device: &Device,
+    count: usize,
+    resource: impl MemoryResource,
+) -> gpu_layout::Result<GpuVec<u8, Aos>> {
     GpuVec::with_capacity_in(device, count, resource)
 }
 
@@ -16,7 +20,9 @@ fn a_pool_reuses_large_blocks_freed_in_any_order() {
         let (pool, mut random) = (Arc::new(Pool::new(StreamOrdered)), Random::new(5, 0, 0));
         let mut reserved = None;
         for _ in 0..3 {
-            let mut blocks = (0..40).map(|n| bytes(device, (2 + n % 3) * MEBIBYTE, pool.clone())).collect::<Result<Vec<_>, _>>()?;
+            let mut blocks = (0..40)
+                .map(|n| bytes(device, (2 + n % 3) * MEBIBYTE, pool.clone()))
+                .collect::<Result<Vec<_>, _>>()?;
             while !blocks.is_empty() {
                 blocks.swap_remove(random.next_u32() as usize % blocks.len());
             }
@@ -33,7 +39,11 @@ fn a_pool_merges_neighbours_from_any_stream_and_does_not_round_to_powers_of_two(
     on_each_device(|device| {
         let (pool, other) = (Arc::new(Pool::new(DriverMemory)), Stream::new(device)?.device());
         drop(bytes(device, 9 * MEBIBYTE, pool.clone())?);
-        drop([bytes(device, 3 * MEBIBYTE, pool.clone())?, bytes(&other, 3 * MEBIBYTE, pool.clone())?, bytes(device, 3 * MEBIBYTE, pool.clone())?]);
+        drop([
+            bytes(device, 3 * MEBIBYTE, pool.clone())?,
+            bytes(&other, 3 * MEBIBYTE, pool.clone())?,
+            bytes(device, 3 * MEBIBYTE, pool.clone())?,
+        ]);
         let _whole = bytes(device, 9 * MEBIBYTE, pool.clone())?;
         assert_eq!(pool.reserved_bytes(), 9 * MEBIBYTE);
         Ok(())
@@ -47,7 +57,10 @@ fn an_exhausted_pool_releases_what_it_holds_and_then_says_what_is_free() {
         drop(bytes(device, 6 * MEBIBYTE, pool.clone())?);
         let _large = bytes(device, 8 * MEBIBYTE, pool.clone())?;
         let _smaller_than_a_usual_chunk = bytes(device, MEBIBYTE, pool.clone())?;
-        assert_eq!(bytes(device, 3 * MEBIBYTE, pool).err(), Some(Error::OutOfMemory { requested: 3 * MEBIBYTE, free: Some(MEBIBYTE) }));
+        assert_eq!(
+            bytes(device, 3 * MEBIBYTE, pool).err(),
+            Some(Error::OutOfMemory { requested: 3 * MEBIBYTE, free: Some(MEBIBYTE) })
+        );
         Ok(())
     });
 }
@@ -91,7 +104,10 @@ fn allocators_are_equal_when_either_can_free_for_the_other() {
     assert_ne!(DeviceAllocator::<f32>::default(), MallocAllocator::<f32>::default());
     assert_eq!(NewAllocator::<f32>::default(), MallocAllocator::<u8>::default());
     assert_eq!(StatelessAllocator::<f32, Pool>::default(), Allocator::<u8, _>::new(Global::<Pool>::get()));
-    assert_ne!(StatelessAllocator::<f32, Pool>::default(), StatelessAllocator::<f32, Pool<Pinned>>::default());
+    assert_ne!(
+        StatelessAllocator::<f32, Pool>::default(),
+        StatelessAllocator::<f32, Pool<Pinned>>::default()
+    );
     assert_eq!(size_of::<StatelessAllocator<f32, Pool>>(), 0);
     assert_eq!(over_one.max_size(), isize::MAX as usize / 4);
 }

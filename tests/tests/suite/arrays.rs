@@ -28,7 +28,10 @@ fn every_row_of_every_plane_starts_on_a_line() {
         let array = GpuArray2::filled(device, [130, 3], Padded::default())?;
         let PaddedFields { a, b, .. } = array.fields();
         let (a, b) = (a.as_pitched_ptr(), b.as_pitched_ptr());
-        assert_eq!([array.pitch(), a.pitch(), b.pitch(), a.as_ptr().addr() % 128, b.as_ptr().addr() % 128], [256, 256, 2048, 0, 0]);
+        assert_eq!(
+            [array.pitch(), a.pitch(), b.pitch(), a.as_ptr().addr() % 128, b.as_ptr().addr() % 128],
+            [256, 256, 2048, 0, 0]
+        );
         assert_fails(GpuArray3::filled(device, [1 << 30; 3], 0_u8), "past the limit");
         Ok(())
     });
@@ -55,7 +58,10 @@ fn rectangles_copy_in_each_direction() {
         flat.extend_from(&array)?;
         assert_same_bits(&flat.to_vec()?, &host);
         assert_fails(array.as_slice().window([35, 0], [3, 1]), "out of range for 37 x 9 records");
-        assert_fails(array.as_mut_slice().window([0, 0], [3, 5])?.copy_from(copy.as_slice().window([0, 0], [5, 3])?), "cannot copy");
+        assert_fails(
+            array.as_mut_slice().window([0, 0], [3, 5])?.copy_from(copy.as_slice().window([0, 0], [5, 3])?),
+            "cannot copy",
+        );
         Ok(())
     });
 }
@@ -63,10 +69,19 @@ fn rectangles_copy_in_each_direction() {
 #[test]
 fn a_kernel_visits_each_cell_of_a_plane_once() {
     on_each_device(|device| {
-        for extent @ [width, _] in [[0, 4], [4, 0], [1, 1], [7, 1], [3, 200], [300, 5], [1030, 1021], [129, 70_000]] {
+        for extent @ [width, _] in
+            [[0, 4], [4, 0], [1, 1], [7, 1], [3, 200], [300, 5], [1030, 1021], [129, 70_000]]
+        {
             let mut array = GpuArray2::filled(device, extent, (0, 0))?;
             mark2(&mut array)?;
-            assert!(array.to_vec()?.into_iter().enumerate().all(|(n, cell)| cell == ((n / width * 100_000 + n % width) as u32, 1)), "{extent:?}");
+            assert!(
+                array
+                    .to_vec()?
+                    .into_iter()
+                    .enumerate()
+                    .all(|(n, cell)| cell == ((n / width * 100_000 + n % width) as u32, 1)),
+                "{extent:?}"
+            );
         }
         Ok(())
     });
@@ -79,7 +94,10 @@ fn a_kernel_visits_each_cell_of_a_cube_once() {
             let mut cube = GpuArray3::filled(device, extent, [0; 3])?;
             mark3(&mut cube)?;
             let position = |n: usize| [n % width, n / width % height, n / width / height].map(|k| k as u32);
-            assert!(cube.to_vec()?.into_iter().enumerate().all(|(n, cell)| cell == position(n)), "{extent:?}");
+            assert!(
+                cube.to_vec()?.into_iter().enumerate().all(|(n, cell)| cell == position(n)),
+                "{extent:?}"
+            );
         }
         assert_fails(mark2(&mut GpuArray3::filled(device, [2; 3], (0, 0))?), "2-D index");
         Ok(())
@@ -96,8 +114,15 @@ fn kernels_for_vectors_run_on_arrays_row_by_row() {
         slice_sums(&mut sums, &cube)?;
         assert_eq!(sums.get(0)?, [18 + 19 + 20, 13 + 16 + 19 + 22, 2 * (4 + 5 + 7 + 8) + 48, 19]);
 
-        let (mut sum, mut least, mut most, mut count) = (Total::new(device)?, Total::new(device)?, Total::new(device)?, Total::new(device)?);
-        basics::totals::<f64>(&GpuArray2::filled(device, [33, 7], 0.5)?, &mut sum, &mut least, &mut most, &mut count)?;
+        let (mut sum, mut least, mut most, mut count) =
+            (Total::new(device)?, Total::new(device)?, Total::new(device)?, Total::new(device)?);
+        basics::totals::<f64>(
+            &GpuArray2::filled(device, [33, 7], 0.5)?,
+            &mut sum,
+            &mut least,
+            &mut most,
+            &mut count,
+        )?;
         assert_eq!((sum.get()?, count.get()?), (115.5, 231));
         Ok(())
     });
@@ -106,10 +131,16 @@ fn kernels_for_vectors_run_on_arrays_row_by_row() {
 #[test]
 fn a_stencil_reads_neighbours_through_a_view() {
     on_each_device(|device| {
-        let (input, mut output) = (GpuArray2::from_slice(device, [4, 3], &Vec::from_iter((0..12).map(|n| (n * n) as f32)))?, GpuArray2::filled(device, [4, 3], -1.0)?);
+        let (input, mut output) = (
+            GpuArray2::from_slice(device, [4, 3], &Vec::from_iter((0..12).map(|n| (n * n) as f32)))?,
+            GpuArray2::filled(device, [4, 3], -1.0)?,
+        );
         blur(output.as_mut_slice().window([1, 1], [2, 1])?, &input)?;
         assert_eq!(output.to_vec()?, [[-1.0; 4], [-1.0, 134.0, 178.0, -1.0], [-1.0; 4]].concat());
-        assert_fails(basics::add(&mut output, &input, &upload(device, [0.0; 12])), "has 4 x 3 records, but `b` has 12");
+        assert_fails(
+            basics::add(&mut output, &input, &upload(device, [0.0; 12])),
+            "has 4 x 3 records, but `b` has 12",
+        );
         Ok(())
     });
 }
@@ -120,7 +151,11 @@ fn iterators_skip_the_padding() {
         let mut array = GpuArray2::filled_in(device, [3, 2], 0, Pinned)?;
         basics::number(&mut array)?;
         let view = array.as_slice().host_view()?;
-        assert_eq!((Vec::from_iter(view), Vec::from_iter(view.column(2)), view.iter().len()), (vec![0, 1, 2, 3, 4, 5], vec![2, 5], 6));
+        assert_eq!(
+            (Vec::from_iter(view), Vec::from_iter(view.column(2)), view.iter().len()),
+            (vec![0, 1, 2, 3, 4, 5], vec![2, 5], 6)
+        );
+        assert_eq!([[-1, 0], [1, 1], [5, -9]].map(|offset| view.near([0, 0], offset)), [0, 4, 2]);
         let mut column = GpuVec::<u32>::new(device);
         column.extend_from_slice(view.column(1))?;
         assert_eq!(column.to_vec()?, [1, 4]);
@@ -133,7 +168,10 @@ fn ndarray_keeps_its_axes_and_may_have_any_strides() {
     on_each_device(|device| {
         let cube = ndarray::Array3::from_shape_fn((2, 3, 4), |(z, y, x)| (100 * z + 10 * y + x) as u32);
         let uploaded = GpuArray3::from_ndarray(device, cube.view())?;
-        assert_eq!((uploaded.extent(), uploaded.get([3, 2, 1])?, uploaded.as_slice().to_ndarray()?), ([4, 3, 2], 123, cube.clone()));
+        assert_eq!(
+            (uploaded.extent(), uploaded.get([3, 2, 1])?, uploaded.as_slice().to_ndarray()?),
+            ([4, 3, 2], 123, cube.clone())
+        );
         let transposed = cube.index_axis(ndarray::Axis(0), 1).reversed_axes();
         assert_eq!(GpuArray2::from_ndarray(device, transposed)?.as_slice().to_ndarray()?, transposed);
         assert_eq!(uploaded.as_slice().plane(1)?.to_ndarray()?, transposed.t());

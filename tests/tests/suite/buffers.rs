@@ -30,7 +30,9 @@ fn the_host_does_not_write_under_a_pending_copy_even_if_its_handles_are_forgotte
     for_each_kind(|device, buffer| {
         let (stream, mut copy) = (Stream::new(device)?, upload(device, [9; 2000]));
         let mut target = copy.as_mut_slice();
-        stream.run(|| slow_increment(&mut target, slow_turns(device)).and_then(|()| target.copy_from(buffer.device()?)))?;
+        stream.run(|| {
+            slow_increment(&mut target, slow_turns(device)).and_then(|()| target.copy_from(buffer.device()?))
+        })?;
         forget((target, stream.record()?));
         buffer.host_mut()?.fill(5);
         assert_eq!((copy.to_vec()?, buffer.device()?.to_vec()?), (vec![0; 2000], vec![5; 2000]));
@@ -44,7 +46,10 @@ fn the_source_of_a_pending_copy_can_be_dropped_and_its_memory_reused() {
         let (pool, stream) = (std::sync::Arc::new(Pool::new(Pinned)), Stream::new(device)?);
         let (mut source, mut target) = (ZeroCopy::new_in(device, pool.clone())?, upload(device, [0; 2000]));
         source.resize(2000, 3)?;
-        stream.run(|| slow_increment(&mut target, slow_turns(device)).and_then(|()| target.as_mut_slice().copy_from(source.device()?)))?;
+        stream.run(|| {
+            slow_increment(&mut target, slow_turns(device))
+                .and_then(|()| target.as_mut_slice().copy_from(source.device()?))
+        })?;
         drop(source);
         let mut next = ZeroCopy::new_in(device, pool)?;
         next.resize(2000, 0).and_then(|()| next.host_mut())?.fill(8_u32);
@@ -74,7 +79,12 @@ fn a_mirror_copies_only_when_the_other_side_has_changed() {
         let mut mirror = Mirrored::<u32>::filled(device, 10, 0)?;
         _ = (mirror.host()?.len(), mirror.device()?.len(), mirror.host_mut()?.len(), mirror.host()?.len());
         assert_eq!(mirror.copies(), 0);
-        _ = (mirror.device()?.len(), mirror.host()?.len(), mirror.device_mut()?.len(), mirror.device()?.len());
+        _ = (
+            mirror.device()?.len(),
+            mirror.host()?.len(),
+            mirror.device_mut()?.len(),
+            mirror.device()?.len(),
+        );
         assert_eq!(mirror.copies(), 1);
         _ = (mirror.host()?.len(), mirror.host()?.len(), mirror.device()?.len());
         assert_eq!(mirror.copies(), 2);

@@ -20,8 +20,11 @@ fn serves_containers(resource: &Resource, device: &Device) -> bool {
 }
 
 fn blocks_are_aligned_and_disjoint(resource: &Resource, stream: &Stream) -> Result<()> {
-    let layouts = [0, 1, 255, 257, 5000].into_iter().flat_map(|size| (0..=12).map(move |power| layout(size, 1 << power)));
-    let mut blocks = layouts.map(|layout| Ok((resource.allocate(layout, stream)?, layout))).collect::<Result<Vec<_>>>()?;
+    let layouts = [0, 1, 255, 257, 5000]
+        .into_iter()
+        .flat_map(|size| (0..=12).map(move |power| layout(size, 1 << power)));
+    let mut blocks =
+        layouts.map(|layout| Ok((resource.allocate(layout, stream)?, layout))).collect::<Result<Vec<_>>>()?;
     blocks.sort_by_key(|&(block, _)| block);
     let mut end = 0;
     for (block, layout) in blocks {
@@ -37,11 +40,19 @@ fn blocks_are_aligned_and_disjoint(resource: &Resource, stream: &Stream) -> Resu
 }
 
 fn absurd_sizes_are_errors(resource: &Resource, stream: &Stream) {
-    for layout in [layout(1 << 60, 8), layout(isize::MAX as usize, 1), layout(isize::MAX as usize - 4095, 4096)] {
+    for layout in
+        [layout(1 << 60, 8), layout(isize::MAX as usize, 1), layout(isize::MAX as usize - 4095, 4096)]
+    {
         let outcome = resource.allocate(layout, stream);
-        assert!(matches!(outcome, Err(Error::OutOfMemory { requested, .. }) if requested == layout.size()), "{outcome:?}");
+        assert!(
+            matches!(outcome, Err(Error::OutOfMemory { requested, .. }) if requested == layout.size()),
+            "{outcome:?}"
+        );
     }
-    assert_fails(Allocator::<u64, _>::new(resource.clone()).allocate(usize::MAX / 4, stream), "past the limit");
+    assert_fails(
+        Allocator::<u64, _>::new(resource.clone()).allocate(usize::MAX / 4, stream),
+        "past the limit",
+    );
 }
 
 fn threads_never_share_a_block(resource: &Resource, device: &Device) {
@@ -57,7 +68,9 @@ fn threads_never_share_a_block(resource: &Resource, device: &Device) {
                 assert!(vector.to_vec()?.iter().all(|&found| found == mark));
             }
         }
-        held.iter().try_for_each(|(vector, mark)| vector.to_vec().map(|all| assert!(all.iter().all(|found| found == mark))))
+        held.iter().try_for_each(|(vector, mark)| {
+            vector.to_vec().map(|all| assert!(all.iter().all(|found| found == mark)))
+        })
     };
     std::thread::scope(|scope| (0..8).for_each(|thread| _ = scope.spawn(move || work(thread).unwrap())));
 }
@@ -83,11 +96,15 @@ fn any_order_of_dropping_works(make: Make, device: &Device) -> Result<()> {
     for mut order in 0..24 {
         let handle = Stream::new(device)?.device();
         let (stream, resource) = (Stream::new(&handle)?, Arc::new(Statistics::new(make(&handle))));
-        let (mut vector, gone) = (GpuVec::<u32>::new_in(&handle, resource.clone())?, Arc::downgrade(&resource));
+        let (mut vector, gone) =
+            (GpuVec::<u32>::new_in(&handle, resource.clone())?, Arc::downgrade(&resource));
         stream.run(|| vector.resize(500, 1).and_then(|()| slow_increment(&mut vector, 1000)))?;
-        let mut parts: Vec<Box<dyn Any>> = vec![Box::new(handle), Box::new(stream), Box::new(resource), Box::new(vector)];
+        let mut parts: Vec<Box<dyn Any>> =
+            vec![Box::new(handle), Box::new(stream), Box::new(resource), Box::new(vector)];
         while !parts.is_empty() {
-            if let Some(vector) = parts.iter().find_map(|part| part.downcast_ref::<GpuVec<u32>>()).filter(|_| parts.len() == 1) {
+            if let Some(vector) =
+                parts.iter().find_map(|part| part.downcast_ref::<GpuVec<u32>>()).filter(|_| parts.len() == 1)
+            {
                 assert_eq!(vector.get(499)?, 2);
             }
             let count = parts.len();

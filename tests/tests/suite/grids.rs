@@ -9,7 +9,8 @@ const NO_VICTIM: usize = usize::MAX;
 
 /// Runs `relay` with one record for each lane.
 fn run(device: &Device, barrier: &mut GridBarrier, teams: usize, rounds: u32, victim: usize) -> Result<()> {
-    let (mut even, mut odd) = (GpuVec::<u32>::filled(device, 256 * teams, 0)?, GpuVec::<u32>::filled(device, 256 * teams, 0)?);
+    let (mut even, mut odd) =
+        (GpuVec::<u32>::filled(device, 256 * teams, 0)?, GpuVec::<u32>::filled(device, 256 * teams, 0)?);
     barrier.set_teams(Some(teams));
     relay(barrier, &mut even, &mut odd, rounds, victim)?;
     even.to_vec().map(|all| assert!(all.iter().all(|&value| value == 2 * rounds)))
@@ -29,7 +30,9 @@ fn a_hundred_thousand_barriers_show_no_stale_value() {
         // The CPU's barrier is the end of a parallel loop, and its largest grid would take minutes.
         run(device, &mut barrier, largest, if device.is_gpu() { 50_000 } else { 20 }, NO_VICTIM)?;
         run(device, &mut barrier, 1, 50_000, NO_VICTIM)?;
-        [2, largest / 2 + 1, 7, largest].into_iter().try_for_each(|teams| run(device, &mut barrier, teams, 5, NO_VICTIM))
+        [2, largest / 2 + 1, 7, largest]
+            .into_iter()
+            .try_for_each(|teams| run(device, &mut barrier, teams, 5, NO_VICTIM))
     });
 }
 
@@ -38,7 +41,9 @@ fn a_grid_that_cannot_be_resident_is_refused_with_the_limit() {
     on_each_device(|device| {
         let mut barrier = GridBarrier::new(device);
         let largest = largest_grid(device, &mut barrier)?;
-        assert!(matches!(run(device, &mut barrier, largest + 1, 1, NO_VICTIM), Err(Error::TooLarge { limit, .. }) if limit == largest));
+        assert!(
+            matches!(run(device, &mut barrier, largest + 1, 1, NO_VICTIM), Err(Error::TooLarge { limit, .. }) if limit == largest)
+        );
         assert_fails(run(device, &mut barrier, 0, 1, NO_VICTIM), "at least one team");
         run(device, &mut barrier, 3, 1, NO_VICTIM)
     });
@@ -61,7 +66,8 @@ fn a_panic_before_the_barrier_ends_the_launch_and_the_next_one_works() {
 fn a_barrier_is_set_up_lazily_and_freed_by_reset_and_by_drop() {
     on_each_device(|device| {
         let counted = Arc::new(Statistics::new(StreamOrdered));
-        let (mut barrier, is_set_up) = (GridBarrier::new_in(device, counted.clone())?, || counted.usage().bytes > 0);
+        let (mut barrier, is_set_up) =
+            (GridBarrier::new_in(device, counted.clone())?, || counted.usage().bytes > 0);
         for _ in 0..2 {
             barrier.reset()?;
             assert!(!is_set_up());
@@ -79,7 +85,11 @@ fn a_grids_reduction_does_not_depend_on_the_device_or_the_grid() {
     for len in [0, 1, 513, 2_200_001] {
         let found = same_on_each_device(|device| {
             let [few, many] = [1, 33].map(|teams| {
-                let (mut barrier, mut values, mut lanes) = (GridBarrier::new(device), upload(device, (0..len).map(|i| (i as f32 + 1.0).sqrt())), upload(device, [0]));
+                let (mut barrier, mut values, mut lanes) = (
+                    GridBarrier::new(device),
+                    upload(device, (0..len).map(|i| (i as f32 + 1.0).sqrt())),
+                    upload(device, [0]),
+                );
                 barrier.set_teams(Some(teams));
                 normalise(&mut barrier, &mut values, &mut lanes)?;
                 assert_eq!(lanes.get(0)? as usize, 256 * teams);

@@ -12,7 +12,12 @@ use std::{
 #[test]
 fn drift_gives_the_bits_of_a_plain_loop_in_every_layout() {
     fn check<L: Layout>(device: &Device) -> Result<()> {
-        let particle = |i: u32| Particle { pos: [0.1 * i as f32, 1.0, -2.0], vel: [0.7, i as f32 / 3.0, 0.0], id: i, ..Particle::default() };
+        let particle = |i: u32| Particle {
+            pos: [0.1 * i as f32, 1.0, -2.0],
+            vel: [0.7, i as f32 / 3.0, 0.0],
+            id: i,
+            ..Particle::default()
+        };
         let mut host = Vec::from_iter((0..40_001).map(particle));
         let mut particles = GpuVec::<_, L>::from_slice(device, &host)?;
         drift(&mut particles, 0.005)?;
@@ -30,13 +35,16 @@ fn long_light_kernels_reach_both_ends_at_any_alignment() {
         let mut bytes = upload(device, (0..len).map(|i| i as u8));
         increment(bytes.slice_mut(8..len - 2)?)?;
         increment(bytes.slice_mut(3..)?)?;
-        let expected = (0..len).map(|i| (i + usize::from((8..len - 2).contains(&i)) + usize::from(i >= 3)) as u8);
+        let expected =
+            (0..len).map(|i| (i + usize::from((8..len - 2).contains(&i)) + usize::from(i >= 3)) as u8);
         assert!(bytes.to_vec()?.into_iter().eq(expected));
 
         let input = upload(device, (0..len).map(|i| i as f32));
         let mut sums = input.to_layout::<Soa>()?;
         add(sums.slice_mut(..len - 4)?, input.slice(4..)?, input.slice(..len - 4)?)?;
-        assert!(sums.to_vec()?.into_iter().eq((0..len).map(|i| if i < len - 4 { 2 * i + 4 } else { i } as f32)));
+        assert!(
+            sums.to_vec()?.into_iter().eq((0..len).map(|i| if i < len - 4 { 2 * i + 4 } else { i } as f32))
+        );
         Ok(())
     });
 }
@@ -56,9 +64,16 @@ fn totals_have_the_same_bits_everywhere() {
     fn check<R: Real>(len: usize) {
         let host = Vec::from_iter((0..len).map(|i| R::from_f64((i as f64 + 0.5).sin() * 1e3)));
         let (sum, least, most, count) = same_on_each_device(|device| {
-            let (mut sum, mut least, mut most, mut count) = (Total::new(device)?, Total::new(device)?, Total::new(device)?, Total::new(device)?);
+            let (mut sum, mut least, mut most, mut count) =
+                (Total::new(device)?, Total::new(device)?, Total::new(device)?, Total::new(device)?);
             totals::<R>(&upload(device, [R::ONE; 777]), &mut sum, &mut least, &mut most, &mut count)?;
-            totals::<R>(&GpuVec::<R, Aosoa<8>>::from_slice(device, &host)?, &mut sum, &mut least, &mut most, &mut count)?;
+            totals::<R>(
+                &GpuVec::<R, Aosoa<8>>::from_slice(device, &host)?,
+                &mut sum,
+                &mut least,
+                &mut most,
+                &mut count,
+            )?;
             let tiled = sum.get()?;
             totals::<R>(&upload(device, host.clone()), &mut sum, &mut least, &mut most, &mut count)?;
             assert_eq!(sum.get()?, tiled);
@@ -94,8 +109,14 @@ fn outside_the_library(value: &mut u32) {
 fn a_kernel_without_gpu_code_runs_on_the_cpu_and_names_the_cure_on_a_gpu() {
     on_each_device(|device| {
         let (mut counts, mut reals) = (upload(device, [0_u32]), upload(device, [1.0_f64]));
-        let outcomes = [outside_the_library(&mut counts), upstream::never_compiled(&mut counts), upstream::scale(&mut reals, 2.0)];
-        for (outcome, cure) in outcomes.into_iter().zip(["move this one to src/lib.rs", "a build.rs that calls", "instantiate!"]) {
+        let outcomes = [
+            outside_the_library(&mut counts),
+            upstream::never_compiled(&mut counts),
+            upstream::scale(&mut reals, 2.0),
+        ];
+        for (outcome, cure) in
+            outcomes.into_iter().zip(["move this one to src/lib.rs", "a build.rs that calls", "instantiate!"])
+        {
             if device.is_gpu() { assert_fails(outcome, cure) } else { outcome? }
         }
         assert_eq!((counts.get(0)?, reals.get(0)?), if device.is_gpu() { (0, 1.0) } else { (2, 2.0) });
@@ -106,10 +127,14 @@ fn a_kernel_without_gpu_code_runs_on_the_cpu_and_names_the_cure_on_a_gpu() {
 #[test]
 fn arguments_must_agree_in_length_and_device() {
     on_each_device(|device| {
-        let (mut out, short, on_cpu) = (upload(device, [0.0; 3]), upload(device, [1.0; 2]), upload(&Device::cpu(), [1.0; 3]));
+        let (mut out, short, on_cpu) =
+            (upload(device, [0.0; 3]), upload(device, [1.0; 2]), upload(&Device::cpu(), [1.0; 3]));
         assert_fails(add(&mut out, &short, &short), "kernel `add`: `out` has 3 records, but `a` has 2");
         if device.is_gpu() {
-            assert_fails(add(&mut out, &on_cpu, &on_cpu), "`out` and `a` of kernel `add` are on different devices");
+            assert_fails(
+                add(&mut out, &on_cpu, &on_cpu),
+                "`out` and `a` of kernel `add` are on different devices",
+            );
             assert_fails(out.as_mut_slice().copy_from(&on_cpu), "different devices");
         } else {
             add(&mut out, &on_cpu, &on_cpu)?;
@@ -131,8 +156,15 @@ fn a_kernel_prints() {
         return on_each_device(|device| announce(&upload(device, [0.125, -7.0])).and(device.synchronize()));
     }
     let mut child = Command::new(std::env::current_exe().unwrap());
-    let output = child.args(["--exact", "kernels::a_kernel_prints", "--nocapture"]).env("PRINT_FROM_KERNEL", "1").output().unwrap();
-    assert_eq!(String::from_utf8_lossy(&output.stdout).matches("value 1 is -7.00, 100%s\n").count(), devices().len());
+    let output = child
+        .args(["--exact", "kernels::a_kernel_prints", "--nocapture"])
+        .env("PRINT_FROM_KERNEL", "1")
+        .output()
+        .unwrap();
+    assert_eq!(
+        String::from_utf8_lossy(&output.stdout).matches("value 1 is -7.00, 100%s\n").count(),
+        devices().len()
+    );
 }
 
 thread_local! {

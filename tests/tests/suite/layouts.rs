@@ -6,7 +6,13 @@ use gpu_layout_tests::{basics::*, records::*};
 
 macro_rules! in_each_layout {
     ($test:ident) => {
-        on_each_device(|device| $test::<Soa>(device).and($test::<Aos>(device)).and($test::<Aosoa<2>>(device)).and($test::<Aosoa<32>>(device)))
+        on_each_device(|device| {
+            $test::<Soa>(device).and($test::<Aos>(device)).and($test::<Aosoa<2>>(device)).and($test::<
+                Aosoa<32>,
+            >(
+                device
+            ))
+        })
     };
 }
 
@@ -31,7 +37,10 @@ fn a_generic_record_from_another_crate_is_flattened_at_every_depth() {
         let names: Vec<_> = zoo.describe().columns.into_iter().map(|column| column.name).collect();
         assert_eq!(names[..5], ["phase", "span.ends[0]", "span.ends[1]", "span.tag.0", "matrix.cells[0][0]"]);
         assert_eq!(names.len(), 27);
-        assert_eq!(zoo.fields().span.fields().ends.fields()[1].get(4)?.to_bits(), host[4].span.ends[1].to_bits());
+        assert_eq!(
+            zoo.fields().span.fields().ends.fields()[1].get(4)?.to_bits(),
+            host[4].span.ends[1].to_bits()
+        );
         assert_eq!(zoo.fields().amplitude.fields().im.get(2)?.to_bits(), host[2].amplitude.im.to_bits());
         Ok(())
     });
@@ -47,7 +56,12 @@ fn columns_are_aligned_and_do_not_overlap() {
             columns.sort_by_key(|column| column.offset);
             let mut end = 0;
             for column in columns {
-                assert!(column.offset >= end && column.offset % column.width == 0 && tile_bytes % column.width == 0, "{column:?}");
+                assert!(
+                    column.offset >= end
+                        && column.offset % column.width == 0
+                        && tile_bytes % column.width == 0,
+                    "{column:?}"
+                );
                 end = column.offset + description.tile_len * column.width;
             }
             assert!(end <= tile_bytes);
@@ -58,7 +72,11 @@ fn columns_are_aligned_and_do_not_overlap() {
     on_each_device(|device| {
         let padded = upload(device, Padded::many(0, 33));
         let PaddedFields { a, b, c } = padded.fields();
-        let starts = [a.as_device_ptr().unwrap().addr(), b.as_device_ptr().unwrap().addr(), c.as_device_ptr().unwrap().addr()];
+        let starts = [
+            a.as_device_ptr().unwrap().addr(),
+            b.as_device_ptr().unwrap().addr(),
+            c.as_device_ptr().unwrap().addr(),
+        ];
         assert_eq!(starts.map(|start| start % 128), [0; 3]);
         Ok(())
     });
@@ -121,13 +139,18 @@ fn a_byte_field_past_four_gibibytes_is_the_right_one() {
 #[test]
 fn only_the_selected_fields_are_moved() {
     fn check<L: Layout>(device: &Device) -> Result<()> {
-        let (old, new, chosen) = (Zoo::many(1, 70), Zoo::many(2, 70), select!(Zoo { span.ends[1], matrix.cells[1][2], aligned, phase }));
+        let (old, new, chosen) = (
+            Zoo::many(1, 70),
+            Zoo::many(2, 70),
+            select!(Zoo { span.ends[1], matrix.cells[1][2], aligned, phase }),
+        );
         let mut expected = old.clone();
         for (record, new) in expected.iter_mut().zip(&new) {
             (record.span.ends[1], record.matrix.cells[1][2]) = (new.span.ends[1], new.matrix.cells[1][2]);
             (record.aligned, record.phase) = (new.aligned, new.phase);
         }
-        let (mut uploaded, source) = (GpuVec::<Zoo, L>::from_slice(device, &old)?, GpuVec::<Zoo, L>::from_slice(device, &new)?);
+        let (mut uploaded, source) =
+            (GpuVec::<Zoo, L>::from_slice(device, &old)?, GpuVec::<Zoo, L>::from_slice(device, &new)?);
         let (mut copied, mut downloaded) = (uploaded.to_layout::<Aos>()?, old);
         uploaded.as_mut_slice().upload_fields(&new, chosen)?;
         copied.as_mut_slice().copy_fields_from(&source, chosen)?;
@@ -152,10 +175,16 @@ fn a_selection_cannot_name_a_column_twice() {
 #[test]
 fn a_transfer_larger_than_the_staging_area_arrives_whole() {
     on_each_device(|device| {
-        let host = Vec::from_iter((0..3_000_001_u32).map(|i| Padded { a: i as u8, b: i.into(), c: (i >> 8) as u16 }));
+        let host = Vec::from_iter((0..3_000_001_u32).map(|i| Padded {
+            a: i as u8,
+            b: i.into(),
+            c: (i >> 8) as u16,
+        }));
         let columns: GpuVec<_> = GpuVec::from_slice(device, &host)?;
         assert!(columns.to_layout::<Aosoa<64>>()?.to_vec()? == host);
-        assert!(columns.slice(3..)?.fields().b.to_vec()?.into_iter().eq(host[3..].iter().map(|record| record.b)));
+        assert!(
+            columns.slice(3..)?.fields().b.to_vec()?.into_iter().eq(host[3..].iter().map(|record| record.b))
+        );
         Ok(())
     });
 }

@@ -16,7 +16,7 @@ unsafe extern "C" {
 }
 
 /// In the order of the kernel's results, after those that are exact.
-const REFERENCES: [Reference; 15] = [
+const REFERENCES: [Reference; 14] = [
     ("rsqrt", |x, _| 1.0 / x.sqrt(), 2.0),
     ("exp", |x, _| x.exp(), 1.0),
     ("ln", |x, _| x.ln(), 1.0),
@@ -29,14 +29,30 @@ const REFERENCES: [Reference; 15] = [
     ("atan", |x, _| x.atan(), 1.0),
     ("atan2", f64::atan2, 2.0),
     ("tanh", |x, _| x.tanh(), 3.0),
-    ("cbrt", |x, _| x.cbrt(), 1.0),
     ("erf", |x, _| erf(x), 1.0),
     ("erfc", |x, _| erfc(x), 4.0),
 ];
 
 /// Special values, multiples of π/2, and random numbers of every size.
 fn inputs<R: Real>(largest_exponent: i32) -> Vec<[R; 2]> {
-    let special = [0.0, -0.0, 0.5, -2.5, 0.499_999_97, 0.499_999_999_999_999_94, 1.0, 88.7, -103.0, 709.7, -744.0, 1e-42, 5e-324, f64::INFINITY, -f64::INFINITY, f64::NAN];
+    let special = [
+        0.0,
+        -0.0,
+        0.5,
+        -2.5,
+        0.499_999_97,
+        0.499_999_999_999_999_94,
+        1.0,
+        88.7,
+        -103.0,
+        709.7,
+        -744.0,
+        1e-42,
+        5e-324,
+        f64::INFINITY,
+        -f64::INFINITY,
+        f64::NAN,
+    ];
     let mut inputs = Vec::from_iter(special.into_iter().flat_map(|x| special.map(|y| [x, y])));
     inputs.extend((1..2000).map(|n| [f64::from(n * n * 13) * std::f64::consts::FRAC_PI_2, 0.1]));
     inputs.extend((0..60_000).map(|i| {
@@ -58,13 +74,27 @@ fn check<R: Real + std::ops::Rem<Output = R>>(largest_exponent: i32, smallest: f
     // An `f64` reference is itself rounded, and has an error of its own.
     let reference_error = if size_of::<R>() == 8 { 1.0 } else { 0.0 };
     for (&[x, y], row) in inputs.iter().zip(results) {
-        let exact = [x.sqrt(), x.mul_add(y, x), x.floor(), x.ceil(), x.trunc(), x.round(), x.round_ties_even(), x / y, x * y + x, x % y];
+        let exact = [
+            x.sqrt(),
+            x.mul_add(y, x),
+            x.floor(),
+            x.ceil(),
+            x.trunc(),
+            x.round(),
+            x.round_ties_even(),
+            x / y,
+            x * y + x,
+            x % y,
+        ];
         assert_eq!(row[..10], exact.map(canonical), "at {x:?}, {y:?}");
         for (&bits, (name, reference, allowed)) in row[10..].iter().zip(REFERENCES) {
             let (found, expected) = (f64::from_bits(bits), reference(x.to_f64(), y.to_f64()));
             let unit = (f64::from_bits(expected.to_bits() & 0x7ff << 52) * R::EPSILON.to_f64()).max(smallest);
             let close = expected != 0.0 && (found - expected).abs() / unit <= allowed + reference_error;
-            assert!(close || bits == canonical(R::from_f64(expected)), "{name}({x:?}, {y:?}) is {found:e}, not {expected:e}");
+            assert!(
+                close || bits == canonical(R::from_f64(expected)),
+                "{name}({x:?}, {y:?}) is {found:e}, not {expected:e}"
+            );
         }
     }
 }
@@ -120,8 +150,13 @@ fn random_numbers_have_their_moments_and_the_same_bits_everywhere() {
     let draws = Vec::from_iter(draws.into_iter().map(|(a, b, c, d)| [a.into(), b, c.into(), d]));
     assert!(draws.iter().all(|row| (0.0..1.0).contains(&row[0]) && (0.0..1.0).contains(&row[1])));
     let mean = |of: &dyn Fn(&[f64; 4]) -> f64| draws.iter().map(of).sum::<f64>() / draws.len() as f64;
-    for (k, (first, second)) in [(0.5, 1.0 / 3.0), (0.5, 1.0 / 3.0), (0.0, 1.0), (0.0, 1.0)].into_iter().enumerate() {
-        assert!((mean(&|row| row[k]) - first).abs() < 0.015 * second && (mean(&|row| row[k] * row[k]) - second).abs() < 0.02 * second);
+    for (k, (first, second)) in
+        [(0.5, 1.0 / 3.0), (0.5, 1.0 / 3.0), (0.0, 1.0), (0.0, 1.0)].into_iter().enumerate()
+    {
+        assert!(
+            (mean(&|row| row[k]) - first).abs() < 0.015 * second
+                && (mean(&|row| row[k] * row[k]) - second).abs() < 0.02 * second
+        );
     }
     assert!(mean(&|row| row[2] * row[3]).abs() < 0.015);
 }

@@ -6,8 +6,11 @@ use gpu_layout_kernels::{CellList, Domain, NeighborList};
 
 /// Builds the lists of each set of points in turn, with the same objects.
 fn check<R: Real, const D: usize>(side: [f64; D], periodic: [bool; D], reach: f64, sets: &[Vec<[f64; D]>]) {
-    let (domain, reach) = (Domain::new([R::from_f64(-1.0); D], side.map(R::from_f64), periodic), R::from_f64(reach));
-    let sets = Vec::from_iter(sets.iter().map(|set| Vec::from_iter(set.iter().map(|point| Whole(point.map(R::from_f64))))));
+    let (domain, reach) =
+        (Domain::new([R::from_f64(-1.0); D], side.map(R::from_f64), periodic), R::from_f64(reach));
+    let sets = Vec::from_iter(
+        sets.iter().map(|set| Vec::from_iter(set.iter().map(|point| Whole(point.map(R::from_f64))))),
+    );
     let lists = same_on_each_device(|device| {
         let (mut cells, mut list) = (CellList::new(device, domain, reach)?, NeighborList::new(device)?);
         let each = sets.iter().map(|set| {
@@ -15,14 +18,23 @@ fn check<R: Real, const D: usize>(side: [f64; D], periodic: [bool; D], reach: f6
             cells.build(&points)?;
             list.build(&cells, &points)?;
             let (counts, indices) = (list.counts().to_vec()?, list.indices().to_vec()?);
-            Ok(Vec::from_iter((0..set.len()).map(|i| Vec::from_iter((0..counts[i] as usize).map(|k| indices[k * set.len() + i] as usize)))))
+            Ok(Vec::from_iter((0..set.len()).map(|i| {
+                Vec::from_iter((0..counts[i] as usize).map(|k| indices[k * set.len() + i] as usize))
+            })))
         });
         each.collect::<gpu_layout::Result<Vec<_>>>()
     });
     for (set, lists) in sets.iter().zip(lists) {
         for (i, mut found) in lists.into_iter().enumerate() {
             found.sort();
-            assert_eq!(found, Vec::from_iter((0..set.len()).filter(|&j| j != i && domain.separation(set[i].0, set[j].0).1 < reach * reach)), "point {i}");
+            assert_eq!(
+                found,
+                Vec::from_iter(
+                    (0..set.len())
+                        .filter(|&j| j != i && domain.separation(set[i].0, set[j].0).1 < reach * reach)
+                ),
+                "point {i}"
+            );
         }
     }
 }
@@ -37,9 +49,15 @@ fn the_lists_hold_exactly_the_pairs_within_reach() {
     for periodic in [[true; 3], [false; 3], [true, false, true]] {
         for side in [[9.0, 7.1, 11.0], [1.5, 3.0, 4.5], [5.999_999, 4.499_999, 7.499_999]] {
             // Sparse, then crowded into one cell, so that the list has to grow.
-            let sets = [vec![], scattered(1, 1.0), scattered(700, 15.0), scattered(150, 0.3), scattered(1500, 12.0)];
+            let sets =
+                [vec![], scattered(1, 1.0), scattered(700, 15.0), scattered(150, 0.3), scattered(1500, 12.0)];
             check::<f32, 3>(side, periodic, 1.5, &sets);
-            check::<f64, 2>([side[0], side[2]], [periodic[0], periodic[1]], 1.5, &[scattered(400, 15.0), vec![]]);
+            check::<f64, 2>(
+                [side[0], side[2]],
+                [periodic[0], periodic[1]],
+                1.5,
+                &[scattered(400, 15.0), vec![]],
+            );
         }
     }
 }
@@ -61,12 +79,21 @@ fn the_nearest_image_is_across_the_boundary() {
 #[test]
 fn reordering_puts_records_in_the_order_of_the_cells() {
     on_each_device(|device| {
-        let mut records = upload(device, [3.5, 0.5, 3.2, 1.5, 0.1].into_iter().zip(0_u8..).map(|(x, tag)| (Whole([x, 0.5_f32]), tag)));
+        let mut records = upload(
+            device,
+            [3.5, 0.5, 3.2, 1.5, 0.1].into_iter().zip(0_u8..).map(|(x, tag)| (Whole([x, 0.5_f32]), tag)),
+        );
         let mut cells = CellList::new(device, Domain::new([0.0; 2], [4.0, 1.0], [true; 2]), 0.99)?;
         cells.build(records.fields().0)?;
-        assert_eq!((cells.cells(), cells.starts().to_vec()?, cells.order().to_vec()?), ([4, 1], vec![0, 2, 3, 3, 5], vec![1, 4, 3, 0, 2]));
+        assert_eq!(
+            (cells.cells(), cells.starts().to_vec()?, cells.order().to_vec()?),
+            ([4, 1], vec![0, 2, 3, 3, 5], vec![1, 4, 3, 0, 2])
+        );
         cells.reorder(&mut records)?;
-        assert_eq!((records.fields().1.to_vec()?, cells.order().to_vec()?), (vec![1, 4, 3, 0, 2], vec![0, 1, 2, 3, 4]));
+        assert_eq!(
+            (records.fields().1.to_vec()?, cells.order().to_vec()?),
+            (vec![1, 4, 3, 0, 2], vec![0, 1, 2, 3, 4])
+        );
         Ok(())
     });
 }

@@ -47,7 +47,10 @@ fn what_involves_the_host_or_another_stream_cannot_be_recorded() {
         assert_fails(Recording::new(device, || values.to_vec().map(drop)), "cannot download");
         assert_fails(Recording::new(device, || values.push(2.0)), "cannot upload");
         assert_fails(Recording::new(device, || device.synchronize()), "cannot wait");
-        assert_fails(Recording::new(device, || other.run(|| expect_positive(&mut values))), "one stream only");
+        assert_fails(
+            Recording::new(device, || other.run(|| expect_positive(&mut values))),
+            "one stream only",
+        );
         assert_eq!(values.len(), 1);
         values.push(2.0)
     });
@@ -69,10 +72,12 @@ fn a_panic_in_a_replay_is_reported() {
 #[test]
 fn a_cooperative_launch_is_replayed() {
     on_each_device(|device| {
-        let (mut barrier, mut values, mut lanes) = (GridBarrier::new(device), upload(device, [1.0; 4]), upload(device, [0]));
+        let (mut barrier, mut values, mut lanes) =
+            (GridBarrier::new(device), upload(device, [1.0; 4]), upload(device, [0]));
         barrier.set_teams(Some(3));
         barrier.set_up()?;
-        let mut recording = Recording::new(device, || teams::normalise(&mut barrier, &mut values, &mut lanes))?;
+        let mut recording =
+            Recording::new(device, || teams::normalise(&mut barrier, &mut values, &mut lanes))?;
         recording.replay((&mut barrier, &mut values, &mut lanes))?;
         assert_eq!((values.to_vec()?, lanes.get(0)?), (vec![0.25; 4], 2 * 3 * 256));
         Ok(())

@@ -8,7 +8,9 @@ use gpu_layout_tests::{records::Padded, teams::*};
 fn a_tile_sized_at_launch_is_shared_by_the_lanes() {
     on_each_device(|device| {
         // The last is more than the 48 KiB that a GPU gives without being asked.
-        for (len, each, lanes) in [(0, 5, 32), (1000, 7, 32), (1000, 256, 256), (1000, 300, 96), (6000, 5000, 256)] {
+        for (len, each, lanes) in
+            [(0, 5, 32), (1000, 7, 32), (1000, 256, 256), (1000, 300, 96), (6000, 5000, 256)]
+        {
             let mut host = Padded::many(1, len);
             let mut records = GpuVec::<_, Aosoa<4>>::from_slice(device, &host)?;
             reverse_runs(Teams::covering(len, each).with_lanes(lanes), &mut records, each)?;
@@ -40,7 +42,11 @@ fn collectives_are_right_and_have_the_same_bits_everywhere() {
         let input = Vec::from_iter((0..3 * lanes as u32).map(|i| i * 7919 % 1000));
         let found = same_on_each_device(|device| {
             let mut out = upload(device, vec![Collected::default(); input.len()]);
-            collect(Teams::covering(input.len(), lanes).with_lanes(lanes), &upload(device, input.clone()), &mut out)?;
+            collect(
+                Teams::covering(input.len(), lanes).with_lanes(lanes),
+                &upload(device, input.clone()),
+                &mut out,
+            )?;
             out.to_vec()
         });
         for (team, found) in input.chunks(lanes).zip(found.chunks(lanes)) {
@@ -48,11 +54,17 @@ fn collectives_are_right_and_have_the_same_bits_everywhere() {
             let sum = |count: usize| 5 + team[..count].iter().map(|&x| u64::from(x)).sum::<u64>();
             for (lane, found) in found.iter().enumerate() {
                 let warp = &team[lane / 32 * 32..][..32];
-                assert!((f64::from(found.total) - roots(lanes)).abs() < 1e-2 && (f64::from(found.inclusive) - roots(lane + 1)).abs() < 1e-2);
+                assert!(
+                    (f64::from(found.total) - roots(lanes)).abs() < 1e-2
+                        && (f64::from(found.inclusive) - roots(lane + 1)).abs() < 1e-2
+                );
                 assert_eq!(Some(found.composed), team.iter().map(|&x| [x | 1, x]).reduce(compose));
                 assert_eq!(found.exclusive, (sum(lane), sum(lanes)));
                 assert_eq!(Some(&found.group), team[lane / 8 * 8..][..8].iter().max());
-                assert_eq!(found.mirrored, Padded { a: warp[31 - lane % 32] as u8, b: warp[31 - lane % 32].into(), c: 1 });
+                assert_eq!(
+                    found.mirrored,
+                    Padded { a: warp[31 - lane % 32] as u8, b: warp[31 - lane % 32].into(), c: 1 }
+                );
                 let odd = warp.iter().enumerate().map(|(bit, x)| (x % 2) << bit).sum();
                 assert_eq!(found.votes, (odd, team.contains(&0), !team.contains(&999)));
             }
@@ -63,7 +75,8 @@ fn collectives_are_right_and_have_the_same_bits_everywhere() {
 #[test]
 fn several_lanes_work_on_one_record() {
     on_each_device(|device| {
-        let (rows, mut sums) = (GpuArray2::from_slice(device, [21, 19], &Vec::from_iter(0..21 * 19))?, upload(device, [0; 19]));
+        let (rows, mut sums) =
+            (GpuArray2::from_slice(device, [21, 19], &Vec::from_iter(0..21 * 19))?, upload(device, [0; 19]));
         row_sums(Teams::covering(19, 8), &rows, &mut sums)?;
         assert_eq!(sums.to_vec()?, Vec::from_iter((0..19).map(|y| 21 * 21 * y + 210)));
         Ok(())

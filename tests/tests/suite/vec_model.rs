@@ -34,12 +34,36 @@ enum Operation {
 const OPERATIONS: [Operation; 21] = {
     use Operation::*;
     [
-        Push, Pop, Extend, Extend, Extend, ExtendFromDevice, Resize, Truncate, Clear, Reserve, Shrink, Fill, Set, Swap, Clone,
-        Convert, Upload, ThroughHostVec, CopyWithin, Gather, Kernel,
+        Push,
+        Pop,
+        Extend,
+        Extend,
+        Extend,
+        ExtendFromDevice,
+        Resize,
+        Truncate,
+        Clear,
+        Reserve,
+        Shrink,
+        Fill,
+        Set,
+        Swap,
+        Clone,
+        Convert,
+        Upload,
+        ThroughHostVec,
+        CopyWithin,
+        Gather,
+        Kernel,
     ]
 };
 
-fn apply<T: Sample, L: Layout>(vector: &mut GpuVec<T, L>, model: &mut Vec<T>, (operation, a, b): (Operation, usize, usize), has_kernel: bool) -> Result<()> {
+fn apply<T: Sample, L: Layout>(
+    vector: &mut GpuVec<T, L>,
+    model: &mut Vec<T>,
+    (operation, a, b): (Operation, usize, usize),
+    has_kernel: bool,
+) -> Result<()> {
     let (device, len, fresh) = (vector.device().clone(), model.len(), T::many(b as u64, a + 1));
     let start = b % (len + 1);
     let range = start..len.min(start + a);
@@ -57,14 +81,21 @@ fn apply<T: Sample, L: Layout>(vector: &mut GpuVec<T, L>, model: &mut Vec<T>, (o
         Operation::Clear => _ = (vector.clear(), model.clear()),
         Operation::Reserve => vector.reserve(a).map(|()| assert!(vector.capacity() >= len + a))?,
         Operation::Shrink => vector.shrink_to_fit().map(|()| assert!(vector.capacity() < len + 256))?,
-        Operation::Fill => vector.slice_mut(range.clone())?.fill(record).map(|()| model[range].fill(record))?,
+        Operation::Fill => {
+            vector.slice_mut(range.clone())?.fill(record).map(|()| model[range].fill(record))?
+        }
         Operation::Set if a >= len => assert_fails(vector.set(a, record), "out of range"),
         Operation::Set => vector.set(a, record).map(|()| model[a] = record)?,
         Operation::Swap if a.max(b) >= len => assert_fails(vector.swap(a, b), "out of range"),
         Operation::Swap => vector.swap(a, b).map(|()| model.swap(a, b))?,
         Operation::Clone => *vector = vector.clone(),
-        Operation::Convert => *vector = vector.to_layout::<Aosoa<8>>()?.to_layout::<Aos>()?.to_layout::<Aosoa<16>>()?.to_layout()?,
-        Operation::Upload => vector.slice_mut(range.clone())?.upload(new).map(|()| model[range].copy_from_slice(new))?,
+        Operation::Convert => {
+            *vector =
+                vector.to_layout::<Aosoa<8>>()?.to_layout::<Aos>()?.to_layout::<Aosoa<16>>()?.to_layout()?
+        }
+        Operation::Upload => {
+            vector.slice_mut(range.clone())?.upload(new).map(|()| model[range].copy_from_slice(new))?
+        }
         Operation::ThroughHostVec => {
             let mut columns: HostVec<T> = new.iter().copied().collect();
             vector.slice(range.clone())?.download(columns.view_mut())?;
@@ -92,9 +123,11 @@ fn apply<T: Sample, L: Layout>(vector: &mut GpuVec<T, L>, model: &mut Vec<T>, (o
 }
 
 fn check<T: Sample, L: Layout>(has_kernel: bool) {
-    let operations = prop::collection::vec((prop::sample::select(&OPERATIONS[..]), 0..300_usize, 0..300_usize), 0..25);
+    let operations =
+        prop::collection::vec((prop::sample::select(&OPERATIONS[..]), 0..300_usize, 0..300_usize), 0..25);
     for device in devices() {
-        let config = Config { cases: 10, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+        let config =
+            Config { cases: 10, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
         let outcome = TestRunner::new(config).run(&operations, |operations| {
             let (mut vector, mut model) = (GpuVec::<T, L>::new(&device), Vec::new());
             for operation in operations {

@@ -4,7 +4,12 @@ use crate::support::*;
 use gpu_layout::{Layout, Prefix, Result, memory::Pinned, prelude::*};
 use gpu_layout_tests::{basics, records::*, views::*};
 
-const FOUR: [Padded; 4] = [Padded { a: 1, b: 10.0, c: 100 }, Padded { a: 2, b: 20.0, c: 200 }, Padded { a: 3, b: 30.0, c: 300 }, Padded { a: 4, b: 40.0, c: 400 }];
+const FOUR: [Padded; 4] = [
+    Padded { a: 1, b: 10.0, c: 100 },
+    Padded { a: 2, b: 20.0, c: 200 },
+    Padded { a: 3, b: 30.0, c: 300 },
+    Padded { a: 4, b: 40.0, c: 400 },
+];
 
 fn pinned<L: Layout>(device: &Device, records: &[Padded]) -> Result<GpuVec<Padded, L>> {
     let mut vector = GpuVec::new_in(device, Pinned)?;
@@ -20,15 +25,19 @@ fn a_view_reads_the_same_in_a_kernel_and_on_the_host() {
         assert_eq!((out.get(0)?, survey(records.as_slice().host_view()?)), (expected, expected));
         Ok(())
     }
-    on_each_device(|device| check::<Soa>(device, 22).and(check::<Aos>(device, 99)).and(check::<Aosoa<16>>(device, 99)));
+    on_each_device(|device| {
+        check::<Soa>(device, 22).and(check::<Aos>(device, 99)).and(check::<Aosoa<16>>(device, 99))
+    });
 }
 
 #[test]
 fn a_view_writes_the_same_in_a_kernel_and_on_the_host() {
     fn check<L: Layout>(device: &Device) -> Result<()> {
         let (blank, other) = (Padded { a: 9, b: 0.5, c: 9 }, Wide { id: 77, ..Wide::default() });
-        let expected = [FOUR[2], Padded { b: 0.5, ..FOUR[0] }, Padded { c: 77, ..blank }, Padded { b: -0.5, ..blank }];
-        let (mut by_kernel, mut by_host) = (pinned::<L>(device, &[blank; 4])?, pinned::<L>(device, &[blank; 4])?);
+        let expected =
+            [FOUR[2], Padded { b: 0.5, ..FOUR[0] }, Padded { c: 77, ..blank }, Padded { b: -0.5, ..blank }];
+        let (mut by_kernel, mut by_host) =
+            (pinned::<L>(device, &[blank; 4])?, pinned::<L>(device, &[blank; 4])?);
         rewrite_in_kernel(&upload(device, [0]), &mut by_kernel, &upload(device, FOUR), other)?;
         rewrite(by_host.as_mut_slice().host_view_mut()?, View::from(&FOUR), other);
         assert_eq!([by_kernel.to_vec()?, by_host.to_vec()?], [expected; 2]);
@@ -42,7 +51,11 @@ fn the_host_cannot_view_a_gpus_own_memory() {
     on_each_device(|device| {
         let records = upload(device, FOUR);
         let view = records.as_slice().host_view();
-        if device.is_gpu() { assert_fails(view, "the host cannot reach") } else { assert!(format!("{:?}", view?).starts_with("View of 4 [Padded")) }
+        if device.is_gpu() {
+            assert_fails(view, "the host cannot reach")
+        } else {
+            assert!(format!("{:?}", view?).starts_with("View of 4 [Padded"))
+        }
         Ok(())
     });
 }
@@ -56,7 +69,10 @@ fn an_address_is_traced_to_its_column_and_record() {
         for (number, column) in description.columns.iter().enumerate() {
             for i in 0..40 {
                 let last_byte = i / lanes * tile_bytes + column.offset + (i % lanes + 1) * column.width - 1;
-                assert_eq!(view.locate(view.base_ptr().wrapping_add(last_byte)), (3..37).contains(&i).then(|| (number, i - 3)));
+                assert_eq!(
+                    view.locate(view.base_ptr().wrapping_add(last_byte)),
+                    (3..37).contains(&i).then(|| (number, i - 3))
+                );
             }
         }
         assert_eq!(view.locate(std::ptr::null()), None);
@@ -68,17 +84,26 @@ fn an_address_is_traced_to_its_column_and_record() {
 #[test]
 fn a_launch_shape_covers_the_records() {
     let values = upload(&Device::cpu(), [0_u8; 1000]);
-    let shapes = [values.as_slice().launch_shape(None), values.slice(..129).unwrap().launch_shape(std::num::NonZero::new(128))];
+    let shapes = [
+        values.as_slice().launch_shape(None),
+        values.slice(..129).unwrap().launch_shape(std::num::NonZero::new(128)),
+    ];
     assert_eq!(shapes.map(|shape| (shape.blocks, shape.threads)), [(4, 256), (2, 128)]);
 }
 
 #[test]
 fn one_field_is_written_while_another_is_gathered() {
     on_each_device(|device| {
-        let mut particles = upload(device, [0.0, 1.0, 5.0].map(|x| Particle { pos: [x, 0.0, 2.0 * x], ..Particle::default() }));
+        let mut particles = upload(
+            device,
+            [0.0, 1.0, 5.0].map(|x| Particle { pos: [x, 0.0, 2.0 * x], ..Particle::default() }),
+        );
         let ParticleFields { force, pos, .. } = particles.fields_mut();
         pull_towards_next(force, pos)?;
-        assert_eq!(particles.fields().force.to_vec()?, [[1.0, 0.0, 2.0], [4.0, 0.0, 8.0], [-5.0, 0.0, -10.0]]);
+        assert_eq!(
+            particles.fields().force.to_vec()?,
+            [[1.0, 0.0, 2.0], [4.0, 0.0, 8.0], [-5.0, 0.0, -10.0]]
+        );
         Ok(())
     });
 }
@@ -87,10 +112,14 @@ fn one_field_is_written_while_another_is_gathered() {
 fn wide_columns_are_gathered_whole() {
     fn check<L: Layout>(device: &Device) -> Result<()> {
         let (host, which) = (Wide::many(3, 50), upload(device, (0..50).rev()));
-        let (table, mut out) = (GpuVec::<_, L>::from_slice(device, &host)?, upload(device, Wide::many(4, 50)));
+        let (table, mut out) =
+            (GpuVec::<_, L>::from_slice(device, &host)?, upload(device, Wide::many(4, 50)));
         gather(&mut out, &which, &table)?;
         gather(out.fields_mut().pos, &upload(device, [7; 50]), table.fields().pos)?;
-        assert_same_bits(&out.to_vec()?, &Vec::from_iter(host.iter().rev().map(|&wide| Wide { pos: host[7].pos, ..wide })));
+        assert_same_bits(
+            &out.to_vec()?,
+            &Vec::from_iter(host.iter().rev().map(|&wide| Wide { pos: host[7].pos, ..wide })),
+        );
         Ok(())
     }
     on_each_device(|device| check::<Soa>(device).and(check::<Aos>(device)).and(check::<Aosoa<32>>(device)));
@@ -111,7 +140,8 @@ fn a_length_on_the_device_limits_launches_views_and_sums() {
         assert_eq!(seen.get(0)?, 5);
 
         let reals = upload(device, (1..600_000).map(|i| 1.0 / i as f32));
-        let (mut sum, mut least, mut most, mut count) = (Total::new(device)?, Total::new(device)?, Total::new(device)?, Total::new(device)?);
+        let (mut sum, mut least, mut most, mut count) =
+            (Total::new(device)?, Total::new(device)?, Total::new(device)?, Total::new(device)?);
         basics::totals::<f32>(reals.slice(..300)?, &mut sum, &mut least, &mut most, &mut count)?;
         let expected = sum.get()?;
         basics::totals::<f32>(Prefix::new(&reals, &len)?, &mut sum, &mut least, &mut most, &mut count)?;
@@ -124,12 +154,30 @@ fn a_length_on_the_device_limits_launches_views_and_sums() {
 #[test]
 fn atomics_lose_no_update() {
     fn check<L: Layout>(device: &Device) -> Result<()> {
-        let empty = Tally { count: 0, lowest: 0, highest: i64::MIN, bits: 0, weight: 0.0, peak: -1e9, claims: 0, owner: 0 };
+        let empty = Tally {
+            count: 0,
+            lowest: 0,
+            highest: i64::MIN,
+            bits: 0,
+            weight: 0.0,
+            peak: -1e9,
+            claims: 0,
+            owner: 0,
+        };
         let mut bins = GpuVec::<_, L>::filled(device, 3, empty)?;
         tally(&upload(device, -30_000..30_000), &mut bins)?;
         let expected = [0, 1, 2].map(|bin: i32| {
             let (lowest, highest) = (bin - 30_000, 29_997 + bin);
-            Tally { count: 20_000, lowest, highest: highest.into(), bits: (1 << 61) - 1, weight: 1e4, peak: highest.into(), claims: 1, owner: 1 }
+            Tally {
+                count: 20_000,
+                lowest,
+                highest: highest.into(),
+                bits: (1 << 61) - 1,
+                weight: 1e4,
+                peak: highest.into(),
+                claims: 1,
+                owner: 1,
+            }
         });
         assert_eq!(bins.to_vec()?, expected);
         Ok(())
@@ -143,7 +191,10 @@ fn each_invocation_owns_a_column_of_an_array() {
         let (mut table, mut sums) = (GpuArray2::filled(device, [3, 4], 0)?, upload(device, [0; 3]));
         powers(&upload(device, [2, 3, 10]), &mut table)?;
         column_sums(&mut sums, &table)?;
-        assert_eq!((table.as_slice().row(3)?.to_vec()?, sums.to_vec()?), (vec![8, 27, 1000], vec![15, 40, 1111]));
+        assert_eq!(
+            (table.as_slice().row(3)?.to_vec()?, sums.to_vec()?),
+            (vec![8, 27, 1000], vec![15, 40, 1111])
+        );
         assert_fails(powers(sums.slice(1..)?, &mut table), "`base` has 2 records, but `out` has 3");
         Ok(())
     });

@@ -58,7 +58,11 @@ impl Output {
     pub fn write(&self, system: &System, cutoff: f64) -> Result<()> {
         let write = || -> Result<()> {
             let mut out = BufWriter::new(self.draft()?);
-            if is_xyz(&self.path) { extxyz::write(&mut out, system)? } else { lammps::write(&mut out, system, cutoff)? }
+            if is_xyz(&self.path) {
+                extxyz::write(&mut out, system)?
+            } else {
+                lammps::write(&mut out, system, cutoff)?
+            }
             out.flush()?;
             out.into_inner()?.persist(&self.path)?.sync_all()?;
             Ok(())

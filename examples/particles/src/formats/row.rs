@@ -26,7 +26,10 @@ impl<'a> Row<'a> {
     }
 
     fn parse<T: FromStr>(&self, position: usize, what: &str, accept: impl Fn(&T) -> bool) -> Result<T> {
-        let word = self.words.get(position).ok_or_else(|| self.error(format!("the line ends where {what} should be")))?;
+        let word = self
+            .words
+            .get(position)
+            .ok_or_else(|| self.error(format!("the line ends where {what} should be")))?;
         word.parse().ok().filter(accept).ok_or_else(|| self.error(format!("expected {what}, found `{word}`")))
     }
 
@@ -49,7 +52,9 @@ impl<'a> Row<'a> {
     /// A type's number, counted from 0 where files count from 1.
     pub fn kind(&self, position: usize, kinds: usize) -> Result<usize> {
         let kind: usize = self.integer(position, "an atom type")?;
-        self.require((1..=kinds).contains(&kind), || format!("atom type {kind} is not between 1 and {kinds}"))?;
+        self.require((1..=kinds).contains(&kind), || {
+            format!("atom type {kind} is not between 1 and {kinds}")
+        })?;
         Ok(kind - 1)
     }
 }

@@ -11,14 +11,13 @@ use gpu_layout_runtime::gpu;
 /// The widest field that is moved as vectors, in pieces of 16 bytes.
 const MAX_PIECES: usize = 8;
 
-#[derive(Clone, Copy)]
-#[repr(C, align(16))]
-struct Piece([u32; 4]);
+/// As one integer, the optimiser keeps an access whole even when only a part of it is used.
+type Piece = u128;
 
 /// Room for a run of one column, or for one value of a wide column.
 type Scratch = [Piece; MAX_PIECES];
 
-const ZEROS: Scratch = [Piece([0; 4]); MAX_PIECES];
+const ZEROS: Scratch = [0; MAX_PIECES];
 
 /// Copies a power of two bytes, or a multiple of 16, between addresses aligned to that or to 16.
 #[inline(always)]
@@ -32,7 +31,7 @@ unsafe fn copy_aligned(from: *const u8, to: *mut u8, bytes: usize) {
             8 => to.cast::<u64>().write(from.cast::<u64>().read()),
             _ => {
                 unrolled!(piece in batch MAX_PIECES => if 16 * piece < bytes {
-                    to.cast::<u128>().add(piece).write(from.cast::<u128>().add(piece).read());
+                    to.cast::<Piece>().add(piece).write(from.cast::<Piece>().add(piece).read());
                 });
             }
         }
@@ -43,7 +42,9 @@ unsafe fn copy_aligned(from: *const u8, to: *mut u8, bytes: usize) {
 #[inline(always)]
 fn vector_width<W>(at: Cursor, flat: bool) -> Option<usize> {
     let (column, inner) = at.leaf::<W>();
-    let fits = inner == 0 && column.width.native == size_of::<W>() && (1..=size_of::<Scratch>()).contains(&column.width.packed);
+    let fits = inner == 0
+        && column.width.native == size_of::<W>()
+        && (1..=size_of::<Scratch>()).contains(&column.width.packed);
     (flat && fits).then_some(column.width.packed)
 }
 
@@ -55,7 +56,11 @@ impl<T, const R: usize> Visitor for Load<'_, T, R> {
         unsafe {
             if R > 1 && at.leaf::<B>().0.width.packed == size_of::<B>() {
                 let mut run = MaybeUninit::<Scratch>::uninit();
-                copy_aligned(address::<B>(self.mapping, at, self.index).cast(), run.as_mut_ptr().cast(), R * size_of::<B>());
+                copy_aligned(
+                    address::<B>(self.mapping, at, self.index).cast(),
+                    run.as_mut_ptr().cast(),
+                    R * size_of::<B>(),
+                );
                 unrolled!(r in batch R => own(r).write(run.as_ptr().cast::<B>().add(r).read()));
             } else {
                 unrolled!(r in batch R => own(r).write(address::<B>(self.mapping, at, self.index + r).read()));
@@ -70,12 +75,7 @@ impl<T, const R: usize> Visitor for Load<'_, T, R> {
             let Some(width) = vector_width::<W>(at, self.mapping.flat) else { return W::visit(self, at) };
             unrolled!(r in batch R => {
                 let (cell, mut value) = (address::<u8>(self.mapping, at, self.index + r), ZEROS);
-                if width < 16 {
-                    copy_aligned(cell, value.as_mut_ptr().cast(), width);
-                }
-                unrolled!(piece in batch MAX_PIECES => if 16 * piece + 16 <= width {
-                    value[piece] = Piece(gpu::load_wide(cell.add(16 * piece)));
-                });
+                copy_aligned(cell, value.as_mut_ptr().cast(), width);
                 copy_nonoverlapping(value.as_ptr().cast(), at.within::<u8, T>(self.records.add(r)), size_of::<W>());
             });
         }
@@ -118,7 +118,11 @@ impl<T, const R: usize> Visitor for Store<'_, T, R> {
             } else if R > 1 && at.leaf::<B>().0.width.packed == size_of::<B>() {
                 let mut run = MaybeUninit::<Scratch>::uninit();
                 unrolled!(r in batch R => run.as_mut_ptr().cast::<B>().add(r).write(at.within::<B, T>(&self.new[r]).read()));
-                copy_aligned(run.as_ptr().cast(), address::<B>(self.mapping, at, self.index).cast(), R * size_of::<B>());
+                copy_aligned(
+                    run.as_ptr().cast(),
+                    address::<B>(self.mapping, at, self.index).cast(),
+                    R * size_of::<B>(),
+                );
             } else {
                 unrolled!(r in batch R => address::<B>(self.mapping, at, self.index + r).write(at.within::<B, T>(&self.new[r]).read()));
             }

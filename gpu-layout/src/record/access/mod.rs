@@ -46,7 +46,12 @@ pub(crate) unsafe fn load_run<T: GpuLayout, const R: usize>(mapping: &Mapping, i
 
 /// Writes `new` over `old`, which `load_run` returned, skipping the columns that are provably unchanged.
 #[inline(always)]
-pub(crate) unsafe fn update_run<T: GpuLayout, const R: usize>(mapping: &Mapping, index: usize, old: &[T; R], new: &[T; R]) {
+pub(crate) unsafe fn update_run<T: GpuLayout, const R: usize>(
+    mapping: &Mapping,
+    index: usize,
+    old: &[T; R],
+    new: &[T; R],
+) {
     // SAFETY: the caller's promise.
     unsafe { T::visit(&mut Store { mapping, index, old: Some(old), new }, Cursor::START) }
 }
@@ -91,4 +96,3 @@ impl<T, const R: usize> Visitor for Store<'_, T, R> {
         }
     }
 }
-

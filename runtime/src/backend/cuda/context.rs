@@ -125,8 +125,12 @@ impl Context {
     /// Makes this the calling thread's context. Each entry into the back end starts here, since the thread may
     /// be new, or other CUDA code may have changed its context.
     pub fn bind(&self) -> Result<()> {
+        let mut current = ptr::null_mut();
         // SAFETY: the handle is valid for the life of the process.
-        unsafe { call!(cuCtxSetCurrent(self.handle.0)) }
+        unsafe {
+            call!(cuCtxGetCurrent(&mut current))?;
+            if current == self.handle.0 { Ok(()) } else { call!(cuCtxSetCurrent(self.handle.0)) }
+        }
     }
 }
 

@@ -55,6 +55,7 @@ impl Modules {
 }
 
 fn load(ptx: &str, symbol: &str, shared_bytes: usize) -> Result<sys::CUfunction> {
+    reserve_stack(ptx)?;
     let terminated = |text| CString::new(text).map_err(|_| Error::NotCompiled("the embedded PTX is damaged".into()));
     let (ptx, symbol) = (terminated(ptx)?, terminated(symbol)?);
     let mut log = [0_u8; 4096];
@@ -73,4 +74,22 @@ fn load(ptx: &str, symbol: &str, shared_bytes: usize) -> Result<sys::CUfunction>
         call!(cuFuncSetAttribute(function, Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes as i32))?;
     }
     Ok(function)
+}
+
+/// The driver sizes a kernel's stack itself, except across calls through a pointer, which formatting makes.
+/// For those, this makes room for every frame in the module at once.
+fn reserve_stack(ptx: &str) -> Result<()> {
+    const SAVED_REGISTERS: usize = 2048;
+    static ONE_AT_A_TIME: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
+    if !ptx.contains(".callprototype") {
+        return Ok(());
+    }
+    let frames = ptx.lines().filter(|line| line.trim_start().starts_with(".local"));
+    let frames = frames.filter_map(|line| line.split(['[', ']']).nth(1)?.parse::<usize>().ok());
+    let (needed, mut current, _lock) = (SAVED_REGISTERS + frames.sum::<usize>(), 0, ONE_AT_A_TIME.lock());
+    // SAFETY: the context is bound, and the limit is only ever raised.
+    unsafe {
+        call!(cuCtxGetLimit(&mut current, sys::CUlimit::CU_LIMIT_STACK_SIZE))?;
+        if needed > current { call!(cuCtxSetLimit(sys::CUlimit::CU_LIMIT_STACK_SIZE, needed)) } else { Ok(()) }
+    }
 }

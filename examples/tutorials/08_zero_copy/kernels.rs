@@ -1,0 +1,6 @@
+use gpu_layout::prelude::*;
+
+#[kernel]
+pub fn square(value: &mut u64) {
+    *value *= *value;
+}

@@ -1,0 +1,21 @@
+//! The records and kernels of each tutorial. Only a library is compiled for the GPU, so they are here, and
+//! each `main.rs` is an example: `cargo run --release --example 01_drift`.
+
+#![forbid(unsafe_code)]
+
+#[path = "01_drift/kernels.rs"]
+pub mod drift;
+#[path = "02_fields/kernels.rs"]
+pub mod fields;
+#[path = "07_heat/kernels.rs"]
+pub mod heat;
+#[path = "11_jacobi/kernels.rs"]
+pub mod jacobi;
+#[path = "04_layouts/kernels.rs"]
+pub mod layouts;
+#[path = "10_nbody/kernels.rs"]
+pub mod nbody;
+#[path = "03_sums/kernels.rs"]
+pub mod sums;
+#[path = "08_zero_copy/kernels.rs"]
+pub mod zero_copy;

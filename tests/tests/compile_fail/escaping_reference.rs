@@ -1,0 +1,6 @@
+use gpu_layout::prelude::*;
+
+#[kernel]
+fn keep(_x: &'static mut f32) {}
+
+fn main() {}

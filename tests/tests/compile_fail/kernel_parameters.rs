@@ -1,0 +1,17 @@
+use gpu_layout::prelude::*;
+
+#[kernel]
+fn sliced(out: &mut f32, all: &[f32]) {}
+
+#[kernel]
+fn texted(out: &mut f32, label: String) {}
+
+#[kernel]
+fn returning(x: &f32) -> f32 { *x }
+
+#[kernel(blocks = 4)]
+fn misspelt(x: &mut f32) {}
+
+fn main() {
+    let _ = sliced(1, 2);
+}

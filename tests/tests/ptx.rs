@@ -1,0 +1,96 @@
+//! What the GPU build makes of the kernels. These need `rust-src`, and some `ptxas`; `.ci/run` runs them.
+
+use std::{
+    fs,
+    io::Write,
+    process::{Command, Stdio},
+};
+
+/// One variant of each of a kernel's instances.
+fn ptx(kernel: &str, variant: &str) -> Vec<String> {
+    let file = fs::read_to_string(format!("{}/{kernel}.ptx", env!("GPU_LAYOUT_PTX"))).unwrap();
+    let entries = file.split("//! kernel ").filter(|entry| entry.contains(&format!(" variant={variant} ")));
+    entries.map(|entry| entry.split_once('\n').unwrap().1.to_owned()).collect()
+}
+
+/// The loads and the stores of columns, as their types.
+fn traffic(ptx: &str) -> [Vec<&str>; 2] {
+    ["ld.global.", "st.global."].map(|opcode| {
+        let instructions =
+            ptx.lines().filter_map(|line| line.trim().strip_prefix(opcode)?.split_whitespace().next());
+        instructions.filter(|kind| !kind.starts_with("nc.")).collect()
+    })
+}
+
+#[track_caller]
+fn assert_moves(kernel: &str, loads: usize, stores: usize) {
+    for variant in ["columns", "general"] {
+        let ptx = &ptx(kernel, variant)[0];
+        // The general entry can also read a length from the device.
+        let columns = traffic(ptx).map(|kinds| kinds.into_iter().filter(|kind| *kind != "b64").count());
+        assert_eq!(columns, [loads, stores], "{ptx}");
+        let generic = ptx.lines().any(|line| {
+            ["ld.b32", "st.b32", "ld.b8", "st.b8", ".local"]
+                .iter()
+                .any(|start| line.trim().starts_with(start))
+        });
+        assert!(!generic, "{ptx}");
+    }
+}
+
+#[test]
+#[ignore = "needs rust-src"]
+fn drift_loads_six_columns_and_stores_three() {
+    assert_moves("drift", 6, 3);
+}
+
+#[test]
+#[ignore = "needs rust-src"]
+fn untouched_bools_and_enums_are_not_stored_again() {
+    assert_moves("grow_older", 1, 1);
+}
+
+#[test]
+#[ignore = "needs rust-src"]
+fn assertions_helpers_and_picked_elements_move_only_what_they_use() {
+    assert_moves("checked_with_assert_eq", 1, 1);
+    assert_moves("through_helpers", 1, 1);
+    assert_eq!(traffic(&ptx("index_a_copy", "columns")[0])[1], ["b32"]);
+}
+
+#[test]
+#[ignore = "needs rust-src and ptxas"]
+fn two_fields_of_sixty_four_need_no_stack_frame() {
+    assert_moves("two_of_many", 2, 1);
+    for variant in ["columns", "batched", "general"] {
+        let mut command = Command::new("ptxas");
+        let command = command
+            .args(["-v", "-arch=sm_90", "-o", "/dev/null", "-"])
+            .stdin(Stdio::piped())
+            .stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        child.stdin.take().unwrap().write_all(ptx("two_of_many", variant)[0].as_bytes()).unwrap();
+        let report = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
+        assert!(report.contains(" 0 bytes stack frame"), "{report}");
+    }
+}
+
+#[test]
+#[ignore = "needs rust-src"]
+fn a_wide_column_is_gathered_with_one_load() {
+    let gathers = ptx("gather", "columns");
+    assert!(
+        gathers.iter().any(|ptx| traffic(ptx) == [vec!["b32", "v2.b64"], vec!["v2.b64"]]),
+        "{:?}",
+        Vec::from_iter(gathers.iter().map(|ptx| traffic(ptx)))
+    );
+}
+
+#[test]
+#[ignore = "needs rust-src"]
+fn a_barrier_between_two_branches_on_one_condition_stays_one() {
+    assert_eq!(
+        ptx("swap_halves", "columns")[0].lines().filter(|line| line.trim().starts_with("bar")).count(),
+        1
+    );
+}
