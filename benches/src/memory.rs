@@ -16,9 +16,11 @@ pub fn pool(bench: &Bench) -> Result<()> {
     let [peer] = bench.twins("pool")?;
     let (pool, stream, layout) =
         (Pool::new(DriverMemory), bench.device.stream(), std::alloc::Layout::from_size_align(4 << 20, 256)?);
-    // SAFETY: each block is freed at once, unused, with its own layout.
     let time = bench.per_call(500, || {
-        pool.allocate(layout, &stream).map(|block| unsafe { pool.deallocate(block, layout, &stream) })
+        let block = pool.allocate(layout, &stream)?;
+        // SAFETY: the block is unused, and has this layout.
+        unsafe { pool.deallocate(block, layout, &stream) };
+        Ok(())
     })?;
     ensure!(pool.reserved_bytes() == layout.size(), "the pool did not reuse its block");
     report("Pool, 4 MiB / cudaMallocAsync and free", time, peer);

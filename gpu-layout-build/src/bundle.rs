@@ -102,8 +102,9 @@ fn standalone(header: &str, entry: &Item, needed: &[&Item], properties: &str) ->
         // A function cannot see the kernel's parameters, so the entry leaves the word in shared memory.
         items = items.replace(READ_STATUS, "ld.shared.u64 status, [gpu_layout_status];");
         items.insert_str(0, ".shared .align 8 .u64 gpu_layout_status;\n");
-        let publish =
-            format!("\t{{ .reg .b64 status; {READ_STATUS} st.shared.u64 [gpu_layout_status], status; }}\n");
+        let publish = format!(
+            "\t{{ .reg .b64 status; {READ_STATUS} st.shared.u64 [gpu_layout_status], status; }}\n\tbarrier.sync 0;\n"
+        );
         body = body.replacen(&bounds, &format!("{bounds}{publish}"), 1);
     }
     format!("{header}.extern .shared .align 16 .b8 gpu_layout_shared[];\n{items}.visible {body}")

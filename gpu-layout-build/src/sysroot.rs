@@ -11,9 +11,8 @@ use std::{
     process::Command,
 };
 
-/// Flags for everything compiled for the GPU. Jump threading would copy a barrier into both arms of a branch.
-pub(crate) const CODEGEN_FLAGS: [&str; 3] =
-    ["-Ctarget-cpu=sm_75", "-Ctarget-feature=+ptx70", "-Zmir-enable-passes=-JumpThreading"];
+/// Flags for everything compiled for the GPU.
+pub(crate) const CODEGEN_FLAGS: [&str; 2] = ["-Ctarget-cpu=sm_75", "-Ctarget-feature=+ptx70"];
 
 /// `core` is emitted as bitcode and only where it is used.
 const CORE_FLAGS: [&str; 9] = [

@@ -7,8 +7,11 @@ use crate::{
 use gpu_layout_runtime::mapping::{Column, Mapping, Offset};
 use std::fmt;
 
+/// A column's name is built only for those who ask.
+type Name<'a> = &'a mut dyn FnMut() -> String;
+
 /// Calls `each` with the name, shape and place of every column, in order of declaration.
-pub(crate) fn walk(shape: &Shape, start: Offset, name: &mut dyn FnMut() -> String, each: &mut dyn FnMut(&mut dyn FnMut() -> String, &Shape, Column)) {
+fn walk(shape: &Shape, start: Offset, name: Name, each: &mut dyn FnMut(Name, &Shape, Column)) {
     match shape.node {
         _ if shape.packed == 0 => {}
         Node::Scalar(_) | Node::Whole(_) => {

@@ -112,6 +112,9 @@ pub mod prelude {
     }
 }
 
+/// Marks a view of records `T` that lasts for `'a`.
+type Borrowing<'a, T> = core::marker::PhantomData<(&'a (), fn(T) -> T)>;
+
 mod sealed {
     pub trait Sealed {}
 }

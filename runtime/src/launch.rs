@@ -37,10 +37,12 @@ pub struct GpuWork {
     pub cooperative: bool,
 }
 
+/// Does a range of the tasks, given the parameters.
+pub type CpuEntry = unsafe fn(&[u64], Range<usize>);
+
 #[derive(Clone, Copy)]
 pub struct CpuWork {
-    /// Does a range of the tasks, given the parameters.
-    pub run: unsafe fn(&[u64], Range<usize>),
+    pub run: CpuEntry,
     pub tasks: usize,
     /// The fewest tasks that are worth handing to another thread.
     pub grain: usize,

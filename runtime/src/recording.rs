@@ -19,7 +19,7 @@ thread_local! {
 #[derive(Clone)]
 pub(crate) enum Step {
     Launch(Box<Launch>),
-    Copy(Transfer),
+    Copy(Box<Transfer>),
 }
 
 struct Log {

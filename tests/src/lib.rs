@@ -11,3 +11,8 @@ pub mod views;
 mod devices;
 #[cfg(not(target_os = "cuda"))]
 pub use devices::devices;
+
+/// Compiles and runs the samples in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/guide.md")]
+struct Guide;

@@ -172,9 +172,8 @@ pub fn farthest<R: Real>(atom: &Atom<R>, squared: Max<R>) {
 #[kernel(for <f32>, <f64>)]
 pub fn wrap<R: Real>(atom: &mut Atom<R>, domain: Domain<R>) {
     let (inside, crossed) = domain.wrap(atom.pos);
-    for k in 0..3 {
-        assert!(atom.pos[k].is_finite() && crossed[k].unsigned_abs() < 1000, "an atom has flown off");
-        atom.image[k] = atom.image[k].wrapping_add(crossed[k]);
-    }
+    let is_near = |k: usize| atom.pos[k].is_finite() && crossed[k].unsigned_abs() < 1000;
+    assert!(is_near(0) && is_near(1) && is_near(2), "an atom has flown off");
+    atom.image = core::array::from_fn(|k| atom.image[k].wrapping_add(crossed[k]));
     (atom.pos, atom.listed_at) = (inside, inside);
 }

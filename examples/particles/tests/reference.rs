@@ -89,11 +89,9 @@ fn single_precision_gives_them_as_far_as_its_positions_allow() {
             .map(|(found, expected)| (found - expected).abs() / expected.abs().max(1.0))
             .fold(0.0, f64::max);
         assert!(worst > 5e-5, "{worst}");
-        eprintln!("rounding alone: {worst}");
         let single = forces::<f32>(&device, |x| x);
         let norm =
             |of: fn(&(f64, f64)) -> f64| single.iter().map(|pair| of(pair).powi(2)).sum::<f64>().sqrt();
-        eprintln!("norm: {}", norm(|pair| pair.0 - pair.1) / norm(|pair| pair.1));
         assert!(norm(|pair| pair.0 - pair.1) <= 5e-5 * norm(|pair| pair.1));
     }
 }

@@ -91,7 +91,8 @@ impl<'a> Kernel<'a> {
             } else if input.peek(Token![crate]) {
                 self.library = library(input)?;
             } else if input.fork().parse::<syn::Ident>().is_ok_and(|name| name == "block") {
-                (input.parse::<syn::Ident>()?, input.parse::<Token![=]>()?);
+                input.parse::<syn::Ident>()?;
+                input.parse::<Token![=]>()?;
                 self.block = Some(input.parse()?);
             } else {
                 return Err(
@@ -133,7 +134,8 @@ fn role(source: &PatType) -> syn::Result<Role<'_>> {
 }
 
 fn library(input: ParseStream) -> syn::Result<Path> {
-    (input.parse::<Token![crate]>()?, input.parse::<Token![=]>()?);
+    input.parse::<Token![crate]>()?;
+    input.parse::<Token![=]>()?;
     input.parse()
 }
 

@@ -6,7 +6,7 @@ use super::{
     cpu,
     param::Param,
     registry,
-    signature::{ACCUMULATES, GATHERS, GRID, TEAM},
+    signature::{ACCUMULATES, GATHERS, GRID, Signature, TEAM},
     words::{HEADER_WORDS, window_words},
 };
 use crate::{
@@ -16,8 +16,8 @@ use crate::{
     team::launch::Plan,
 };
 use gpu_layout_runtime::{
-    image::{Fingerprint, Variant},
-    launch::{Accesses, CpuWork, GpuWork, Launch, SmallVec, Words},
+    image::{Fingerprint, Image, Variant},
+    launch::{Accesses, CpuEntry, CpuWork, GpuWork, Launch, SmallVec, Words},
 };
 
 /// Fewer records than this do not fill a GPU once threads take several each.
@@ -142,10 +142,10 @@ impl<'a> Call<'a> {
 
     unsafe fn submit(
         &mut self,
-        signature: super::signature::Signature,
+        signature: Signature,
         block: usize,
-        image: &'static gpu_layout_runtime::image::Image,
-        run: [unsafe fn(&[u64], std::ops::Range<usize>); 2],
+        image: &'static Image,
+        run: [CpuEntry; 2],
     ) -> Result<()> {
         let Some((device, _)) = self.device else {
             return Err(Error::Invalid(format!("kernel `{}` has no container to say where it runs", self.kernel)));

@@ -82,9 +82,9 @@ impl Offsets {
     pub const FIRST: Self = Self(0);
 
     #[inline(always)]
-    pub const fn next<F: GpuLayout>(&mut self, native: usize) -> Offset {
+    pub const fn next(&mut self, packed_width: usize, native: usize) -> Offset {
         let packed = self.0;
-        self.0 += const { F::SHAPE.packed };
+        self.0 += packed_width;
         Offset { packed, native }
     }
 }
@@ -104,14 +104,14 @@ macro_rules! tuples {
             unsafe fn visit(visitor: &mut impl Visitor, at: Cursor) {
                 let mut offsets = Offsets::FIRST;
                 // SAFETY: the caller's promise.
-                unsafe { $($name::visit(visitor, at.plus(offsets.next::<$name>(core::mem::offset_of!(Self, $index))));)* }
+                unsafe { $($name::visit(visitor, at.plus(offsets.next(const { $name::SHAPE.packed }, core::mem::offset_of!(Self, $index))));)* }
             }
 
             #[inline(always)]
             unsafe fn split<V: Split>(parent: &V) -> Self::Fields<V> {
                 let mut offsets = Offsets::FIRST;
                 // SAFETY: the caller's promise; the elements are disjoint.
-                unsafe { ($(parent.field(offsets.next::<$name>(core::mem::offset_of!(Self, $index))),)*) }
+                unsafe { ($(parent.field(offsets.next(const { $name::SHAPE.packed }, core::mem::offset_of!(Self, $index))),)*) }
             }
         }
     )*};

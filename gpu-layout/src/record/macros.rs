@@ -77,31 +77,33 @@ macro_rules! __struct_layout {
             @declare $style [$($vis)*] $views $type, [$($declared)*] [$($predicates)*] $([$($field_vis)*] $field: $stored,)*
         }
 
-        // SAFETY: `visit` proves that these are all the fields, with these types, of a struct. Each is walked
+        // SAFETY: `SHAPE` proves that these are all the fields, with these types, of a struct. Each is walked
         // at the offset that the compiler gives.
         #[automatically_derived]
         #[allow(unused, private_bounds, private_interfaces, clippy::all)]
         unsafe impl<$($declared)*> $crate::GpuLayout for $type where $($predicates)* $($bounds)* {
             type Fields<__V: $crate::Split> = $crate::__struct_layout!(@type $style $views<__V, $($passed)*>);
 
-            const SHAPE: &'static $crate::__private::Shape = &$crate::__private::Shape::record::<Self>(&[$(
-                $crate::__private::Member {
-                    name: ::core::stringify!($field),
-                    offset: $crate::__private::offset_of!($source, $field),
-                    shape: <$stored as $crate::GpuLayout>::SHAPE,
-                }
-            ),*]);
-
-            #[inline(always)]
-            unsafe fn visit(visitor: &mut impl $crate::__private::Visitor, at: $crate::__private::Cursor) {
+            const SHAPE: &'static $crate::__private::Shape = {
                 let _ = |record: $source| {
                     let $source { $($field: _),* } = record;
                     $(let _: $field_type = $crate::__private::by_value(record.$field);)*
                 };
                 $($($crate::__private::assert_wraps::<$wrapper, $field_type>();)?)*
+                &$crate::__private::Shape::record::<Self>(&[$(
+                    $crate::__private::Member {
+                        name: ::core::stringify!($field),
+                        offset: $crate::__private::offset_of!($source, $field),
+                        shape: <$stored as $crate::GpuLayout>::SHAPE,
+                    }
+                ),*])
+            };
+
+            #[inline(always)]
+            unsafe fn visit(visitor: &mut impl $crate::__private::Visitor, at: $crate::__private::Cursor) {
                 let mut offsets = $crate::__private::Offsets::FIRST;
                 $(
-                    let offset = offsets.next::<$stored>($crate::__private::offset_of!($source, $field));
+                    let offset = offsets.next(const { <$stored as $crate::GpuLayout>::SHAPE.packed }, $crate::__private::offset_of!($source, $field));
                     // SAFETY: the caller's promise.
                     unsafe { <$stored as $crate::GpuLayout>::visit(visitor, at.plus(offset)) };
                 )*
@@ -113,7 +115,7 @@ macro_rules! __struct_layout {
                 // SAFETY: the caller's promise; the fields are disjoint.
                 unsafe {
                     $crate::__struct_layout!(@value $style $views {
-                        $($field: parent.field::<$stored>(offsets.next::<$stored>($crate::__private::offset_of!($source, $field)))),*
+                        $($field: parent.field::<$stored>(offsets.next(const { <$stored as $crate::GpuLayout>::SHAPE.packed }, $crate::__private::offset_of!($source, $field)))),*
                     })
                 }
             }

@@ -32,7 +32,7 @@ macro_rules! select {
 /// The place of a field of type `F` within the record `T`. [`select!`] makes these.
 pub struct Field<T, F> {
     offset: Offset,
-    types: PhantomData<fn(T, F) -> (T, F)>,
+    types: crate::Borrowing<'static, (T, F)>,
 }
 
 impl<T: GpuLayout> Field<T, T> {

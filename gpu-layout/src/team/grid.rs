@@ -75,7 +75,7 @@ simple_param! {
 /// A whole vector that a [`Grid`] writes in one phase, and reads at any index in the others.
 pub struct GridView<'a, T> {
     window: Window,
-    records: PhantomData<(&'a mut (), fn(T) -> T)>,
+    records: crate::Borrowing<'a, T>,
 }
 
 simple_param! {
@@ -133,11 +133,11 @@ impl Grid<'_> {
         // cooperative, so every block comes, unless one of its threads has panicked, which the wait notices.
         unsafe {
             self.expected.set(self.expected.get().wrapping_add(self.teams as u32));
-            warp::meet();
+            gpu::barrier();
             if gpu::thread()[0] == 0 {
                 gpu::arrive_and_wait(self.memory.cast(), self.expected.get());
             }
-            warp::meet();
+            gpu::barrier();
         }
     }
 

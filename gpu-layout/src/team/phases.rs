@@ -62,7 +62,7 @@ impl Team<'_> {
         #[cfg(target_os = "cuda")]
         // SAFETY: a team is out of reach inside phases, and the code outside them is uniform.
         unsafe {
-            super::warp::meet();
+            gpu_layout_runtime::gpu::barrier();
         }
     }
 

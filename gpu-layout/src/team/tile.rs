@@ -26,7 +26,7 @@ pub enum InGlobal {}
 #[doc(alias = "__shared__")]
 pub struct Tile<'a, T, Home = InShared> {
     pub(super) window: Window,
-    records: PhantomData<(&'a mut (), fn(T) -> (T, Home))>,
+    records: crate::Borrowing<'a, (T, Home)>,
 }
 
 /// A team's own part of a vector: [`Teams::covering`](super::Teams::covering) says how many records that is.

@@ -1,23 +1,14 @@
-//! Whole records through the GPU's shuffles, and barriers that notice a thread which has panicked.
+//! Whole records through the GPU's shuffles.
 //!
 //! # Safety
 //!
-//! All threads of the warp, or for `meet` of the block, that have not exited must make the same call.
+//! All threads of the warp that have not exited must make the same call.
 
 use crate::{
     GpuLayout,
     record::leaf::{assemble, bits_at},
 };
 use gpu_layout_runtime::gpu;
-
-/// A thread that has exited counts as arrived, so the others check that they are all there.
-#[inline(always)]
-pub(crate) unsafe fn meet() {
-    // SAFETY: the caller's promise.
-    if unsafe { gpu::barrier_count() } != gpu::block_size()[0] {
-        gpu::exit();
-    }
-}
 
 #[inline(always)]
 pub(crate) unsafe fn expect_all_lanes() {

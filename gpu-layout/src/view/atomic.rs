@@ -1,12 +1,9 @@
 //! Updates at any index, without races.
 
 use super::{Coordinates, Window};
-use crate::{GpuLayout, Scalar, Split, record::leaf::Cursor};
+use crate::{GpuLayout, Scalar, record::leaf::Cursor};
 use core::{marker::PhantomData, sync::atomic::Ordering};
-use gpu_layout_runtime::{
-    atomic::{self, Bitwise, Primitive},
-    mapping::Offset,
-};
+use gpu_layout_runtime::atomic::{self, Bitwise, Primitive};
 
 /// A number with atomic operations: a 32-bit or 64-bit integer or float. Sealed.
 pub trait Atomic: Scalar + Primitive {}
@@ -35,8 +32,8 @@ impl<T: Atomic + Bitwise> AtomicInteger for T {}
 /// ```
 pub struct AtomicView<'a, T, I = usize> {
     pub(crate) window: Window,
-    ordering: Ordering,
-    records: PhantomData<(&'a (), fn(T) -> (T, I))>,
+    pub(super) ordering: Ordering,
+    pub(super) records: crate::Borrowing<'a, (T, I)>,
 }
 
 impl<T, I> AtomicView<'_, T, I> {
@@ -48,24 +45,6 @@ impl<T, I> AtomicView<'_, T, I> {
 }
 
 impl<T: GpuLayout, I: Coordinates> AtomicView<'_, T, I> {
-    /// The number of records.
-    #[inline(always)]
-    pub const fn len(&self) -> usize {
-        self.window.region.count()
-    }
-
-    /// Whether there are no records.
-    #[inline(always)]
-    pub const fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
-    /// The number of records along each axis.
-    #[inline(always)]
-    pub fn extent(&self) -> I {
-        I::narrow(self.window.region.extent)
-    }
-
     /// A view of each field.
     #[inline(always)]
     pub fn fields(&self) -> T::Fields<Self> {
@@ -173,31 +152,5 @@ impl<T: AtomicInteger, I: Coordinates> AtomicView<'_, T, I> {
         fetch_or;
         /// Flips the bits that `value` has.
         fetch_xor;
-    }
-}
-
-impl<T, I> crate::Sealed for AtomicView<'_, T, I> {}
-
-impl<'a, T, I> Split for AtomicView<'a, T, I> {
-    type Of<F> = AtomicView<'a, F, I>;
-
-    #[inline(always)]
-    unsafe fn field<F>(&self, offset: Offset) -> Self::Of<F> {
-        AtomicView { window: self.window.field(offset), ordering: self.ordering, records: PhantomData }
-    }
-}
-
-impl<T, I> Clone for AtomicView<'_, T, I> {
-    #[inline(always)]
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T, I> Copy for AtomicView<'_, T, I> {}
-
-impl<T: GpuLayout, I: Coordinates> core::fmt::Debug for AtomicView<'_, T, I> {
-    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-        write!(f, "AtomicView of {:?}", self.extent())
     }
 }

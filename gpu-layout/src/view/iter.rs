@@ -6,7 +6,7 @@ use core::iter::FusedIterator;
 
 /// The records of a [`View`], by value and row by row.
 ///
-/// In a hot loop on a GPU, `for_each`, `fold` and `sum` are quicker than `for`.
+/// In a hot loop on a GPU, `for_each`, `fold` and `sum` are the surest to be unrolled.
 #[derive(Clone)]
 pub struct Iter<'a, T, I = usize> {
     view: View<'a, T, I>,
@@ -39,7 +39,7 @@ impl<T: GpuLayout, I: Coordinates> Iterator for Iter<'_, T, I> {
         Some(unsafe { self.view.get_unchecked(I::narrow([x, y, z])) })
     }
 
-    /// A counted loop, which the GPU's compiler unrolls. It does not see through the `Option` of `next`.
+    /// A counted loop, which the GPU's compiler unrolls. It may not see through the `Option` of `next`.
     #[inline(always)]
     fn fold<B, F: FnMut(B, T) -> B>(mut self, mut state: B, mut step: F) -> B {
         if I::RANK > 1 {

@@ -1,6 +1,7 @@
 //! Handles to records that the running processor can reach: in kernels, and on the host where memory allows.
 
 mod atomic;
+mod common;
 mod coordinates;
 mod iter;
 mod locate;

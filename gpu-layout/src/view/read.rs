@@ -1,9 +1,9 @@
 //! Read access to any record.
 
 use super::{Coordinates, Iter, Window};
-use crate::{FieldList, GpuLayout, PitchedPtr, Scalar, Selection, Split, record::access};
+use crate::{FieldList, GpuLayout, PitchedPtr, Scalar, Selection, record::access};
 use core::{fmt, marker::PhantomData, ops::RangeBounds};
-use gpu_layout_runtime::mapping::{Mapping, Offset, Region};
+use gpu_layout_runtime::mapping::{Mapping, Region};
 
 /// Reads any record of a vector or an array, whatever its layout.
 ///
@@ -21,7 +21,7 @@ use gpu_layout_runtime::mapping::{Mapping, Offset, Region};
 #[doc(alias("vector_gpu_ker", "vector_gpu_ker_ref", "print_size"))]
 pub struct View<'a, T, I = usize> {
     pub(crate) window: Window,
-    records: PhantomData<(&'a (), fn() -> (T, I))>,
+    pub(super) records: crate::Borrowing<'a, (T, I)>,
 }
 
 /// A [`View`] of a 2-D array, indexed by `[x, y]`.
@@ -40,25 +40,6 @@ impl<T, I> View<'_, T, I> {
 }
 
 impl<'a, T: GpuLayout, I: Coordinates> View<'a, T, I> {
-    /// The number of records.
-    #[inline(always)]
-    #[doc(alias = "size")]
-    pub const fn len(&self) -> usize {
-        self.window.region.count()
-    }
-
-    /// Whether there are no records.
-    #[inline(always)]
-    pub const fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
-    /// The number of records along each axis.
-    #[inline(always)]
-    pub fn extent(&self) -> I {
-        I::narrow(self.window.region.extent)
-    }
-
     /// The capacity of the vector, if this views all of it; otherwise the length.
     #[inline(always)]
     pub const fn capacity(&self) -> usize {
@@ -273,27 +254,6 @@ impl<'a, T: GpuLayout, S: AsRef<[T]> + ?Sized> From<&'a S> for View<'a, T> {
         Self::from_slice(records, records.len()).expect("a slice fills its own length")
     }
 }
-
-impl<T, I> crate::Sealed for View<'_, T, I> {}
-
-impl<'a, T, I> Split for View<'a, T, I> {
-    type Of<F> = View<'a, F, I>;
-
-    #[inline(always)]
-    unsafe fn field<F>(&self, offset: Offset) -> Self::Of<F> {
-        // SAFETY: the caller's promise.
-        unsafe { View::new(self.window.field(offset)) }
-    }
-}
-
-impl<T, I> Clone for View<'_, T, I> {
-    #[inline(always)]
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T, I> Copy for View<'_, T, I> {}
 
 impl<T: GpuLayout + fmt::Debug, I: Coordinates> fmt::Debug for View<'_, T, I> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

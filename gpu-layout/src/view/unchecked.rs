@@ -1,9 +1,8 @@
 //! Writes at any index, for kernels that can prove what the types cannot.
 
 use super::{Coordinates, ViewMut, Window};
-use crate::{GpuLayout, PitchedPtrMut, Scalar, Split};
+use crate::{GpuLayout, PitchedPtrMut, Scalar};
 use core::marker::PhantomData;
-use gpu_layout_runtime::mapping::Offset;
 
 /// A kernel parameter through which every invocation may read and write any record. The caller passes the
 /// container by `&mut`.
@@ -19,7 +18,7 @@ use gpu_layout_runtime::mapping::Offset;
 /// ```
 pub struct UnsafeView<'a, T, I = usize> {
     pub(crate) window: Window,
-    records: PhantomData<(&'a (), fn(T) -> (T, I))>,
+    pub(super) records: crate::Borrowing<'a, (T, I)>,
 }
 
 impl<T, I> UnsafeView<'_, T, I> {
@@ -31,24 +30,6 @@ impl<T, I> UnsafeView<'_, T, I> {
 }
 
 impl<'a, T: GpuLayout, I: Coordinates> UnsafeView<'a, T, I> {
-    /// The number of records.
-    #[inline(always)]
-    pub const fn len(&self) -> usize {
-        self.window.region.count()
-    }
-
-    /// Whether there are no records.
-    #[inline(always)]
-    pub const fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
-    /// The number of records along each axis.
-    #[inline(always)]
-    pub fn extent(&self) -> I {
-        I::narrow(self.window.region.extent)
-    }
-
     /// A view of each field.
     #[inline(always)]
     pub fn fields(&self) -> T::Fields<Self> {
@@ -76,32 +57,5 @@ impl<T: Scalar> UnsafeView<'_, T, [usize; 2]> {
         self.window
             .scalars()
             .map(|first| PitchedPtrMut::new(first, self.window.region.pitch[0] * size_of::<T>()))
-    }
-}
-
-impl<T, I> crate::Sealed for UnsafeView<'_, T, I> {}
-
-impl<'a, T, I> Split for UnsafeView<'a, T, I> {
-    type Of<F> = UnsafeView<'a, F, I>;
-
-    #[inline(always)]
-    unsafe fn field<F>(&self, offset: Offset) -> Self::Of<F> {
-        // SAFETY: the caller's promise.
-        unsafe { UnsafeView::new(self.window.field(offset)) }
-    }
-}
-
-impl<T, I> Clone for UnsafeView<'_, T, I> {
-    #[inline(always)]
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T, I> Copy for UnsafeView<'_, T, I> {}
-
-impl<T: GpuLayout, I: Coordinates> core::fmt::Debug for UnsafeView<'_, T, I> {
-    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-        write!(f, "UnsafeView of {:?}", self.extent())
     }
 }

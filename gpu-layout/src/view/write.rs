@@ -1,9 +1,9 @@
 //! Exclusive access to records.
 
 use super::{Coordinates, View, Window};
-use crate::{FieldList, GpuLayout, Scalar, Selection, Split, record::access};
+use crate::{FieldList, GpuLayout, Scalar, Selection, record::access};
 use core::{fmt, marker::PhantomData, ops::RangeBounds};
-use gpu_layout_runtime::mapping::{Mapping, Offset, Region};
+use gpu_layout_runtime::mapping::{Mapping, Region};
 
 /// Reads and writes records that nothing else can use meanwhile.
 ///
@@ -24,7 +24,7 @@ use gpu_layout_runtime::mapping::{Mapping, Offset, Region};
 /// ```
 pub struct ViewMut<'a, T, I = usize> {
     pub(crate) window: Window,
-    records: PhantomData<(&'a mut (), fn(T) -> (T, I))>,
+    pub(super) records: crate::Borrowing<'a, (T, I)>,
 }
 
 impl<T, I> ViewMut<'_, T, I> {
@@ -57,18 +57,6 @@ impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
     pub fn reborrow(&mut self) -> ViewMut<'_, T, I> {
         // SAFETY: `self` is unusable while the result lives.
         unsafe { ViewMut::new(self.window) }
-    }
-
-    /// The number of records.
-    #[inline(always)]
-    pub const fn len(&self) -> usize {
-        self.window.region.count()
-    }
-
-    /// Whether there are no records.
-    #[inline(always)]
-    pub const fn is_empty(&self) -> bool {
-        self.len() == 0
     }
 
     /// A record.
@@ -212,18 +200,6 @@ impl<'a, T: GpuLayout, S: AsMut<[T]> + ?Sized> From<&'a mut S> for ViewMut<'a, T
     fn from(records: &'a mut S) -> Self {
         let records = records.as_mut();
         Self::from_slice(records, records.len()).expect("a slice fills its own length")
-    }
-}
-
-impl<T, I> crate::Sealed for ViewMut<'_, T, I> {}
-
-impl<'a, T, I> Split for ViewMut<'a, T, I> {
-    type Of<F> = ViewMut<'a, F, I>;
-
-    #[inline(always)]
-    unsafe fn field<F>(&self, offset: Offset) -> Self::Of<F> {
-        // SAFETY: the caller's promise.
-        unsafe { ViewMut::new(self.window.field(offset)) }
     }
 }
 

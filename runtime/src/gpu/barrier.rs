@@ -1,38 +1,36 @@
 //! Barriers within a block, and across the grid.
+//!
+//! Optimisers may copy code into both arms of a branch, which makes a `bar` instruction hang, and turning
+//! their jump threading off would spoil every `for` loop. So each barrier here is assembly, which rustc does
+//! not copy, beside a warp barrier, which LLVM does not copy. It is also the `barrier` instruction, which
+//! counts arrivals wherever in the code they are.
 
 use super::leave_if_failed;
 use core::arch::asm;
 
-#[allow(improper_ctypes)]
 unsafe extern "C" {
-    #[link_name = "llvm.nvvm.barrier.cta.sync.all"]
-    fn barrier_sync(id: u32);
-    #[link_name = "llvm.nvvm.barrier0.popc"]
-    fn barrier_popc(predicate: u32) -> u32;
     #[link_name = "llvm.nvvm.read.ptx.sreg.clock"]
     safe fn clock() -> u32;
+    #[link_name = "llvm.nvvm.bar.warp.sync"]
+    fn sync_warp(mask: u32);
 }
 
-/// Waits for the block's other threads. One that has exited counts as arrived.
+/// Waits for the block's other threads. One that has exited counts as arrived, so if any is missing, all end.
 ///
 /// # Safety
 ///
-/// Every thread of the block that has not exited must come to a barrier.
+/// The block must be one row of threads, and every one that has not exited must come to a barrier.
 #[inline(always)]
 pub unsafe fn barrier() {
     // SAFETY: the caller's promise.
-    unsafe { barrier_sync(0) }
-}
-
-/// The same, and returns how many threads came.
-///
-/// # Safety
-///
-/// As for [`barrier`].
-#[inline(always)]
-pub unsafe fn barrier_count() -> usize {
-    // SAFETY: the caller's promise.
-    unsafe { barrier_popc(1) as usize }
+    unsafe {
+        sync_warp(u32::MAX);
+        asm!(
+            "{{ .reg .b32 came, all; .reg .pred missing; barrier.red.popc.u32 came, 0, 1; mov.u32 all, %ntid.x; \
+             setp.ne.u32 missing, came, all; @missing exit; }}",
+            options(nostack),
+        );
+    }
 }
 
 /// Adds 1 to a counter, and waits until it has reached `expected`, counting modulo 2^32. It releases earlier

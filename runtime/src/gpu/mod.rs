@@ -5,7 +5,7 @@ pub mod float;
 mod panic;
 mod warp;
 
-pub use barrier::{arrive_and_wait, barrier, barrier_count};
+pub use barrier::{arrive_and_wait, barrier};
 pub use panic::{exit, has_failed, leave_if_failed};
 pub use warp::{ballot, shuffle};
 

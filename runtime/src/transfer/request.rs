@@ -75,7 +75,7 @@ impl Transfer {
     pub unsafe fn copy(&self, stream: &Stream, accesses: &[Access]) -> Result<()> {
         // SAFETY: the caller's promise.
         Access::order(stream, accesses, || unsafe { stream.queue().copy(self) })?;
-        recording::log(stream, accesses, || Step::Copy(self.clone()))
+        recording::log(stream, accesses, || Step::Copy(Box::new(self.clone())))
     }
 
     /// Queues a copy from host memory, which has been read when this returns.
