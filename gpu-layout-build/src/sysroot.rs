@@ -43,14 +43,14 @@ pub(crate) fn prepare(rustc: &OsStr, cache: &Path) -> Result<PathBuf> {
         return Err("the `rust-src` component is missing; run `rustup component add rust-src`".into());
     }
 
-    let sysroot = cache.join(format!("sysroot-{}", digest((version, CODEGEN_FLAGS, CORE_FLAGS))));
+    let sysroot = cache.join(format!("sysroot-{}", digest((version, include_str!("sysroot.rs")))));
     let finished = sysroot.join("finished");
     if finished.exists() {
         return Ok(sysroot);
     }
     let source = sysroot.join("library");
     for folder in SOURCES {
-        copy_with_inlined_panics(&library.join(folder), &source.join(folder))?;
+        copy_adjusted(&library.join(folder), &source.join(folder))?;
     }
     fs::write(source.join("compiler_builtins.rs"), COMPILER_BUILTINS)?;
     for (name, root) in [("core", "core/src/lib.rs"), ("compiler_builtins", "compiler_builtins.rs")] {
@@ -70,25 +70,32 @@ pub(crate) fn prepare(rustc: &OsStr, cache: &Path) -> Result<PathBuf> {
     Ok(sysroot)
 }
 
-/// Copies a source tree, marking `core`'s panic helpers for inlining.
-///
-/// As calls they take the address of whatever the message mentions, which puts the whole record on the stack
-/// and links in all of `core::fmt`. Inlined, the unused formatting vanishes. The files that hold them are the
-/// ones that know of `panic = "immediate-abort"`, which inlines the same functions.
-fn copy_with_inlined_panics(from: &Path, to: &Path) -> Result<()> {
+fn copy_adjusted(from: &Path, to: &Path) -> Result<()> {
     fs::create_dir_all(to)?;
     for entry in fs::read_dir(from)? {
         let entry = entry?;
         let (from, to) = (entry.path(), to.join(entry.file_name()));
         if from.is_dir() {
-            copy_with_inlined_panics(&from, &to)?;
+            copy_adjusted(&from, &to)?;
         } else {
-            let text = fs::read_to_string(&from)?;
-            let panics = text.contains("immediate-abort");
-            fs::write(to, if panics { text.replace("inline(never)", "inline(always)") } else { text })?;
+            fs::write(to, adjust_inlining(&from, fs::read_to_string(&from)?))?;
         }
     }
     Ok(())
+}
+
+fn adjust_inlining(path: &Path, text: String) -> String {
+    if path.ends_with("sync/atomic.rs") {
+        // The audit refuses these, so it has to see them. Inlined, an atomic on the stack would turn into a
+        // register, through which a lane's value could reach the code between a team's phases.
+        text.replace("#[inline]", "#[inline(never)]")
+    } else if text.contains("immediate-abort") {
+        // These files hold the panic helpers. As calls, those take the address of whatever the message
+        // mentions, which puts the whole record on the stack and links in all of `core::fmt`.
+        text.replace("inline(never)", "inline(always)")
+    } else {
+        text
+    }
 }
 
 fn run(command: &mut Command) -> Result<String> {

@@ -31,8 +31,10 @@ use std::fmt;
 pub struct Recording(Tape);
 
 impl Recording {
-    /// Runs `work` once, and records what it queues on the device's stream. Uploads, downloads and waits
-    /// are errors inside it. Containers that it makes and drops become the recording's own scratch space.
+    /// Runs `work` once, and records what it queues on the device's stream. Uploads, downloads, waits,
+    /// and work from other threads are errors inside it.
+    ///
+    /// Containers that it makes and drops become the recording's own scratch space.
     pub fn new(device: &Device, work: impl FnOnce() -> Result<()>) -> Result<Self> {
         Tape::record(device, work).map(Self)
     }

@@ -56,9 +56,11 @@ impl Launch {
     /// The words must be what the kernel expects, and it must touch no memory beyond `accesses`, which the
     /// caller holds borrows for.
     pub unsafe fn submit(&mut self, stream: &Stream, accesses: &[Access]) -> Result<()> {
+        recording::admit(stream)?;
         // SAFETY: the caller's promise.
         Access::order(stream, accesses, || unsafe { stream.queue().launch(self) })?;
-        recording::log(stream, accesses, || Step::Launch(Box::new(self.clone())))
+        recording::log(stream, accesses, || Step::Launch(Box::new(self.clone())));
+        Ok(())
     }
 }
 

@@ -62,9 +62,12 @@ impl Tape {
         refuse("start another recording")?;
         let stream = device.stream();
         LOG.set(Some(Log { stream: stream.clone(), steps: Vec::new(), needs: Vec::new(), allocated: Vec::new() }));
-        let _stop = Stop;
+        let (_stop, before) = (Stop, stream.steps().load(Ordering::Relaxed));
         stream.run(work)?;
         let Log { steps, mut needs, allocated: mut scratch, .. } = LOG.take().expect("only this call stops the log");
+        if stream.steps().load(Ordering::Relaxed) - before != steps.len() as u64 {
+            return Err(Error::Invalid("another thread used the stream, and a recording holds the work of one thread only".into()));
+        }
         scratch.retain(|buffer| Arc::strong_count(&buffer.0) == 1);
         needs.retain(|need| !scratch.iter().any(|buffer| need.is(buffer)));
         Ok(Self { replay: stream.queue().prepare(steps)?, stream, needs, scratch })
@@ -106,11 +109,17 @@ pub(crate) fn note_allocation(buffer: &Buffer) {
     with_log(|log| log.allocated.push(Buffer(buffer.0.clone())));
 }
 
-pub(crate) fn log(stream: &Stream, accesses: &[Access], step: impl FnOnce() -> Step) -> Result<()> {
-    let logged = with_log(|log| {
-        if *stream != log.stream {
-            return Err(Error::Invalid("a recording holds the work of one stream only".into()));
-        }
+/// Fails if this thread is recording another stream.
+pub(crate) fn admit(stream: &Stream) -> Result<()> {
+    if with_log(|log| log.stream != *stream) == Some(true) {
+        return Err(Error::Invalid("a recording holds the work of one stream only".into()));
+    }
+    Ok(())
+}
+
+pub(crate) fn log(stream: &Stream, accesses: &[Access], step: impl FnOnce() -> Step) {
+    stream.steps().fetch_add(1, Ordering::Relaxed);
+    with_log(|log| {
         log.steps.push(step());
         for &Access { buffer, write, .. } in accesses {
             match log.needs.iter_mut().find(|need| need.is(buffer)) {
@@ -122,9 +131,7 @@ pub(crate) fn log(stream: &Stream, accesses: &[Access], step: impl FnOnce() -> S
                 }),
             }
         }
-        Ok(())
     });
-    logged.unwrap_or(Ok(()))
 }
 
 fn with_log<R>(action: impl FnOnce(&mut Log) -> R) -> Option<R> {

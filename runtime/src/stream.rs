@@ -1,7 +1,7 @@
 //! Queues of work that run in order.
 
 use crate::{
-    Device, Error, Event, Result,
+    Device, Error, Event, KernelPanic, Result,
     backend::{Backend, Place, Queue},
     recording,
 };
@@ -33,9 +33,18 @@ struct Shared {
     id: u64,
     place: Place,
     backend: Arc<dyn Backend>,
-    queue: Arc<dyn Queue>,
+    line: Arc<Line>,
+    /// Counts the launches and copies queued, by any thread.
+    steps: AtomicU64,
     /// Queues whose results this one has used since it was last waited for. Their panics are its concern.
-    upstream: Mutex<Vec<Arc<dyn Queue>>>,
+    upstream: Mutex<Vec<Arc<Line>>>,
+}
+
+/// The part of a stream that those downstream of it hold on to.
+struct Line {
+    queue: Box<dyn Queue>,
+    /// A panic that another stream came upon first. This one still has to report it.
+    unreported: Mutex<Option<KernelPanic>>,
 }
 
 impl Stream {
@@ -47,7 +56,9 @@ impl Stream {
     pub(crate) fn open(backend: Arc<dyn Backend>) -> Result<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let (id, queue) = (NEXT_ID.fetch_add(1, Ordering::Relaxed), backend.clone().queue()?);
-        Ok(Self(Arc::new(Shared { id, place: backend.place(), backend, queue, upstream: Mutex::default() })))
+        let line = Arc::new(Line { queue, unreported: Mutex::new(None) });
+        let (place, steps, upstream) = (backend.place(), AtomicU64::new(0), Mutex::default());
+        Ok(Self(Arc::new(Shared { id, place, backend, line, steps, upstream })))
     }
 
     /// Calls `work`. Whatever it launches, copies or allocates on this device, from this thread, goes to
@@ -74,10 +85,16 @@ impl Stream {
         self.queue().wait()?;
         let upstream = std::mem::take(&mut *self.0.upstream.lock());
         let mut first = None;
-        for queue in upstream.iter().chain([&self.0.queue]) {
-            first = first.or(queue.take_panic()?);
+        for line in upstream {
+            let mut unreported = line.unreported.lock();
+            if let Some(panic) = line.queue.take_panic()? {
+                first.get_or_insert_with(|| panic.clone());
+                unreported.get_or_insert(panic);
+            }
         }
-        first.map_or(Ok(()), |panic| Err(Error::Panic(panic)))
+        let mut unreported = self.0.line.unreported.lock();
+        let own = self.queue().take_panic()?;
+        first.or(unreported.take()).or(own).map_or(Ok(()), |panic| Err(Error::Panic(panic)))
     }
 
     /// Marks the end of the work queued so far.
@@ -103,9 +120,9 @@ impl Stream {
     pub(crate) fn inherit_panics(&self, other: &Self) {
         let inherited = other.0.upstream.lock().clone();
         let mut upstream = self.0.upstream.lock();
-        for queue in inherited.into_iter().chain([other.0.queue.clone()]) {
-            if !upstream.iter().any(|known| Arc::ptr_eq(known, &queue)) {
-                upstream.push(queue);
+        for line in inherited.into_iter().chain([other.0.line.clone()]) {
+            if !upstream.iter().any(|known| Arc::ptr_eq(known, &line)) {
+                upstream.push(line);
             }
         }
     }
@@ -115,6 +132,10 @@ impl Stream {
             entered.borrow().iter().rev().find(|stream| stream.place() == self.place()).cloned()
         };
         ENTERED.try_with(innermost).ok().flatten().unwrap_or_else(|| self.clone())
+    }
+
+    pub(crate) fn steps(&self) -> &AtomicU64 {
+        &self.0.steps
     }
 
     pub(crate) fn id(&self) -> u64 {
@@ -130,7 +151,7 @@ impl Stream {
     }
 
     pub(crate) fn queue(&self) -> &dyn Queue {
-        &*self.0.queue
+        &*self.0.line.queue
     }
 }
 

@@ -138,6 +138,7 @@ pub fn relay(grid: Grid, mut even: GridView<u32>, mut odd: GridView<u32>, rounds
 #[kernel]
 pub fn normalise(grid: Grid, mut values: GridView<f32>, lanes: InPhase<AtomicView<u32>>) {
     let sum = grid.reduce(values.len(), |lane, i| values.view(lane).at(i), 0.0, |a, b| a + b);
+    assert!(grid.reduce(600, |lane, _| lane.index(), 0, usize::max) == 63);
     grid.write(&mut values, |_, _, value| *value /= sum);
     grid.for_each_team(|team| {
         let count = team.reduce(&team.map(|_| 1), |a, b| a + b);

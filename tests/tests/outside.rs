@@ -92,6 +92,7 @@ fn the_sample_runs_and_the_traps_are_reported() {
         "`traps::never_inlined` keeps a value of",
         "`traps::remainder` uses `%` on floats",
         "`traps::global_counter` uses a mutable static",
+        "`traps::smuggled_lane` uses `core::sync::atomic`",
         "`traps::missing_function` calls `j0f`",
     ] {
         assert!(log.contains(expected), "{expected}: {log}");

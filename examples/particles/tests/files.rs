@@ -36,6 +36,7 @@ fn a_file_as_people_save_it_gives_the_same_result() {
             .replace('\n', "  # note\n\n")
             .replace("Atoms  # note", "Atoms # atomic")
             .replace("Coeffs  # note", "Coeffs"),
+        TWO_ATOMS.replace('\n', "\r"),
         TWO_ATOMS.to_uppercase(),
         TWO_ATOMS.replace("zhi\n", "zhi\n0 0 0 xy xz yz\n0 bonds\n").trim_end().to_owned(),
     ];

@@ -43,7 +43,7 @@ impl<T: GpuLayout, Op: Operator<T>> Total<T, Op> {
         call.on(span.buffer.device())?;
         call.accesses.push(span.access(true));
         call.words.extend([span.window.mapping.base.expose_provenance(), span.window.mapping.lanes].map(|word| word as u64));
-        call.totals.push(GroupCount { used: &mut self.used, buffer: span.buffer });
+        call.totals.push(GroupCount { before: self.used, used: &mut self.used, buffer: span.buffer });
         Ok(())
     }
 }
@@ -51,10 +51,16 @@ impl<T: GpuLayout, Op: Operator<T>> Total<T, Op> {
 /// Where a launch notes how many groups it has.
 pub(crate) struct GroupCount<'a> {
     used: &'a mut usize,
+    before: usize,
     buffer: &'a Buffer,
 }
 
 impl GroupCount<'_> {
+    /// For a launch that did not happen.
+    pub fn restore(&mut self) {
+        self.set(self.before);
+    }
+
     pub fn set(&mut self, groups: usize) {
         if std::mem::replace(self.used, groups) != groups {
             self.buffer.note_resize();

@@ -199,6 +199,7 @@ impl<'a> Call<'a> {
         self.words[1..HEADER_WORDS].copy_from_slice(&header.map(|word| word as u64));
         assert_eq!(self.words.len(), HEADER_WORDS + signature.words, "each argument writes the words of its parameter");
         // SAFETY: the words match the parameters, and each argument's borrow is behind its access.
-        unsafe { Launch { words: std::mem::take(&mut self.words), gpu, cpu }.submit(&stream, &self.accesses) }
+        let queued = unsafe { Launch { words: std::mem::take(&mut self.words), gpu, cpu }.submit(&stream, &self.accesses) };
+        queued.inspect_err(|_| self.totals.iter_mut().for_each(GroupCount::restore))
     }
 }

@@ -244,8 +244,9 @@ impl Grid<'_> {
                 (Vec::from_iter((0..groups).map(|_| std::sync::OnceLock::new())), self.lanes);
             spread(groups, 8, &|range| {
                 range.for_each(|group| {
-                    _ = slots[group]
-                        .set(by_warp(members(group), &|index| value(Lane::new(index % lanes), index)))
+                    _ = slots[group].set(by_warp(members(group), &|index| {
+                        value(Lane::new((group * WARP + index % WARP) % lanes), index)
+                    }))
                 });
             });
             by_warp(0..groups, &|group| *slots[group].wait())

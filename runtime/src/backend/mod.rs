@@ -34,7 +34,7 @@ pub(crate) trait Backend: Send + Sync {
     fn name(&self) -> String;
     fn free_memory(&self) -> Option<usize>;
     fn resident_blocks(&self, work: &GpuWork) -> Result<usize>;
-    fn queue(self: Arc<Self>) -> Result<Arc<dyn Queue>>;
+    fn queue(self: Arc<Self>) -> Result<Box<dyn Queue>>;
 }
 
 /// Runs work in order. The unsafe methods need their addresses to stay valid, and free of conflicting

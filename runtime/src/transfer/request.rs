@@ -73,9 +73,11 @@ impl Transfer {
     ///
     /// Both sides must lie within `accesses`, which the caller holds borrows for, and must not overlap.
     pub unsafe fn copy(&self, stream: &Stream, accesses: &[Access]) -> Result<()> {
+        recording::admit(stream)?;
         // SAFETY: the caller's promise.
         Access::order(stream, accesses, || unsafe { stream.queue().copy(self) })?;
-        recording::log(stream, accesses, || Step::Copy(Box::new(self.clone())))
+        recording::log(stream, accesses, || Step::Copy(Box::new(self.clone())));
+        Ok(())
     }
 
     /// Queues a copy from host memory, which has been read when this returns.

@@ -215,3 +215,15 @@ fn impossible_sizes_and_ranges_are_errors() {
         Ok(())
     });
 }
+
+#[test]
+fn very_large_records_are_transferred_even_when_there_are_none() {
+    on_each_device(|device| {
+        let mut records = GpuVec::<[u32; 5000]>::new(device);
+        assert!(records.to_vec()?.is_empty());
+        let record = std::array::from_fn(|i| i as u32);
+        records.resize(3, record)?;
+        assert!(records.to_vec()? == [record; 3]);
+        Ok(())
+    });
+}

@@ -85,3 +85,16 @@ fn a_panic_in_a_real_call_is_reported_too() {
         Ok(())
     });
 }
+
+#[test]
+fn a_stream_still_reports_the_panic_that_another_came_upon_first() {
+    on_each_device(|device| {
+        let (shared, mut bad) = (upload(device, [1.0]), upload(device, [-1.0]));
+        let mut elsewhere = upload(&Stream::new(device)?.device(), [0.0]);
+        add(&mut elsewhere, &shared, &shared).and(expect_positive(&mut bad))?;
+        device.stream().record()?.wait()?;
+        assert_fails(elsewhere.to_vec(), "must be positive");
+        assert_fails(bad.to_vec(), "must be positive");
+        device.synchronize()
+    });
+}

@@ -83,3 +83,21 @@ fn a_cooperative_launch_is_replayed() {
         Ok(())
     });
 }
+
+#[test]
+fn work_that_a_recording_refuses_changes_nothing_and_none_is_left_out_in_silence() {
+    on_each_device(|device| {
+        let (mut values, other) = (upload(device, [1.0_f32; 100]), Stream::new(device)?);
+        let (mut sum, mut least, mut most, mut count) =
+            (Total::new(device)?, Total::new(device)?, Total::new(device)?, Total::new(device)?);
+        let mut total_of =
+            |len| totals::<f32>(values.slice(..len)?, &mut sum, &mut least, &mut most, &mut count);
+        total_of(100)?;
+        assert_fails(Recording::new(device, || other.run(|| total_of(5))), "one stream only");
+        assert_eq!(sum.get()?, 100.0);
+        let elsewhere =
+            || std::thread::scope(|scope| scope.spawn(|| expect_positive(&mut values)).join().unwrap());
+        assert_fails(Recording::new(device, elsewhere), "one thread only");
+        Ok(())
+    });
+}

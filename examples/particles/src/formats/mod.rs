@@ -24,7 +24,7 @@ fn is_xyz(path: &Path) -> bool {
 pub fn read(path: &Path) -> Result<System> {
     let parse = || {
         let bytes = fs::read(path)?;
-        let text = String::from_utf8_lossy(&bytes);
+        let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n");
         let text = text.trim_start_matches('\u{feff}');
         if is_xyz(path) { extxyz::read(text) } else { lammps::read(text) }
     };

@@ -70,8 +70,8 @@ impl Backend for Cpu {
         Ok(RESIDENT_TEAMS)
     }
 
-    fn queue(self: Arc<Self>) -> Result<Arc<dyn Queue>> {
-        Ok(Arc::new(CpuQueue { cpu: self, panic: Mutex::new(None) }))
+    fn queue(self: Arc<Self>) -> Result<Box<dyn Queue>> {
+        Ok(Box::new(CpuQueue { cpu: self, panic: Mutex::new(None) }))
     }
 }
 

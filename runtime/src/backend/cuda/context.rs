@@ -157,7 +157,7 @@ impl Backend for &'static Context {
         Ok(blocks as usize * self.multiprocessors)
     }
 
-    fn queue(self: Arc<Self>) -> Result<Arc<dyn Queue>> {
-        Ok(Arc::new(CudaQueue::new(*self)?))
+    fn queue(self: Arc<Self>) -> Result<Box<dyn Queue>> {
+        Ok(Box::new(CudaQueue::new(*self)?))
     }
 }

@@ -13,6 +13,9 @@ use crate::{
 use cudarc::driver::sys;
 use std::ptr;
 
+/// Held during a capture, and by the calls that wait for a whole context, which would break one.
+pub(super) static CAPTURING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
+
 pub(super) struct Graph {
     target: Target,
     executable: Handle<sys::CUgraphExec>,
@@ -22,6 +25,7 @@ impl Graph {
     /// The context must be bound. The steps have all run once, so their kernels are loaded.
     pub fn new(target: Target, mut steps: Vec<Step>) -> Result<Self> {
         let (mut stream, mut graph, mut executable) = (ptr::null_mut(), ptr::null_mut(), ptr::null_mut());
+        let _capturing = CAPTURING.lock();
         // SAFETY: a capturing stream runs nothing, so the steps' addresses are not used here. The stream is
         // private, so no other thread's work is captured. Each handle is destroyed once, after its last use.
         unsafe {

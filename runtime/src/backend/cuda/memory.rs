@@ -158,8 +158,10 @@ impl Memory {
 
     /// Waits for all pending frees, and gives what is unused back to the system.
     pub fn release(&self) -> Result<()> {
-        // SAFETY: waiting is always allowed.
+        let no_capture = super::graph::CAPTURING.lock();
+        // SAFETY: waiting is allowed outside a capture.
         unsafe { call!(cuCtxSynchronize())? };
+        drop(no_capture);
         self.collect()?;
         // SAFETY: the pool is live, and trimming leaves its blocks in use alone.
         self.pool.map_or(Ok(()), |pool| unsafe { call!(cuMemPoolTrimTo(pool.0, 0)) })

@@ -80,13 +80,12 @@ fn load(ptx: &str, symbol: &str, shared_bytes: usize) -> Result<sys::CUfunction>
 /// For those, this makes room for every frame in the module at once.
 fn reserve_stack(ptx: &str) -> Result<()> {
     const SAVED_REGISTERS: usize = 2048;
-    static ONE_AT_A_TIME: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
     if !ptx.contains(".callprototype") {
         return Ok(());
     }
     let frames = ptx.lines().filter(|line| line.trim_start().starts_with(".local"));
     let frames = frames.filter_map(|line| line.split(['[', ']']).nth(1)?.parse::<usize>().ok());
-    let (needed, mut current, _lock) = (SAVED_REGISTERS + frames.sum::<usize>(), 0, ONE_AT_A_TIME.lock());
+    let (needed, mut current, _lock) = (SAVED_REGISTERS + frames.sum::<usize>(), 0, super::graph::CAPTURING.lock());
     // SAFETY: the context is bound, and the limit is only ever raised.
     unsafe {
         call!(cuCtxGetLimit(&mut current, sys::CUlimit::CU_LIMIT_STACK_SIZE))?;

@@ -65,7 +65,7 @@ impl Staging {
             let (fill, send) = part.through(chunk.block.as_raw());
             // SAFETY: the chunk is idle and holds the part; the caller vouches for both ends.
             unsafe {
-                host::run(&fill);
+                on_host(target, &fill)?;
                 copy::run(target, &send)?;
             }
             chunk.busy_until = Some(target.mark(false)?);
@@ -92,17 +92,24 @@ impl Staging {
             let Some((mut chunk, drain)) = in_flight.pop_front() else { return Ok(()) };
             chunk.wait()?;
             // SAFETY: the GPU has filled the chunk; the caller vouches for the target.
-            unsafe { host::run(&drain) };
+            unsafe { on_host(target, &drain)? };
             self.spare.lock().push(chunk);
         }
     }
+}
+
+/// While this thread waits for `rayon`'s others it may do unrelated work, and that may bind another GPU.
+unsafe fn on_host(target: Target, transfer: &Transfer) -> Result<()> {
+    // SAFETY: the caller's promise.
+    unsafe { host::run(transfer) };
+    target.context.bind()
 }
 
 /// The size of chunk to use, and the parts of the transfer, each of which fits one.
 fn split(transfer: &Transfer) -> (usize, impl Iterator<Item = Transfer>) {
     let record = transfer.staged_record_bytes().max(1);
     let least = record * Transfer::STAGED_LANES;
-    let small = transfer.count.next_multiple_of(Transfer::STAGED_LANES) * record <= SMALL_BYTES;
+    let small = transfer.count.max(1).next_multiple_of(Transfer::STAGED_LANES) * record <= SMALL_BYTES;
     let bytes = if small { SMALL_BYTES } else { LARGE_BYTES.max(least.next_power_of_two()) };
     let step = bytes / least * Transfer::STAGED_LANES;
     (bytes, (0..transfer.count).step_by(step).map(move |start| transfer.part(start..transfer.count.min(start + step))))
