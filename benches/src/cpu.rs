@@ -11,8 +11,8 @@ use std::hint::black_box;
 const CHUNK: usize = 16_384;
 
 pub fn run() -> Result<()> {
-    drift("drift, 2^22 records", 1 << 22, 1)?;
-    drift("drift, 4096 records in cache", 4096, 500)?;
+    drift("20 drifts, 2^22 records", 1 << 22, 20)?;
+    drift("500 drifts, 4096 records in cache", 4096, 500)?;
     gather("gather 3 columns, 2^22 records", 1 << 22)
 }
 

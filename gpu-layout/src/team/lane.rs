@@ -24,6 +24,14 @@ impl Lane<'_> {
         Self { index, phase: PhantomData }
     }
 
+    /// The running thread, at the start of code whose branches differ from lane to lane.
+    #[cfg(target_os = "cuda")]
+    #[inline(always)]
+    pub(super) fn enter() -> Self {
+        gpu_layout_runtime::gpu::stop_threading();
+        Self::new(gpu_layout_runtime::gpu::thread()[0])
+    }
+
     /// Its number within the team.
     #[inline(always)]
     #[doc(alias = "threadIdx")]
@@ -58,6 +66,19 @@ impl<T> fmt::Debug for PerLane<T> {
 }
 
 /// A parameter that only a phase may use, because its operations give each lane another result.
+///
+/// Without it one block could return early and leave the rest at a barrier, so this does not compile:
+///
+/// ```compile_fail,E0080
+/// use gpu_layout::{prelude::*, team::*};
+///
+/// #[kernel]
+/// fn the_first_block_returns(grid: Grid, tickets: AtomicView<u32>) {
+///     if tickets.fetch_add(0, 1) != 0 {
+///         grid.barrier();
+///     }
+/// }
+/// ```
 #[derive(Clone, Copy)]
 pub struct InPhase<P>(P);
 

@@ -18,7 +18,8 @@ pub struct Team<'a> {
     index: usize,
     count: usize,
     lanes: usize,
-    kernel: PhantomData<*mut &'a ()>,
+    kernel: PhantomData<&'a ()>,
+    _not_sync: *const (),
 }
 
 simple_param! {
@@ -31,7 +32,7 @@ impl Team<'_> {
     /// On a GPU this must describe the running block, all of whose threads make the same team.
     #[inline(always)]
     pub(super) const unsafe fn new(index: usize, count: usize, lanes: usize) -> Self {
-        Self { index, count, lanes, kernel: PhantomData }
+        Self { index, count, lanes, kernel: PhantomData, _not_sync: core::ptr::null() }
     }
 
     /// This team's number.
@@ -70,7 +71,7 @@ impl Team<'_> {
     #[inline(always)]
     pub fn map<T>(&self, value: impl Fn(Lane) -> T + Sync) -> PerLane<T> {
         #[cfg(target_os = "cuda")]
-        return PerLane(value(Lane::new(gpu_layout_runtime::gpu::thread()[0])));
+        return PerLane(value(Lane::enter()));
         #[cfg(not(target_os = "cuda"))]
         {
             // A plain loop stays inside the function that has the processor's features.
@@ -88,7 +89,7 @@ impl Team<'_> {
     #[inline(always)]
     pub fn update<T>(&self, values: &mut PerLane<T>, change: impl Fn(Lane, &mut T) + Sync) {
         #[cfg(target_os = "cuda")]
-        change(Lane::new(gpu_layout_runtime::gpu::thread()[0]), &mut values.0);
+        change(Lane::enter(), &mut values.0);
         #[cfg(not(target_os = "cuda"))]
         for (lane, value) in values.0.iter_mut().enumerate() {
             change(Lane::new(lane), value);

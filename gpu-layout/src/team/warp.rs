@@ -40,7 +40,7 @@ pub(crate) unsafe fn shuffle<T: GpuLayout>(value: T, lane: usize) -> T {
 /// Combines each run of `width` lanes in pairs of neighbours, and gives all of them the result.
 #[inline(always)]
 pub(crate) unsafe fn reduce<T: GpuLayout>(mut value: T, width: usize, combine: impl Fn(T, T) -> T) -> T {
-    let lane = gpu::thread()[0] % 32;
+    let lane = super::Lane::enter().index() % 32;
     for step in 0..5 {
         let distance = 1 << step;
         if distance < width {

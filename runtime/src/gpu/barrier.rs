@@ -1,9 +1,9 @@
 //! Barriers within a block, and across the grid.
 //!
-//! Optimisers may copy code into both arms of a branch, which makes a `bar` instruction hang, and turning
-//! their jump threading off would spoil every `for` loop. So each barrier here is assembly, which rustc does
-//! not copy, beside a warp barrier, which LLVM does not copy. It is also the `barrier` instruction, which
-//! counts arrivals wherever in the code they are.
+//! Optimisers may copy code into both arms of a branch, and a barrier that some threads reach by one copy and
+//! some by the other hangs. Turning jump threading off would spoil every `for` loop. Instead the barrier is
+//! assembly, which rustc does not copy, beside a warp barrier, which LLVM does not copy. rustc may still copy a
+//! call to a function that holds one; [`stop_threading`] keeps that to branches which all threads take alike.
 
 use super::leave_if_failed;
 use core::arch::asm;
@@ -19,18 +19,25 @@ unsafe extern "C" {
 ///
 /// # Safety
 ///
-/// The block must be one row of threads, and every one that has not exited must come to a barrier.
+/// The block must be one row of threads, and every one that has not exited must come to this barrier.
 #[inline(always)]
 pub unsafe fn barrier() {
     // SAFETY: the caller's promise.
     unsafe {
         sync_warp(u32::MAX);
         asm!(
-            "{{ .reg .b32 came, all; .reg .pred missing; barrier.red.popc.u32 came, 0, 1; mov.u32 all, %ntid.x; \
+            "{{ .reg .b32 came, all; .reg .pred missing; bar.red.popc.u32 came, 0, 1; mov.u32 all, %ntid.x; \
              setp.ne.u32 missing, came, all; @missing exit; }}",
             options(nostack),
         );
     }
+}
+
+/// Keeps rustc from joining a branch after this point to one before it. It emits nothing.
+#[inline(always)]
+pub fn stop_threading() {
+    // SAFETY: there is no instruction.
+    unsafe { asm!("", options(nomem, nostack)) }
 }
 
 /// Adds 1 to a counter, and waits until it has reached `expected`, counting modulo 2^32. It releases earlier

@@ -5,7 +5,7 @@ pub mod float;
 mod panic;
 mod warp;
 
-pub use barrier::{arrive_and_wait, barrier};
+pub use barrier::{arrive_and_wait, barrier, stop_threading};
 pub use panic::{exit, has_failed, leave_if_failed};
 pub use warp::{ballot, shuffle};
 
