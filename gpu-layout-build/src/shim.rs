@@ -14,7 +14,7 @@ use toml::{Table, Value, toml};
 /// Every crate becomes `no_std`, may define entry points, and is inlined whole into them: a record passed to
 /// a real call would have to live on the stack. Loops are unrolled about as far as `nvcc` does.
 const CRATE_FLAGS: [&str; 6] = [
-    "-Cllvm-args=-unroll-partial-threshold=320",
+    "-Cllvm-args=-unroll-partial-threshold=700",
     "-Zcross-crate-inline-threshold=always",
     "-Zcrate-attr=no_std",
     "-Zcrate-attr=feature(abi_ptx,asm_experimental_arch)",
