@@ -27,6 +27,7 @@ pub fn not_plain_data(ty: &Type) -> Option<(&Type, &'static str, &'static str)> 
         Type::Path(path) => match path.path.segments.last()?.ident.to_string().as_str() {
             "String" | "str" => Some((ty, "a string", "use bytes, such as `[u8; 16]`")),
             "Vec" => Some((ty, "a `Vec`", "use an array `[T; N]`, or a `GpuVec` of its own")),
+            "Option" => Some((ty, "an `Option`", "use the value, and a `bool` beside it")),
             _ => None,
         },
         _ => None,

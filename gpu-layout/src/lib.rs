@@ -126,7 +126,11 @@ pub mod __private {
     pub use crate::{
         __by_target as by_target,
         hash::{mix, mix_text},
-        kernel::{Kernel, param::Param, parameter::OwnIndex},
+        kernel::{
+            Kernel,
+            param::{Checked, Param},
+            parameter::OwnIndex,
+        },
         print::print_line,
         record::{
             Plain, Wraps,

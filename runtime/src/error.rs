@@ -51,15 +51,6 @@ pub enum Error {
         limit: usize,
     },
 
-    /// A kernel appended more records than there was room for. The container keeps those that it had.
-    #[error("appending needs a capacity of {needed} records, and there is room for {capacity}")]
-    Full {
-        /// The capacity that would have held everything.
-        needed: usize,
-        /// The capacity that there was.
-        capacity: usize,
-    },
-
     /// An argument or a call makes no sense here.
     #[error("{0}")]
     Invalid(String),

@@ -91,7 +91,8 @@ fn the_sample_runs_and_the_traps_are_reported() {
         "`traps::indexed_at_run_time` keeps a value of",
         "`traps::never_inlined` keeps a value of",
         "`traps::remainder` uses `%` on floats",
-        "`traps::global_counter` uses a mutable static",
+        "`traps::global_counter` uses `core::sync::atomic`",
+        "`traps::global_variable` uses a mutable static",
         "`traps::smuggled_lane` uses `core::sync::atomic`",
         "`traps::missing_function` calls `j0f`",
     ] {

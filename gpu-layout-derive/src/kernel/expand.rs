@@ -101,7 +101,10 @@ fn implementation(
     let pattern = names.iter().rfold(quote!(()), |rest, name| quote!((#name, #rest)));
     let types = list
         .iter()
-        .map(|parameter| marker_type(parameter, library))
+        .map(|parameter| {
+            let (marker, span) = (marker_type(parameter, library), parameter.source.ty.span());
+            quote_spanned!(span=> <#marker as #library::__private::Checked>::Param)
+        })
         .rfold(quote!(()), |rest, ty| quote!((#ty, #rest)));
     let call = quote!(__body::<#(#passed),*>(#(#names),*));
     let call = if sig.unsafety.is_some() { quote!(unsafe { #call }) } else { call };

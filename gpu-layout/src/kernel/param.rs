@@ -76,6 +76,16 @@ pub trait Param: 'static {
     unsafe fn publish(_: &Self::Shared, _: usize, _: Self::Partial) {}
 }
 
+/// Naming a parameter through this makes an unsuitable one a single error, at its own type.
+#[doc(hidden)]
+pub trait Checked {
+    type Param: Param;
+}
+
+impl<P: Param> Checked for P {
+    type Param = P;
+}
+
 /// Implements [`Param`] for a parameter that stores nothing back: its item follows from its words and its
 /// position.
 macro_rules! simple_param {
