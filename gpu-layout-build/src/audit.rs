@@ -7,18 +7,16 @@ use std::collections::{HashMap, HashSet};
 const PROVIDED_BY_DRIVER: &str = "vprintf";
 
 /// What the LLVM IR shows and the PTX no longer does.
-pub(crate) struct Audit<'a> {
+pub(crate) struct Audit {
     /// Functions with an operation that the GPU gets wrong, and what to say about it.
-    faults: HashMap<&'a str, &'static str>,
-    mutable_statics: HashSet<&'a str>,
+    faults: HashMap<String, &'static str>,
+    mutable_statics: HashSet<String>,
     /// Functions with more than a scalar on the stack, and the size of the largest such value.
-    stacks: HashMap<&'a str, usize>,
+    stacks: HashMap<String, usize>,
 }
 
-impl<'a> Audit<'a> {
-    pub fn new(llvm_ir: &'a str) -> Self {
-        let symbol =
-            |line: &'a str| line.split_once('@')?.1.trim_start_matches('"').split(['(', ' ', '"']).next();
+impl Audit {
+    pub fn new(llvm_ir: &str) -> Self {
         let mut audit =
             Self { faults: HashMap::new(), mutable_statics: HashSet::new(), stacks: HashMap::new() };
         let mut function = None;
@@ -29,10 +27,10 @@ impl<'a> Audit<'a> {
                 if line.split(' ').find(|word| matches!(*word, "global" | "constant")) == Some("global") {
                     audit.mutable_statics.extend(symbol(line));
                 }
-            } else if let (Some(function), Some(fault)) = (function, fault_in(line)) {
-                audit.faults.insert(function, fault);
-            } else if let (Some(function), Some(bytes)) = (function, stack_bytes(line)) {
-                let largest = audit.stacks.entry(function).or_default();
+            } else if let (Some(function), Some(fault)) = (&function, fault_in(line)) {
+                audit.faults.insert(function.clone(), fault);
+            } else if let (Some(function), Some(bytes)) = (&function, stack_bytes(line)) {
+                let largest = audit.stacks.entry(function.clone()).or_default();
                 *largest = bytes.max(*largest);
             }
         }
@@ -64,6 +62,12 @@ impl<'a> Audit<'a> {
              helper that is recursive or #[inline(never)]"
         ))
     }
+}
+
+/// The first symbol on a line, as the PTX spells it.
+fn symbol(line: &str) -> Option<String> {
+    let name = line.split_once('@')?.1.trim_start_matches('"').split(['(', ' ', '"']).next()?;
+    Some(name.replace('.', "_$_"))
 }
 
 fn fault_in(instruction: &str) -> Option<&'static str> {
