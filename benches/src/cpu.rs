@@ -2,10 +2,15 @@
 
 use crate::harness::{RUNS, elapsed, middle, report};
 use anyhow::{Result, ensure};
-use benches::particle;
-use gpu_layout::{prelude::*, random::Random};
+use benches::{keyed_particle, particle};
+use gpu_layout::{
+    memory::{Statistics, StreamOrdered},
+    prelude::*,
+    random::Random,
+};
+use gpu_layout_kernels::sort_by_field;
 use rayon::prelude::*;
-use std::hint::black_box;
+use std::{hint::black_box, sync::Arc};
 
 /// The peers hand each thread runs of this many records.
 const CHUNK: usize = 16_384;
@@ -13,7 +18,31 @@ const CHUNK: usize = 16_384;
 pub fn run() -> Result<()> {
     drift("20 drifts, 2^22 records", 1 << 22, 20)?;
     drift("500 drifts, 4096 records in cache", 4096, 500)?;
-    gather("gather 3 columns, 2^22 records", 1 << 22)
+    gather("gather 3 columns, 2^22 records", 1 << 22)?;
+    sort("sort 10^6 records / rayon", 1_000_000)?;
+    sort("sort 10^7 records / rayon", 10_000_000)
+}
+
+fn sort(name: &str, len: usize) -> Result<()> {
+    let host: Vec<_> = (0..len).into_par_iter().map(keyed_particle).collect();
+    let (memory, mut structs) = (Arc::new(Statistics::new(StreamOrdered)), host.clone());
+    let mut particles: GpuVec<_> = GpuVec::new_in(&Device::cpu(), memory.clone())?;
+    particles.extend_from_slice(&host)?;
+    let mut turn = || {
+        particles.as_mut_slice().upload(&host)?;
+        structs.copy_from_slice(&host);
+        let ours = elapsed(|| sort_by_field(&mut particles, |particles| particles.fields().id))?;
+        let peer = elapsed(|| {
+            structs.par_sort_by_key(|particle| particle.id);
+            Ok(())
+        })?;
+        Ok((ours, peer))
+    };
+    let times: (Vec<_>, Vec<_>) = (0..RUNS).map(|_| turn()).collect::<Result<_>>()?;
+    ensure!(particles.to_vec()? == structs, "the sorts disagree");
+    report(name, middle(times.0), middle(times.1));
+    println!("  at most {:.1} bytes for each record", memory.usage().peak_bytes as f64 / len as f64);
+    Ok(())
 }
 
 /// Runs `work` compiled for the widest vectors that this processor has.

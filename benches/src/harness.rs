@@ -1,11 +1,11 @@
-//! Timing, the CUDA C++ twins, and the table. `twins.cu` times in the same way.
+//! Timing, the CUDA C++ twins, and the table. `twins/timing.cuh` times in the same way.
 
 use anyhow::{Context, Result, ensure};
 use gpu_layout::{
     Device,
     memory::{MemoryResource, StreamOrdered},
 };
-use std::{fs, process::Command, time::Instant};
+use std::{fs, path::PathBuf, process::Command, time::Instant};
 use tempfile::TempDir;
 
 const WARM_UPS: usize = 3;
@@ -13,29 +13,38 @@ const WARM_UPS: usize = 3;
 /// How often each piece of work runs, warm-ups included. A figure is the median of the rest.
 pub const RUNS: usize = WARM_UPS + 21;
 
+const SOURCES: [(&str, &str); 3] = [
+    ("main.cu", include_str!("../twins/main.cu")),
+    ("algorithms.cuh", include_str!("../twins/algorithms.cuh")),
+    ("timing.cuh", include_str!("../twins/timing.cuh")),
+];
+
 pub struct Bench {
     pub device: Device,
-    folder: TempDir,
+    twins: PathBuf,
+    _folder: TempDir,
 }
 
 impl Bench {
-    pub fn new(device: Device) -> Result<Self> {
+    /// Builds the twins, unless it is given the program.
+    pub fn new(device: Device, twins: Option<PathBuf>) -> Result<Self> {
         let folder = TempDir::new()?;
-        fs::write(folder.path().join("twins.cu"), include_str!("../twins.cu"))?;
-        let flags = ["-O3", "-std=c++17", "-arch=native", "twins.cu", "-o", "twins"];
-        let status = Command::new("nvcc")
-            .args(flags)
-            .current_dir(&folder)
-            .status()
-            .context("the twins need `nvcc` on the PATH")?;
-        ensure!(status.success(), "nvcc could not build the twins");
-        Ok(Self { device, folder })
+        if twins.is_none() {
+            SOURCES.iter().try_for_each(|(name, text)| fs::write(folder.path().join(name), text))?;
+            let status = Command::new("nvcc")
+                .args(["-O3", "-std=c++17", "-arch=native", "main.cu", "-o", "twins"])
+                .current_dir(&folder)
+                .status()
+                .context("the twins need `nvcc` on the PATH")?;
+            ensure!(status.success(), "nvcc could not build the twins");
+        }
+        Ok(Self { device, twins: twins.unwrap_or_else(|| folder.path().join("twins")), _folder: folder })
     }
 
     /// The milliseconds of each measurement in one of the twins' groups.
     pub fn twins<const N: usize>(&self, group: &str) -> Result<[f64; N]> {
         StreamOrdered.release(&self.device.stream());
-        let output = Command::new(self.folder.path().join("twins")).arg(group).output()?;
+        let output = Command::new(&self.twins).arg(group).output()?;
         ensure!(
             output.status.success(),
             "twin `{group}` failed: {}",
@@ -52,6 +61,22 @@ impl Bench {
         median(|| {
             let start = stream.record()?;
             work()?;
+            Ok(stream.record()?.duration_since(&start)?.as_secs_f64() * 1e3)
+        })
+    }
+
+    /// The same for work that changes its input, which `reset` restores outside the timing.
+    pub fn on_fresh<S>(
+        &self,
+        state: &mut S,
+        reset: impl Fn(&mut S) -> gpu_layout::Result<()>,
+        work: impl Fn(&mut S) -> gpu_layout::Result<()>,
+    ) -> Result<f64> {
+        let stream = self.device.stream();
+        median(|| {
+            reset(state)?;
+            let start = stream.record()?;
+            work(state)?;
             Ok(stream.record()?.duration_since(&start)?.as_secs_f64() * 1e3)
         })
     }

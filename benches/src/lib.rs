@@ -1,4 +1,4 @@
-//! The kernels that are timed. Their twins are in `twins.cu`.
+//! The kernels that are timed. Their twins are in `twins/`.
 
 #![forbid(unsafe_code)]
 
@@ -141,4 +141,46 @@ pub fn nbody(team: Team, bodies: View<Body>, mut out: Chunk<[f32; 3]>, #[shared(
         });
     }
     team.write(&mut out, |lane, _, out| *out = total[lane]);
+}
+
+pub fn key(i: usize) -> u32 {
+    Random::new(2, i as u64, 0).next_u32()
+}
+
+pub fn keyed_particle(i: usize) -> Particle {
+    Particle { id: key(i), ..particle(i) }
+}
+
+#[kernel]
+pub fn make_pairs(out: &mut (u32, u32), #[index] i: usize) {
+    *out = (key(i), i as u32);
+}
+
+#[kernel]
+pub fn make_keyed_particles(out: &mut Particle, #[index] i: usize) {
+    *out = keyed_particle(i);
+}
+
+#[derive(Clone, Copy, GpuLayout)]
+pub struct Odd;
+
+impl gpu_layout_kernels::Predicate for Odd {
+    type Record = u32;
+
+    fn test(&self, value: &u32) -> bool {
+        value % 2 == 1
+    }
+}
+
+gpu_layout::instantiate!(gpu_layout_kernels::select<Odd>);
+
+#[kernel]
+pub fn flag_odd(flag: &mut bool, value: &u32) {
+    *flag = value % 2 == 1;
+}
+
+#[kernel]
+pub fn count_disorder(pair: &(u32, u32), #[index] i: usize, pairs: View<(u32, u32)>, faults: Sum<u64>) {
+    faults
+        .add(u64::from(pair.0 != key(pair.1 as usize) || pairs.get(i + 1).is_some_and(|next| next <= *pair)));
 }

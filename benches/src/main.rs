@@ -1,25 +1,30 @@
 //! Runs each benchmark beside its peer, checks both results, and prints the ratio of their speeds.
 
+mod algorithms;
 mod cooperation;
 mod cpu;
 mod harness;
 mod layouts;
 mod memory;
+mod molecules;
 
 use clap::Parser;
 use gpu_layout::Device;
 use harness::Bench;
 
-/// Times gpu-layout against hand-written peers. The GPU's benchmarks need `nvcc`, and 20 GB of memory.
+/// Times gpu-layout against hand-written peers. The GPU's benchmarks need `nvcc`, and 70 GB of memory.
 #[derive(Parser)]
 struct Arguments {
     /// Run only the groups whose names contain one of these
     filters: Vec<String>,
+    /// The program that nvcc has made of twins/main.cu, to spare building it again
+    #[arg(long, value_name = "FILE")]
+    twins: Option<std::path::PathBuf>,
 }
 
 type Group = (&'static str, fn(&Bench) -> anyhow::Result<()>);
 
-const GPU_GROUPS: [Group; 12] = [
+const GPU_GROUPS: [Group; 19] = [
     ("drift", layouts::drift),
     ("convert", layouts::convert),
     ("bytes", layouts::bytes),
@@ -32,15 +37,22 @@ const GPU_GROUPS: [Group; 12] = [
     ("nbody", cooperation::nbody),
     ("math", cooperation::math),
     ("launch", cooperation::launch),
+    ("reduce", algorithms::reduce_and_scan),
+    ("select", algorithms::select),
+    ("sort", algorithms::sort),
+    ("neighbors", molecules::neighbors),
+    ("melt", molecules::melt),
+    ("huge", molecules::huge),
+    ("long", algorithms::long),
 ];
 
 fn main() -> anyhow::Result<()> {
-    let Arguments { filters } = Arguments::parse();
+    let Arguments { filters, twins } = Arguments::parse();
     let is_wanted = |name: &str| filters.is_empty() || filters.iter().any(|filter| name.contains(filter));
     let groups: Vec<_> = GPU_GROUPS.iter().filter(|(name, _)| is_wanted(name)).collect();
     anyhow::ensure!(
-        is_wanted("cpu") || !groups.is_empty(),
-        "the groups are cpu, {}",
+        is_wanted("cpu") || is_wanted("lammps") || !groups.is_empty(),
+        "the groups are cpu, lammps, {}",
         GPU_GROUPS.map(|group| group.0).join(", ")
     );
 
@@ -48,11 +60,14 @@ fn main() -> anyhow::Result<()> {
         harness::heading(&Device::cpu());
         cpu::run()?;
     }
+    if is_wanted("lammps") {
+        molecules::against_lammps()?;
+    }
     if groups.is_empty() {
     } else if Device::gpu_count()? == 0 {
         println!("There is no GPU, so its benchmarks are left out.");
     } else {
-        let bench = Bench::new(Device::gpu(0)?)?;
+        let bench = Bench::new(Device::gpu(0)?, twins)?;
         harness::heading(&bench.device);
         groups.iter().try_for_each(|(_, group)| group(&bench))?;
     }

@@ -7,6 +7,8 @@
 pub mod drift;
 #[path = "02_fields/kernels.rs"]
 pub mod fields;
+#[path = "13_fountain/kernels.rs"]
+pub mod fountain;
 #[path = "07_heat/kernels.rs"]
 pub mod heat;
 #[path = "11_jacobi/kernels.rs"]
@@ -15,6 +17,8 @@ pub mod jacobi;
 pub mod layouts;
 #[path = "10_nbody/kernels.rs"]
 pub mod nbody;
+#[path = "12_sorting/kernels.rs"]
+pub mod sorting;
 #[path = "03_sums/kernels.rs"]
 pub mod sums;
 #[path = "08_zero_copy/kernels.rs"]

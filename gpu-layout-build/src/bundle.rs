@@ -91,7 +91,11 @@ pub(crate) fn split(module: &Module, llvm_ir: &str) -> Result<Vec<Kernel>> {
 fn standalone(header: &str, entry: &Item, needed: &[&Item], properties: &str) -> String {
     let name = property(properties, "name").replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     let name = format!("{name}_{}", property(properties, "variant"));
-    let bounds = format!("\n.maxntid {}, 1, 1\n{{\n", property(properties, "block"));
+    let resident = match property(properties, "resident") {
+        "" | "0" => String::new(),
+        blocks => format!(".minnctapersm {blocks}\n"),
+    };
+    let bounds = format!("\n.maxntid {}, 1, 1\n{resident}{{\n", property(properties, "block"));
     let mut body = spaces::specialise(entry.text.trim_start_matches(".visible "))
         .replace(&format!("{MARKER}{properties}"), "")
         .replace(&format!("{}_param_0", entry.name), "gpu_layout_parameters")

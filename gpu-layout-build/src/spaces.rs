@@ -2,6 +2,9 @@
 //!
 //! Rust has generic pointers only. With those, the driver's compiler splits vector loads, and reaches shared
 //! memory the slow way. Device code passes each base address through `cvta`, and this follows it from there.
+//!
+//! A register that holds an address in shared memory gets a twin, which holds the same place as an offset into
+//! that memory. Accesses use the twin, so the driver's compiler can compute them in 32 bits.
 
 use std::collections::HashMap;
 
@@ -95,7 +98,29 @@ pub(crate) fn specialise(function: &str) -> String {
             }
         }
     }
-    function.lines().map(|line| rewrite(line, &known).unwrap_or_else(|| line.to_owned()) + "\n").collect()
+    let lines = function.lines().map(|line| {
+        let twins: String = line.split(';').filter_map(|text| twin(text, &known)).collect();
+        rewrite(line, &known).unwrap_or_else(|| line.to_owned()) + &twins + "\n"
+    });
+    lines.collect()
+}
+
+fn twin_name(register: &str) -> String {
+    register.replace("%rd", "%shared")
+}
+
+/// The statement that does for the twins what this one does for its registers.
+fn twin(text: &str, known: &HashMap<&str, Value>) -> Option<String> {
+    if text.trim_start().starts_with(".reg") && text.contains("%rd<") {
+        return Some(format!("{};", twin_name(text)));
+    }
+    let is_shared = |name: &str| known.get(name) == Some(&Value::In("shared"));
+    let statement = Statement::parse(text).filter(|statement| is_shared(statement.targets))?;
+    let operands = [statement.targets].into_iter().chain(statement.sources);
+    let operands =
+        Vec::from_iter(operands.map(|name| if is_shared(name) { twin_name(name) } else { name.into() }));
+    let guard = text.split_whitespace().next().filter(|word| word.starts_with('@')).unwrap_or_default();
+    Some(format!(" {guard} {} {};", statement.opcode.replace("cvta.shared", "mov"), operands.join(", ")))
 }
 
 fn rewrite(line: &str, known: &HashMap<&str, Value>) -> Option<String> {
@@ -116,7 +141,7 @@ fn rewrite(line: &str, known: &HashMap<&str, Value>) -> Option<String> {
         format!("\t{opcode} {operands}")
     } else {
         let operands = operands.replacen(&format!("[{address}"), "[local", 1);
-        format!("\t{{ .reg .b64 local; cvta.to.shared.u64 local, {address}; {opcode} {operands} }}")
+        format!("\t{{ .reg .b32 local; cvt.u32.u64 local, {}; {opcode} {operands} }}", twin_name(address))
     })
 }
 
@@ -136,8 +161,16 @@ mod tests {
         assert_eq!(last_line(walk), "ld.global.v2.b32 {%r1, %r2}, [%rd3+8];");
         let atomic = last_line("add.s64 %rd3, %rd9, %rd2;\natom.relaxed.gpu.add.u32 %r1, [%rd3], 1;");
         assert!(
-            atomic.ends_with("local, %rd3; atom.relaxed.gpu.shared.add.u32 %r1, [local], 1; }"),
+            atomic.ends_with("local, %shared3; atom.relaxed.gpu.shared.add.u32 %r1, [local], 1; }"),
             "{atomic}"
+        );
+    }
+
+    #[test]
+    fn an_address_in_shared_memory_has_a_twin_that_is_an_offset() {
+        assert!(specialise(BASES).ends_with("mov.u64 %shared2, tile;\n"));
+        assert!(
+            last_line("@%p1 add.s64 %rd3, %rd9, %rd2;").ends_with("; @%p1 add.s64 %shared3, %rd9, %shared2;")
         );
     }
 

@@ -15,7 +15,15 @@ fn walk(shape: &Shape, start: Offset, name: Name, each: &mut dyn FnMut(Name, &Sh
     match shape.node {
         _ if shape.packed == 0 => {}
         Node::Scalar(_) | Node::Whole(_) => {
-            each(name, shape, Column { start, width: Offset { packed: shape.packed, native: shape.size }, align: shape.align });
+            each(
+                name,
+                shape,
+                Column {
+                    start,
+                    width: Offset { packed: shape.packed, native: shape.size },
+                    align: shape.align,
+                },
+            );
         }
         Node::Array(element, len) => {
             for index in 0..len {
@@ -93,7 +101,12 @@ impl Description {
             });
         });
         let record_bytes = mapping.pick(Offset { packed: T::SHAPE.packed, native: size_of::<T>() });
-        Self { columns, tile_len: mapping.lanes, record_bytes, padding_bytes: record_bytes - data_bytes(T::SHAPE) }
+        Self {
+            columns,
+            tile_len: mapping.lanes,
+            record_bytes,
+            padding_bytes: record_bytes - data_bytes(T::SHAPE),
+        }
     }
 }
 

@@ -43,7 +43,10 @@ impl Layout for Aos {
 
 impl<const L: usize> Layout for Aosoa<L> {
     const LANES: Option<usize> = {
-        assert!(L.is_power_of_two() && L <= 1 << 30, "the tile of an `Aosoa` must be a power of two, up to 2^30");
+        assert!(
+            L.is_power_of_two() && L <= 1 << 30,
+            "the tile of an `Aosoa` must be a power of two, up to 2^30"
+        );
         Some(L)
     };
 }
@@ -63,7 +66,8 @@ impl Placement {
             let (mapping, capacity) = match L::LANES {
                 Some(lanes) => {
                     let (tile_bytes, shift) = (lanes.checked_mul(width)?, lanes.ilog2());
-                    let mapping = Mapping { lanes, shift, native, ..Mapping::structs(ptr::null_mut(), tile_bytes) };
+                    let mapping =
+                        Mapping { lanes, shift, native, ..Mapping::structs(ptr::null_mut(), tile_bytes) };
                     (mapping, records.checked_next_multiple_of(lanes)?)
                 }
                 None => {
@@ -73,7 +77,9 @@ impl Placement {
                     (Mapping::columns(ptr::null_mut(), lanes), lanes)
                 }
             };
-            let memory = std::alloc::Layout::from_size_align(capacity.checked_mul(width)?, LINE.max(align_of::<T>())).ok()?;
+            let memory =
+                std::alloc::Layout::from_size_align(capacity.checked_mul(width)?, LINE.max(align_of::<T>()))
+                    .ok()?;
             (capacity <= isize::MAX as usize).then_some(Self { mapping, capacity, memory })
         };
         place().ok_or_else(|| Error::too_many_bytes(records, width))

@@ -47,6 +47,7 @@ pub mod random;
 mod real;
 mod record;
 pub mod team;
+mod unroll;
 mod view;
 
 pub use accumulate::{Max, Min, Sum};
@@ -58,8 +59,9 @@ pub use record::{
     GpuLayout, Scalar, Split, Whole,
     select::{Field, FieldList, Selection},
 };
+pub use unroll::unroll;
 pub use view::{
-    Atomic, AtomicInteger, AtomicView, Coordinates, Iter, UnsafeView, View, View2, View3, ViewMut,
+    Appender, Atomic, AtomicInteger, AtomicView, Coordinates, Iter, UnsafeView, View, View2, View3, ViewMut,
 };
 
 #[doc = include_str!("kernel/kernel.md")]
@@ -88,7 +90,7 @@ host_only! {
     mod recording;
 
     pub use container::{
-        Columns, ColumnsMut, GpuArray, GpuArray2, GpuArray3, GpuSlice, GpuSliceMut, GpuVec, HostDeviceBuffer,
+        Append, Columns, ColumnsMut, GpuArray, GpuArray2, GpuArray3, GpuSlice, GpuSliceMut, GpuVec, HostDeviceBuffer,
         HostVec, Mirrored, Prefix, Records, RecordsMut, Total, ZeroCopy,
     };
     pub use description::{ColumnInfo, Description};
@@ -101,8 +103,8 @@ host_only! {
 /// What nearly every program needs: `use gpu_layout::prelude::*;`.
 pub mod prelude {
     pub use crate::{
-        AtomicView, GpuLayout, Max, Min, Real, Sum, UnsafeView, View, View2, View3, ViewMut, Whole, kernel,
-        math, select,
+        Appender, AtomicView, GpuLayout, Max, Min, Real, Sum, UnsafeView, View, View2, View3, ViewMut, Whole,
+        kernel, math, select,
     };
 
     super::host_only! {

@@ -1,6 +1,8 @@
 //! A sequence of launches, recorded once and replayed as one piece of work.
 
-use crate::{Coordinates, Device, GpuArray, GpuLayout, GpuVec, Layout, Result, Total, ZeroCopy, team::GridBarrier};
+use crate::{
+    Coordinates, Device, GpuArray, GpuLayout, GpuVec, Layout, Result, Total, ZeroCopy, team::GridBarrier,
+};
 use gpu_layout_runtime::{buffer::Buffer, launch::Accesses, recording::Tape};
 use std::fmt;
 

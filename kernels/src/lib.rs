@@ -1,13 +1,100 @@
-//! Building blocks of particle codes, written on `gpu-layout`'s public API for both devices.
+//! Algorithms on whole records, in any layout, on either device.
+//!
+//! | job | names |
+//! |---|---|
+//! | reduce | [`sum`], [`min`], [`max`], [`argmin`], [`argmax`], [`reduce()`], [`histogram()`] |
+//! | scan | [`inclusive_scan`], [`exclusive_scan`] |
+//! | sort | [`sort()`], [`sort_pairs`], [`sort_by_field`], [`argsort`] |
+//! | move | [`gather`], [`scatter`], [`permute`] |
+//! | filter | [`select()`], [`partition`], [`remove`] |
+//! | grow and shrink inside kernels | [`Population`] |
+//! | find neighbours | [`CellList`], [`NeighborList`] |
+//!
+//! ```
+//! use gpu_layout::prelude::*;
+//! use gpu_layout_kernels::{sort_by_field, sum};
+//!
+//! let mut stars: GpuVec<(f32, u32)> = GpuVec::from_slice(&Device::best()?, &[(2.5, 7), (-1.0, 8)])?;
+//! sort_by_field(&mut stars, |stars| stars.fields().0)?;
+//! assert_eq!(stars.to_vec()?, [(-1.0, 8), (2.5, 7)]);
+//! assert_eq!(sum(stars.fields().1)?, 15);
+//! # Ok::<(), gpu_layout::Error>(())
+//! ```
+//!
+//! - Results have the same bits on every run, on both devices.
+//! - Scratch space comes from the allocator of the records.
+//! - Only an algorithm that returns a value or a length to the host waits for the device. The others report a
+//!   bad index, or a panic in your code, at the next wait. What they were to rearrange is then as it was.
+//! - Indices are `u32`, so what sorts or moves records takes [`MAX_LEN`] of them at most.
+//!
+//! # Your own operators and predicates
+//!
+//! The GPU needs code compiled for them. Name each in a library whose `build.rs` compiles kernels:
+//!
+//! ```
+//! use gpu_layout::{accumulate::Operator, prelude::*};
+//! use gpu_layout_kernels::{Predicate, reduce, scan, select};
+//!
+//! pub struct Product;
+//!
+//! impl Operator<f64> for Product {
+//!     const IDENTITY: f64 = 1.0;
+//!
+//!     fn combine(a: f64, b: f64) -> f64 {
+//!         a * b
+//!     }
+//! }
+//!
+//! #[derive(Clone, Copy, GpuLayout)]
+//! pub struct Above(pub f64);
+//!
+//! impl Predicate for Above {
+//!     type Record = f64;
+//!
+//!     fn test(&self, value: &f64) -> bool {
+//!         *value > self.0
+//!     }
+//! }
+//!
+//! gpu_layout::instantiate!(reduce<f64, Product>, scan<f64, Product>, select<Above>);
+//! ```
 
-#![forbid(unsafe_code)]
+mod device;
 
-mod cells;
-mod domain;
-mod neighbors;
-mod scan;
+pub use device::{
+    domain::Domain,
+    lattice::Lattice,
+    neighbors::{Neighbors, Quad},
+    select::Predicate,
+};
 
-pub use domain::Domain;
+/// For `instantiate!`: the GPU code of [`reduce()`] and [`reduce_into`]. The sum, minimum and maximum of 32-bit
+/// and 64-bit integers and floats are there already.
+#[allow(non_camel_case_types)]
+pub type reduce<T, Op> = device::reduce::reduce<T, Op>;
+
+/// For `instantiate!`: the GPU code of all the scans. The sums of 32-bit and 64-bit integers and floats are there
+/// already.
+#[allow(non_camel_case_types)]
+pub type scan<T, Op> = device::scan::scan<T, Op>;
+
+/// For `instantiate!`: the GPU code of [`select()`], [`partition`] and [`remove`] with a [`Predicate`].
+#[allow(non_camel_case_types)]
+pub type select<P> = device::select::select<P>;
 
 #[cfg(not(target_os = "cuda"))]
-pub use {cells::CellList, neighbors::NeighborList};
+mod host;
+
+#[cfg(not(target_os = "cuda"))]
+pub use host::{
+    cells::CellList,
+    histogram::{Binnable, histogram},
+    neighbors::NeighborList,
+    population::Population,
+    rearrange::{gather, permute, scatter},
+    reduce::{argmax, argmin, max, min, reduce, reduce_into, sum},
+    scan::{exclusive_scan, exclusive_scan_into, inclusive_scan, inclusive_scan_into},
+    scratch::MAX_LEN,
+    select::{Choice, partition, remove, select, select_into},
+    sort::{Key, argsort, sort, sort_by_field, sort_pairs},
+};

@@ -24,11 +24,14 @@ pub fn fence(sequentially_consistent: bool) {
     }
 }
 
-/// Call this in every turn of a loop that waits for another thread. It does not return if one has panicked.
+/// Call this in every turn of a loop that waits for another thread. It gives up once one has panicked.
 #[inline(always)]
-pub fn keep_waiting() {
+pub fn keep_waiting(_turn: u32) {
+    // Looking takes as long as the turn itself.
     #[cfg(target_os = "cuda")]
-    crate::gpu::leave_if_failed();
+    if _turn % 64 == 63 {
+        crate::gpu::leave_if_failed();
+    }
     #[cfg(not(target_os = "cuda"))]
     crate::tasks::leave_if_failed();
 }

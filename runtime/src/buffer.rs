@@ -57,13 +57,22 @@ pub struct Access<'a> {
 impl Buffer {
     pub fn new(device: &Device, resource: Arc<dyn MemoryResource>, layout: Layout) -> Result<Self> {
         if device.is_gpu() && resource.kind() == MemoryKind::Host {
-            return Err(Error::Invalid(format!("{device} cannot reach the host's heap; use `Pinned` memory")));
+            return Err(Error::Invalid(format!(
+                "{device} cannot reach the host's heap; use `Pinned` memory"
+            )));
         }
         let stream = device.stream();
         let pointer = resource.allocate(layout, &stream)?;
         let uses = Mutex::new(vec![Use::new(stream, EVERYTHING, true)]);
         let generation = AtomicU64::new(0);
-        let buffer = Self(Arc::new(Allocation { pointer, layout, resource, device: device.clone(), generation, uses }));
+        let buffer = Self(Arc::new(Allocation {
+            pointer,
+            layout,
+            resource,
+            device: device.clone(),
+            generation,
+            uses,
+        }));
         recording::note_allocation(&buffer);
         Ok(buffer)
     }
@@ -97,7 +106,11 @@ impl Buffer {
 impl Access<'_> {
     /// Runs `enqueue` so that what it queues on `stream` comes after all conflicting work, and before all
     /// that conflicts later.
-    pub(crate) fn order(stream: &Stream, accesses: &[Self], enqueue: impl FnOnce() -> Result<()>) -> Result<()> {
+    pub(crate) fn order(
+        stream: &Stream,
+        accesses: &[Self],
+        enqueue: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
         for access in accesses {
             access.buffer.0.admit(stream, access)?;
         }
@@ -137,7 +150,9 @@ impl Allocation {
             merge(&mut uses, stream)?;
         }
         if access.write {
-            let covered = |other: &Use| !other.records.is_empty() && start <= other.records.start && other.records.end <= end;
+            let covered = |other: &Use| {
+                !other.records.is_empty() && start <= other.records.start && other.records.end <= end
+            };
             uses.retain(|other| other.is(stream, access) || !covered(other));
         }
         renew(&mut uses, stream, access);

@@ -42,6 +42,15 @@ pub enum Error {
         free: Option<usize>,
     },
 
+    /// Kernels appended more records than there was room for. Those that did not fit were dropped.
+    #[error("kernels needed a capacity of {needed} records, and had {capacity}")]
+    Full {
+        /// The capacity that would have held them all.
+        needed: usize,
+        /// The capacity at the time.
+        capacity: usize,
+    },
+
     /// A size is past a fixed limit.
     #[error("{what} is past the limit of {limit}")]
     TooLarge {
@@ -68,7 +77,10 @@ pub enum Error {
 impl Error {
     #[doc(hidden)]
     pub fn too_many_bytes(count: usize, width: usize) -> Self {
-        Self::TooLarge { what: format!("the size of {count} elements of {width} bytes"), limit: isize::MAX as usize }
+        Self::TooLarge {
+            what: format!("the size of {count} elements of {width} bytes"),
+            limit: isize::MAX as usize,
+        }
     }
 }
 

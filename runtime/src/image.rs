@@ -55,7 +55,8 @@ impl Image {
 
     fn parse(&self, section: &'static str) -> Option<Entry> {
         let (properties, code) = section.split_once('\n')?;
-        let text = |key: &str| properties.split(' ').find_map(|pair| pair.strip_prefix(key)?.strip_prefix('='));
+        let text =
+            |key: &str| properties.split(' ').find_map(|pair| pair.strip_prefix(key)?.strip_prefix('='));
         let number = |key| text(key)?.parse::<u64>().ok();
         let variant = match text("variant")? {
             "columns" => Variant::Columns,
@@ -64,7 +65,11 @@ impl Image {
         };
         (number("id")? == self.id).then_some(Entry {
             variant,
-            symbol: code.split_once(".visible .entry ").and_then(|(_, rest)| rest.split('(').next()).unwrap_or("").into(),
+            symbol: code
+                .split_once(".visible .entry ")
+                .and_then(|(_, rest)| rest.split('(').next())
+                .unwrap_or("")
+                .into(),
             fingerprint: Fingerprint { packed: number("packed")?, native: number("native")? },
             code: code.strip_prefix("//! refused ").map_or(Ok(code), Err),
         })

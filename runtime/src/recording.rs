@@ -61,12 +61,20 @@ impl Tape {
         }
         refuse("start another recording")?;
         let stream = device.stream();
-        LOG.set(Some(Log { stream: stream.clone(), steps: Vec::new(), needs: Vec::new(), allocated: Vec::new() }));
+        LOG.set(Some(Log {
+            stream: stream.clone(),
+            steps: Vec::new(),
+            needs: Vec::new(),
+            allocated: Vec::new(),
+        }));
         let (_stop, before) = (Stop, stream.steps().load(Ordering::Relaxed));
         stream.run(work)?;
-        let Log { steps, mut needs, allocated: mut scratch, .. } = LOG.take().expect("only this call stops the log");
+        let Log { steps, mut needs, allocated: mut scratch, .. } =
+            LOG.take().expect("only this call stops the log");
         if stream.steps().load(Ordering::Relaxed) - before != steps.len() as u64 {
-            return Err(Error::Invalid("another thread used the stream, and a recording holds the work of one thread only".into()));
+            return Err(Error::Invalid(
+                "another thread used the stream, and a recording holds the work of one thread only".into(),
+            ));
         }
         scratch.retain(|buffer| Arc::strong_count(&buffer.0) == 1);
         needs.retain(|need| !scratch.iter().any(|buffer| need.is(buffer)));
@@ -80,14 +88,24 @@ impl Tape {
     /// The caller must hold a borrow for each of `lent`, exclusive if it is for writing.
     pub unsafe fn replay(&mut self, lent: &[Access]) -> Result<()> {
         refuse("replay a recording")?;
-        let mut accesses: crate::launch::Accesses = self.scratch.iter().map(|buffer| buffer.all(true)).collect();
+        let mut accesses: crate::launch::Accesses =
+            self.scratch.iter().map(|buffer| buffer.all(true)).collect();
         for need in &self.needs {
-            let current = need.allocation.upgrade().map(|allocation| allocation.generation.load(Ordering::Relaxed));
+            let current =
+                need.allocation.upgrade().map(|allocation| allocation.generation.load(Ordering::Relaxed));
             if current != Some(need.generation) {
-                return Err(Error::Invalid("a container was resized or dropped since it was recorded; record again".into()));
+                return Err(Error::Invalid(
+                    "a container was resized or dropped since it was recorded; record again".into(),
+                ));
             }
-            let Some(access) = lent.iter().find(|access| need.is(access.buffer) && (access.write || !need.write)) else {
-                let how = if need.write { "writes a container that was not passed by `&mut`" } else { "reads a container that was not passed" };
+            let Some(access) =
+                lent.iter().find(|access| need.is(access.buffer) && (access.write || !need.write))
+            else {
+                let how = if need.write {
+                    "writes a container that was not passed by `&mut`"
+                } else {
+                    "reads a container that was not passed"
+                };
                 return Err(Error::Invalid(format!("the recording {how} to `replay`")));
             };
             accesses.push(access.buffer.all(need.write));
@@ -100,7 +118,9 @@ impl Tape {
 /// Fails while this thread records: what involves the host cannot be replayed.
 pub(crate) fn refuse(action: &str) -> Result<()> {
     if LOG.try_with(|log| log.borrow().is_some()) == Ok(true) {
-        return Err(Error::Invalid(format!("a recording cannot {action}; it holds launches and device copies only")));
+        return Err(Error::Invalid(format!(
+            "a recording cannot {action}; it holds launches and device copies only"
+        )));
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! The records and kernels of the suite in `tests/`. They are in a library so that they reach the GPU.
 
+pub mod algorithms;
 pub mod arrays;
 pub mod basics;
 pub mod numerics;

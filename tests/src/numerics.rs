@@ -46,3 +46,8 @@ pub fn draw(out: &mut (f32, f64, f32, f64), #[index] i: usize, seed: u64) {
     let mut random = Random::new(seed, i as u64, 3);
     *out = (random.uniform(), random.uniform(), random.normal(), random.normal());
 }
+
+#[kernel(for <f32>, <f64>)]
+pub fn invert<R: Real>(x: &mut R) {
+    *x = math::recip_normal(*x);
+}

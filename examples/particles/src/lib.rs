@@ -7,6 +7,10 @@ mod physics;
 #[cfg(not(target_os = "cuda"))]
 pub mod formats;
 #[cfg(not(target_os = "cuda"))]
+pub mod picture;
+#[cfg(not(target_os = "cuda"))]
 pub mod simulation;
 #[cfg(not(target_os = "cuda"))]
 pub mod system;
+#[cfg(not(target_os = "cuda"))]
+pub mod thermostat;

@@ -2,7 +2,6 @@
 
 mod support;
 
-use std::fs;
 use support::*;
 
 const TWO_ATOMS: &str = "title\n\n2 atoms\n3 atom types\n-5 5 xlo xhi\n-5 5 ylo yhi\n-5 5 zlo zhi\n\n\
@@ -10,13 +9,6 @@ const TWO_ATOMS: &str = "title\n\n2 atoms\n3 atom types\n-5 5 xlo xhi\n-5 5 ylo 
 
 fn start(name: &str, text: &str) -> Vec<f64> {
     table(&stdout(run_on(name, text, "--steps 0 --device cpu"))).remove(0)
-}
-
-#[track_caller]
-fn assert_refused(output: std::process::Output, expected: &str) {
-    let log = String::from_utf8_lossy(&output.stderr);
-    assert!(!output.status.success() && log.contains(expected), "`{log}` should mention `{expected}`");
-    assert!(!String::from_utf8_lossy(&output.stdout).contains("NaN"));
 }
 
 #[test]
@@ -64,6 +56,7 @@ fn what_is_damaged_or_unsupported_is_refused_with_the_line_and_the_cause() {
         ("3 4\n", "3 0\n", "line 12: expected a mass above zero"),
         ("3 4\n", "1 4\n", "line 12: `1` has a row already"),
         ("-5 5 ylo", "-2 2 ylo", "the box is 4 long in y, less than twice the cutoff of 2.5"),
+        ("14.5 0 0", "1e300 0 0", "atom 8 is more than a billion boxes away"),
         ("14.5 0 0", "6 0 0", "blown up by step 0"),
     ] {
         assert_refused(run_on("two.data", &TWO_ATOMS.replace(from, to), "--device cpu"), expected);
@@ -86,6 +79,13 @@ fn impossible_flags_are_refused() {
         ("--skin -1", "not negative"),
         ("--output state.txt", "end the name in"),
         ("--output no/such/folder.data", "cannot write"),
+        ("--thermostat langevin", "--temperature"),
+        ("--thermostat nose-hoover --temperature 0", "above zero"),
+        ("--input any.data --temperature 1", "without --thermostat"),
+        ("--trajectory frames.data", "put a * for the step"),
+        ("--trajectory a.xyz --output ./a.xyz", "named for two things"),
+        ("--trajectory ../particles/f*.data --input f100.data", "f100.data is named for two things"),
+        ("--picture melt.png", "in .svg"),
         ("--input no-such.data", "no-such.data"),
     ] {
         assert_refused(command(flags).output().unwrap(), expected);
@@ -100,28 +100,18 @@ fn impossible_flags_are_refused() {
 
 #[test]
 fn a_run_continues_from_its_own_output_in_either_format() {
-    let (folder, mixture) = (tempfile::tempdir().unwrap(), data("mixture-1000.data"));
-    let straight = table(&stdout(run_on("in.data", &mixture, "--steps 40"))).remove(1);
+    let folder = Folder::with("in.data", &data("mixture-1000.data"));
+    let straight = folder.rows("--input in.data --steps 40").remove(1);
     for name in ["half.data", "half.extxyz"] {
-        let path = folder.path().join(name);
-        fs::write(folder.path().join("in.data"), &mixture).unwrap();
-        stdout(
-            command("--steps 20 --input in.data --output").arg(name).current_dir(&folder).output().unwrap(),
-        );
-        let continued =
-            table(&stdout(run_on(name, &fs::read_to_string(path).unwrap(), "--steps 20"))).remove(1);
+        folder.rows(&format!("--steps 20 --input in.data --output {name}"));
+        let continued = folder.rows(&format!("--steps 20 --input {name}")).remove(1);
         assert!((1..6).all(|k| (continued[k] - straight[k]).abs() < 1e-10), "{name}: {continued:?}");
     }
 }
 
 #[test]
 fn output_keeps_ids_the_box_and_images() {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("in.data"), TWO_ATOMS).unwrap();
-    stdout(command("--steps 0 --input in.data --output in.data").current_dir(&folder).output().unwrap());
-    assert!(
-        fs::read_to_string(folder.path().join("in.data"))
-            .unwrap()
-            .contains("\n70 3 -4.0 0.0 0.0 0 0 0\n8 1 4.5 0.0 0.0 1 0 0\n")
-    );
+    let folder = Folder::with("in.data", TWO_ATOMS);
+    folder.rows("--steps 0 --input in.data --output in.data");
+    assert!(folder.text("in.data").contains("\n70 3 -4.0 0.0 0.0 0 0 0\n8 1 4.5 0.0 0.0 1 0 0\n"));
 }

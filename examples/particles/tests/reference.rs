@@ -5,16 +5,9 @@ mod support;
 use gpu_layout::Real;
 use particles::{
     formats,
-    simulation::{Settings, Simulation},
+    simulation::{Settings, Simulation, Start},
 };
 use support::*;
-
-fn assert_close(found: f64, expected: f64, tolerance: f64, what: &str) {
-    assert!(
-        (found - expected).abs() <= tolerance * expected.abs().max(1.0),
-        "{what}: {found} should be {expected}"
-    );
-}
 
 fn check_rows(input: &str, reference: &str, double_tolerance: f64) {
     let expected = table(&data(reference));
@@ -60,7 +53,8 @@ fn forces<R: Real>(device: &gpu_layout::Device, place: fn(f64) -> f64) -> Vec<(f
         (formats::read(&folder().join("melt-864.data")).unwrap(), table(&data("melt-864.forces.csv")));
     system.atoms.iter_mut().for_each(|atom| atom.pos = atom.pos.map(place));
     let ids = Vec::from_iter(system.atoms.iter().map(|atom| atom.id as usize));
-    let forces = Simulation::<R>::new(device, system, Settings::default()).unwrap().forces().unwrap();
+    let forces =
+        Simulation::<R>::new(device, Start::Given(system), Settings::default()).unwrap().forces().unwrap();
     assert_eq!(forces.len(), expected.len());
     forces
         .iter()

@@ -81,14 +81,14 @@ pub fn kernel(kernel: &Kernel) -> TokenStream {
 }
 
 fn implementation(
-    Kernel { function, library, block, parameters: list, .. }: &Kernel,
+    Kernel { function, library, block, resident, parameters: list, .. }: &Kernel,
     marker: &TokenStream,
 ) -> TokenStream {
     let sig = &function.sig;
     let (name, (declared, passed)) = (sig.ident.to_string(), parameters(&sig.generics));
     let statics = sig.generics.type_params().map(|parameter| &parameter.ident);
     let predicates = sig.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
-    let block = block.iter();
+    let (block, resident) = (block.iter(), resident.iter());
 
     let mut body = without_parameter_attributes(function);
     body.vis = syn::Visibility::Inherited;
@@ -114,6 +114,7 @@ fn implementation(
             type Params = #types;
             const NAME: &'static str = #name;
             #(const BLOCK: usize = #block;)*
+            #(const RESIDENT: usize = #resident;)*
 
             #[inline(always)]
             unsafe fn call(#pattern: <Self::Params as #library::__private::Param>::Item<'_>) {

@@ -17,6 +17,7 @@ pub struct Kernel<'a> {
     /// The path to the `gpu_layout` crate.
     pub library: Path,
     pub block: Option<Expr>,
+    pub resident: Option<Expr>,
     pub instances: Vec<AngleBracketedGenericArguments>,
     pub parameters: Vec<Parameter<'a>>,
 }
@@ -47,8 +48,14 @@ impl<'a> Kernel<'a> {
     pub fn new(options: TokenStream, function: &'a ItemFn) -> Result<Self, (syn::Error, Path)> {
         let mut errors = Errors::default();
         let library = parse_quote!(::gpu_layout);
-        let mut kernel =
-            Self { function, library, block: None, instances: Vec::new(), parameters: Vec::new() };
+        let mut kernel = Self {
+            function,
+            library,
+            block: None,
+            resident: None,
+            instances: Vec::new(),
+            parameters: Vec::new(),
+        };
         (|input: ParseStream| kernel.options(input))
             .parse2(options)
             .unwrap_or_else(|error| errors.push(error));
@@ -90,13 +97,17 @@ impl<'a> Kernel<'a> {
                 self.instances.push(input.parse()?);
             } else if input.peek(Token![crate]) {
                 self.library = library(input)?;
-            } else if input.fork().parse::<syn::Ident>().is_ok_and(|name| name == "block") {
-                input.parse::<syn::Ident>()?;
+            } else if input
+                .fork()
+                .parse::<syn::Ident>()
+                .is_ok_and(|name| name == "block" || name == "resident")
+            {
+                let name: syn::Ident = input.parse()?;
                 input.parse::<Token![=]>()?;
-                self.block = Some(input.parse()?);
+                *(if name == "block" { &mut self.block } else { &mut self.resident }) = Some(input.parse()?);
             } else {
                 return Err(
-                    input.error("unknown option; write `for <f32>, <f64>`, `block = 128` or `crate = path`")
+                    input.error("unknown option; write `for <f32>, <f64>`, `block = 128`, `resident = 4` or `crate = path`")
                 );
             }
             if !input.is_empty() {

@@ -55,7 +55,9 @@ impl<T: GpuLayout, I: Coordinates> GpuArray<T, I> {
 
     /// A copy, from the same allocator.
     pub fn try_clone(&self) -> Result<Self> {
-        Self::build(self.device(), self.extent(), self.buffer.resource().clone(), |mut all| all.copy_from(self))
+        Self::build(self.device(), self.extent(), self.buffer.resource().clone(), |mut all| {
+            all.copy_from(self)
+        })
     }
 
     /// `initialise` must write every record, and read none.
@@ -71,11 +73,17 @@ impl<T: GpuLayout, I: Coordinates> GpuArray<T, I> {
             let plane = row.checked_mul(height)?;
             Some(([row, plane], plane.checked_mul(depth)?))
         };
-        let too_large = || Error::TooLarge { what: format!("the size of an array of {extent:?}"), limit: isize::MAX as usize };
+        let too_large = || Error::TooLarge {
+            what: format!("the size of an array of {extent:?}"),
+            limit: isize::MAX as usize,
+        };
         let (pitch, records) = pitches().ok_or_else(too_large)?;
         let Placement { mapping, memory, .. } = Placement::new::<T, Soa>(records)?;
         let buffer = Buffer::new(device, resource, memory)?;
-        let window = Window::new(Mapping { base: buffer.base(), ..mapping }, Region { extent: extent.widen(1), pitch });
+        let window = Window::new(
+            Mapping { base: buffer.base(), ..mapping },
+            Region { extent: extent.widen(1), pitch },
+        );
         let mut array = Self { buffer, window, records: PhantomData };
         initialise(array.as_mut_slice()).map(|()| array)
     }

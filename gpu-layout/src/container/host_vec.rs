@@ -47,7 +47,8 @@ impl<T: GpuLayout> HostVec<T> {
     ///
     /// If the size overflows, as do all methods that grow.
     pub fn with_capacity(capacity: usize) -> Self {
-        let Placement { capacity, memory, .. } = Placement::new::<T, Soa>(capacity).expect("capacity overflow");
+        let Placement { capacity, memory, .. } =
+            Placement::new::<T, Soa>(capacity).expect("capacity overflow");
         Self { lines: vec![Line(MaybeUninit::uninit()); memory.size() / LINE], capacity, ..Self::new() }
     }
 

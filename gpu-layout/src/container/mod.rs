@@ -1,6 +1,8 @@
 //! The owners of records on a device, and the host's handles to parts of them.
 
+mod append;
 mod array;
+mod erased;
 mod host_vec;
 #[cfg(feature = "ndarray")]
 mod ndarray;
@@ -12,6 +14,7 @@ pub(crate) mod span;
 pub(crate) mod total;
 mod vec;
 
+pub use append::Append;
 pub use array::{GpuArray, GpuArray2, GpuArray3};
 pub use host_vec::{Columns, ColumnsMut, HostVec};
 pub(crate) use records::{Operand, Readable, Writable};

@@ -110,10 +110,14 @@ impl<'a, A: Records<Index = usize>> Prefix<'a, A> {
     /// The first `len[0]` of `records`, or all of them if there are fewer. `len` must hold one number.
     pub fn new(records: A, len: impl Records<Item = u64, Index = usize> + 'a) -> Result<Self> {
         let len = len.into_slice();
-        if len.len() != 1 {
-            return Err(Error::LengthMismatch(format!("a length on the device is one number, not {}", len.len())));
-        }
-        Ok(Self { records, len })
+        expect_one_length(len).map(|()| Self { records, len })
+    }
+}
+
+pub(super) fn expect_one_length(len: GpuSlice<u64>) -> Result<()> {
+    match len.len() {
+        1 => Ok(()),
+        count => Err(Error::LengthMismatch(format!("a length on the device is one number, not {count}"))),
     }
 }
 
@@ -133,7 +137,10 @@ pub trait Readable {
         Self: 'a;
 }
 
-#[diagnostic::on_unimplemented(message = "the kernel writes this argument, and `{Self}` can only be read", note = "pass it by `&mut`")]
+#[diagnostic::on_unimplemented(
+    message = "the kernel writes this argument, and `{Self}` can only be read",
+    note = "pass it by `&mut`"
+)]
 pub trait Writable: Readable {}
 
 impl<A: Records> Readable for A {

@@ -145,8 +145,17 @@ impl<T: GpuLayout, L: Layout> Mirrored<T, L> {
     }
 
     /// An empty buffer, with a resource for each side.
-    pub fn new_in(device: &Device, host_side: impl MemoryResource, device_side: impl MemoryResource) -> Result<Self> {
-        Ok(Self { host: ZeroCopy::new_in(device, host_side)?, device: GpuVec::new_in(device, device_side)?, stale: None, copies: 0 })
+    pub fn new_in(
+        device: &Device,
+        host_side: impl MemoryResource,
+        device_side: impl MemoryResource,
+    ) -> Result<Self> {
+        Ok(Self {
+            host: ZeroCopy::new_in(device, host_side)?,
+            device: GpuVec::new_in(device, device_side)?,
+            stale: None,
+            copies: 0,
+        })
     }
 
     /// `len` copies of a record.

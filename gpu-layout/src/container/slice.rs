@@ -2,8 +2,8 @@
 
 use super::span::{Moved, Span};
 use crate::{
-    Coordinates, Device, FieldList, GpuLayout, LaunchShape, PitchedPtr, Result, Scalar, Selection, Split, View,
-    ViewMut, memory::DevicePtr, view::Window,
+    Coordinates, Device, FieldList, GpuLayout, LaunchShape, PitchedPtr, Result, Scalar, Selection, Split,
+    View, ViewMut, memory::DevicePtr, view::Window,
 };
 use gpu_layout_runtime::mapping::{Mapping, Offset, Region};
 use std::{fmt, marker::PhantomData, ops::RangeBounds};
@@ -77,9 +77,11 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSlice<'a, T, I> {
     /// Downloads the records, row by row.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let (mut records, len) = (Vec::<T>::new(), self.len());
-        let too_much = |_| crate::Error::OutOfMemory { requested: len.saturating_mul(size_of::<T>()), free: None };
+        let too_much =
+            |_| crate::Error::OutOfMemory { requested: len.saturating_mul(size_of::<T>()), free: None };
         records.try_reserve_exact(len).map_err(too_much)?;
-        let room = Window::new(Mapping::structs(records.as_mut_ptr().cast(), size_of::<T>()), Region::line(len));
+        let room =
+            Window::new(Mapping::structs(records.as_mut_ptr().cast(), size_of::<T>()), Region::line(len));
         // SAFETY: the room is the vector's spare capacity, and a download that succeeds has filled it.
         unsafe {
             self.span.download(room, Moved::all::<T>())?;
@@ -95,7 +97,11 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSlice<'a, T, I> {
     }
 
     /// Downloads the chosen fields, and leaves the others as they are.
-    pub fn download_fields<'h, S: FieldList<Record = T>>(&self, host: impl Into<ViewMut<'h, T>>, fields: Selection<S>) -> Result<()> {
+    pub fn download_fields<'h, S: FieldList<Record = T>>(
+        &self,
+        host: impl Into<ViewMut<'h, T>>,
+        fields: Selection<S>,
+    ) -> Result<()> {
         // SAFETY: both hold `T`, and the view is exclusive.
         unsafe { self.span.download(host.into().window, Moved::some(fields)) }
     }

@@ -2,9 +2,9 @@
 
 use super::{
     GpuSlice, Records,
-    span::{Moved, Span, side},
+    span::{Moved, Span},
 };
-use crate::{Coordinates, Error, FieldList, GpuLayout, Result, Selection, Split, View, ViewMut};
+use crate::{Coordinates, FieldList, GpuLayout, Result, Selection, Split, View, ViewMut};
 use gpu_layout_runtime::mapping::Offset;
 use std::{fmt, marker::PhantomData, ops::RangeBounds};
 
@@ -65,7 +65,9 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSliceMut<'a, T, I> {
 
     /// Overwrites one record.
     pub fn set(&mut self, index: I, record: T) -> Result<()> {
-        let one = self.span.narrowed(self.span.window.part(index.widen(0), [1; 3]), format_args!("index {index:?}"))?;
+        let one = self
+            .span
+            .narrowed(self.span.window.part(index.widen(0), [1; 3]), format_args!("index {index:?}"))?;
         // SAFETY: it is one of our records.
         unsafe { one.fill(record) }
     }
@@ -84,7 +86,11 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSliceMut<'a, T, I> {
     }
 
     /// Uploads the chosen fields, and leaves the others as they are.
-    pub fn upload_fields<'h, S: FieldList<Record = T>>(&mut self, host: impl Into<View<'h, T>>, fields: Selection<S>) -> Result<()> {
+    pub fn upload_fields<'h, S: FieldList<Record = T>>(
+        &mut self,
+        host: impl Into<View<'h, T>>,
+        fields: Selection<S>,
+    ) -> Result<()> {
         // SAFETY: both hold `T`.
         unsafe { self.span.upload(host.into().window, Moved::some(fields)) }
     }
@@ -97,7 +103,11 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSliceMut<'a, T, I> {
     }
 
     /// Copies the chosen fields, and leaves the others as they are.
-    pub fn copy_fields_from<S: FieldList<Record = T>>(&mut self, source: impl Records<Item = T>, fields: Selection<S>) -> Result<()> {
+    pub fn copy_fields_from<S: FieldList<Record = T>>(
+        &mut self,
+        source: impl Records<Item = T>,
+        fields: Selection<S>,
+    ) -> Result<()> {
         // SAFETY: both hold `T`.
         unsafe { self.span.copy_from(source.into_slice().span, Moved::some(fields)) }
     }
@@ -114,7 +124,10 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSliceMut<'a, T, I> {
     }
 
     /// The part that `narrow` picks from a reading slice of the same records.
-    fn narrowed<J>(self, narrow: impl FnOnce(GpuSlice<'a, T, I>) -> Result<GpuSlice<'a, T, J>>) -> Result<GpuSliceMut<'a, T, J>> {
+    fn narrowed<J>(
+        self,
+        narrow: impl FnOnce(GpuSlice<'a, T, I>) -> Result<GpuSlice<'a, T, J>>,
+    ) -> Result<GpuSliceMut<'a, T, J>> {
         // SAFETY: this slice is consumed, and callers return a part of what they are given.
         unsafe { Ok(GpuSliceMut::new(narrow(GpuSlice::new(self.span))?.span)) }
     }
@@ -126,29 +139,20 @@ impl<T: GpuLayout> GpuSliceMut<'_, T> {
         self.narrowed(|all| all.slice(range))
     }
 
-    /// Sets record `i` to `source[indices[i]]`, moving each column once. An index past the end gives the last
-    /// record of `source`. The indices must be a plain column, as long as this slice.
-    pub fn gather_clamped(&mut self, source: impl Records<Item = T, Index = usize>, indices: impl Records<Item = u32, Index = usize>) -> Result<()> {
-        let (source, indices, what) = (source.into_slice(), indices.into_slice(), format_args!("the arguments of a gather"));
-        source.device().expect_same(self.as_slice().device(), what)?;
-        source.device().expect_same(indices.device(), what)?;
-        if indices.len() != self.len() || (source.is_empty() && !self.is_empty()) {
-            let (from, by, to) = (source.len(), indices.len(), self.len());
-            return Err(Error::LengthMismatch(format!("cannot gather {to} records from {from} by {by} indices")));
-        }
-        let Some(order) = indices.as_device_ptr() else {
-            return Err(Error::Invalid("the indices of a gather must be a plain column; store them as `Soa`".into()));
-        };
-        let transfer = Moved::all::<T>().to(self.span.window, side(source.span.window).ordered(order.as_raw()));
-        let accesses = [source.span.access(false), indices.span.access(false), self.span.access(true)];
-        // SAFETY: there is an index for each record, the transfer clamps it, and this slice is exclusive.
-        unsafe { transfer.copy(&self.span.stream(), &accesses) }
+    /// A second handle to the same records.
+    ///
+    /// # Safety
+    ///
+    /// No launch or copy may reach one record through both, unless it only reads it.
+    pub unsafe fn alias(&self) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { Self::new(self.span) }
     }
 
     /// The records before `middle`, and the rest. The two can be in use on different streams at once.
     pub fn split_at(self, middle: usize) -> Result<(Self, Self)> {
         // SAFETY: the copy and the original are narrowed to disjoint ranges.
-        let copy = unsafe { Self::new(self.span) };
+        let copy = unsafe { self.alias() };
         Ok((copy.slice(..middle)?, self.slice(middle..)?))
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     Error, FieldList, GpuLayout, Result, Selection, Stream, description,
-    record::leaf::Cursor,
+    record::leaf::{Cursor, for_each_leaf},
     view::Window,
 };
 use gpu_layout_runtime::{
@@ -27,7 +27,10 @@ pub(crate) struct Moved {
 
 impl Moved {
     pub fn all<T: GpuLayout>() -> Self {
-        Self { columns: description::columns(&[(Offset::ZERO, T::SHAPE)]), record_bytes: Some(size_of::<T>()) }
+        Self {
+            columns: description::columns(&[(Offset::ZERO, T::SHAPE)]),
+            record_bytes: Some(size_of::<T>()),
+        }
     }
 
     pub fn some<S: FieldList>(fields: Selection<S>) -> Self {
@@ -37,7 +40,14 @@ impl Moved {
     /// A transfer that fills `target`.
     pub fn to(self, target: Window, source: Side) -> Transfer {
         let Self { columns, record_bytes } = self;
-        Transfer { source, target: side(target), count: target.region.count(), columns, record_bytes }
+        Transfer {
+            source,
+            target: side(target),
+            count: target.region.count(),
+            columns,
+            record_bytes,
+            constant: None,
+        }
     }
 
     /// The same between windows, which must have one shape unless either is a plain list of records.
@@ -47,9 +57,27 @@ impl Moved {
         if from.extent == to.extent || (from.count() == to.count() && (is_list(from) || is_list(to))) {
             return Ok(self.to(target, side(source)));
         }
-        let shape = |region: Region| if is_list(region) { format!("{}", region.count()) } else { format!("{:?}", region.extent) };
-        Err(Error::LengthMismatch(format!("cannot copy {} records over {}", shape(from), shape(to))))
+        let (from, to) = (shape(from.extent), shape(to.extent));
+        Err(Error::LengthMismatch(format!("cannot copy {from} records over {to}")))
     }
+}
+
+/// An extent, for a message.
+pub(crate) fn shape(extent: [usize; 3]) -> String {
+    match extent {
+        [len, 1, 1] => format!("{len}"),
+        [width, height, 1] => format!("{width} x {height}"),
+        [width, height, depth] => format!("{width} x {height} x {depth}"),
+    }
+}
+
+/// The byte that all of a record's leaves are made of, if there is one.
+fn only_byte<T: GpuLayout>(record: &T) -> Option<u8> {
+    let (mut first, mut alike) = (None, true);
+    for_each_leaf(record, |bits, bytes| {
+        alike &= bits.to_le_bytes()[..bytes].iter().all(|byte| byte == first.get_or_insert(*byte));
+    });
+    first.filter(|_| alike)
 }
 
 pub(crate) fn side(window: Window) -> Side {
@@ -77,14 +105,8 @@ impl<'a> Span<'a> {
 
     /// A part of the window, or an error that says `what` was asked for.
     pub(crate) fn narrowed(self, part: Option<Window>, what: impl Debug) -> Result<Self> {
-        let outside = || {
-            let shape = match self.window.region.extent {
-                [len, 1, 1] => format!("{len} records"),
-                [width, height, 1] => format!("{width} x {height} records"),
-                [width, height, depth] => format!("{width} x {height} x {depth} records"),
-            };
-            Error::OutOfRange(format!("{what:?} is out of range for {shape}"))
-        };
+        let extent = self.window.region.extent;
+        let outside = || Error::OutOfRange(format!("{what:?} is out of range for {} records", shape(extent)));
         Ok(Self { window: part.ok_or_else(outside)?, ..self })
     }
 
@@ -110,7 +132,11 @@ impl<'a> Span<'a> {
     pub(crate) unsafe fn copy_from(self, source: Span, moved: Moved) -> Result<()> {
         source.buffer.device().expect_same(self.buffer.device(), format_args!("the two ends of a copy"))?;
         // SAFETY: the caller's promise, which also keeps the two from overlapping.
-        unsafe { moved.between(source.window, self.window)?.copy(&self.stream(), &[source.access(false), self.access(true)]) }
+        unsafe {
+            moved
+                .between(source.window, self.window)?
+                .copy(&self.stream(), &[source.access(false), self.access(true)])
+        }
     }
 
     /// # Safety
@@ -120,6 +146,12 @@ impl<'a> Span<'a> {
         let one = [record];
         let source = side(crate::View::from(&one).window);
         // SAFETY: the caller's promise; `one` outlives the call.
-        unsafe { Moved::all::<T>().to(self.window, source).fill(&self.stream(), &[self.access(true)]) }
+        unsafe {
+            Moved::all::<T>().to(self.window, source).fill(
+                only_byte(&record),
+                &self.stream(),
+                &[self.access(true)],
+            )
+        }
     }
 }

@@ -42,7 +42,9 @@ impl<T: GpuLayout, Op: Operator<T>> Total<T, Op> {
         let span = self.groups.as_slice().span;
         call.on(span.buffer.device())?;
         call.accesses.push(span.access(true));
-        call.words.extend([span.window.mapping.base.expose_provenance(), span.window.mapping.lanes].map(|word| word as u64));
+        call.words.extend(
+            [span.window.mapping.base.expose_provenance(), span.window.mapping.lanes].map(|word| word as u64),
+        );
         call.totals.push(GroupCount { before: self.used, used: &mut self.used, buffer: span.buffer });
         Ok(())
     }

@@ -6,6 +6,7 @@ use super::{
 };
 use crate::{
     Description, Device, Error, GpuLayout, Layout, Result, Soa, View,
+    accumulate::{Add, Number, Operator},
     layout::Placement,
     memory::{MemoryResource, PolymorphicAllocator, StreamOrdered},
     view::Window,
@@ -58,14 +59,30 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
     }
 
     /// The same, from a resource or an allocator.
-    pub fn with_capacity_in(device: &Device, capacity: usize, allocator: impl MemoryResource) -> Result<Self> {
+    pub fn with_capacity_in(
+        device: &Device,
+        capacity: usize,
+        allocator: impl MemoryResource,
+    ) -> Result<Self> {
         Self::allocate(device, capacity, Arc::new(allocator))
+    }
+
+    /// The same, on the device of some other records, and from their allocator.
+    pub fn with_capacity_beside(other: impl Records, capacity: usize) -> Result<Self> {
+        let buffer = other.into_slice().span.buffer;
+        Self::allocate(buffer.device(), capacity, buffer.resource().clone())
     }
 
     fn allocate(device: &Device, capacity: usize, resource: Arc<dyn MemoryResource>) -> Result<Self> {
         let Placement { mapping, capacity, memory } = Placement::new::<T, L>(capacity)?;
         let buffer = Buffer::new(device, resource, memory)?;
-        Ok(Self { mapping: Mapping { base: buffer.base(), ..mapping }, buffer, len: 0, capacity, records: PhantomData })
+        Ok(Self {
+            mapping: Mapping { base: buffer.base(), ..mapping },
+            buffer,
+            len: 0,
+            capacity,
+            records: PhantomData,
+        })
     }
 
     /// Uploads a slice.
@@ -91,7 +108,7 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
     }
 
     fn copy_with_capacity<M: Layout>(&self, capacity: usize) -> Result<GpuVec<T, M>> {
-        let mut copy = GpuVec::allocate(self.device(), capacity, self.buffer.resource().clone())?;
+        let mut copy = GpuVec::with_capacity_beside(self, capacity)?;
         copy.extend_from(self).map(|()| copy)
     }
 
@@ -127,11 +144,16 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
 
     /// Makes room for `additional` more records, at least doubling the capacity if there is memory for that.
     pub fn reserve(&mut self, additional: usize) -> Result<()> {
-        let needed = self.len.checked_add(additional).ok_or_else(|| Error::too_many_bytes(additional, size_of::<T>()))?;
+        let needed = self
+            .len
+            .checked_add(additional)
+            .ok_or_else(|| Error::too_many_bytes(additional, size_of::<T>()))?;
         if needed > self.capacity {
             let generous = needed.max(2 * self.capacity);
             *self = self.copy_with_capacity(generous).or_else(|error| match error {
-                Error::OutOfMemory { .. } | Error::TooLarge { .. } if generous > needed => self.copy_with_capacity(needed),
+                Error::OutOfMemory { .. } | Error::TooLarge { .. } if generous > needed => {
+                    self.copy_with_capacity(needed)
+                }
                 other => Err(other),
             })?;
         }
@@ -194,11 +216,25 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
         self.grow(source.len(), |room| unsafe { room.copy_from(source.span, Moved::all::<T>()) })
     }
 
+    /// Appends `source[indices[i]]` for each `i`, as [`GpuSliceMut::gather_clamped`] takes them.
+    pub fn extend_gathered(
+        &mut self,
+        source: impl Records<Item = T, Index = usize>,
+        indices: impl Records<Item = u32, Index = usize>,
+    ) -> Result<()> {
+        let indices = indices.into_slice();
+        // SAFETY: `grow` gives room for records of this type. A gather reads none of it, and writes all.
+        self.grow(indices.len(), |room| unsafe { GpuSliceMut::new(room) }.gather_clamped(source, indices))
+    }
+
     /// Lengthens the vector by `count`, if `initialise` succeeds in filling the new part.
     fn grow(&mut self, count: usize, initialise: impl FnOnce(Span) -> Result<()>) -> Result<()> {
         if count != 0 {
             self.reserve(count)?;
-            initialise(Span { buffer: &self.buffer, window: Window::new(self.mapping.skip(self.len), Region::line(count)) })?;
+            initialise(Span {
+                buffer: &self.buffer,
+                window: Window::new(self.mapping.skip(self.len), Region::line(count)),
+            })?;
             self.change_len(self.len + count);
         }
         Ok(())
@@ -243,6 +279,18 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
     }
 
     container_methods!(usize);
+}
+
+impl<T: Number, L: Layout> GpuVec<T, L> {
+    /// Truncates, or appends numbers of no particular value. On a GPU this writes nothing.
+    pub fn resize_for_overwrite(&mut self, len: usize) -> Result<()> {
+        if !self.device().is_gpu() {
+            return self.resize(len, Add::IDENTITY);
+        }
+        self.truncate(len);
+        // A GPU's memory always holds some bits, and any bits are a number.
+        self.grow(len - self.len, |_| Ok(()))
+    }
 }
 
 /// The methods that vectors and arrays share, all by way of `as_slice`.

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     Device, Error, Result,
     accumulate::{LANES, MAX_GROUPS, group_len},
-    container::{Operand, total::GroupCount},
+    container::{Operand, span::shape, total::GroupCount},
     team::launch::Plan,
 };
 use gpu_layout_runtime::{
@@ -84,7 +84,10 @@ impl<'a> Call<'a> {
 
     pub(crate) fn on(&mut self, device: &'a Device) -> Result<()> {
         let (first, name) = *self.device.get_or_insert((device, self.parameter));
-        first.expect_same(device, format_args!("`{name}` and `{}` of kernel `{}`", self.parameter, self.kernel))
+        first.expect_same(
+            device,
+            format_args!("`{name}` and `{}` of kernel `{}`", self.parameter, self.kernel),
+        )
     }
 
     /// Passes records as a window.
@@ -108,20 +111,21 @@ impl<'a> Call<'a> {
         let (kernel, parameter) = (self.kernel, self.parameter);
         let (expected, name) = *self.extent.get_or_insert((extent, parameter));
         if extent != expected {
-            let shape = |extent: [usize; 3]| match extent {
-                [len, 1, 1] => format!("{len}"),
-                [width, height, 1] => format!("{width} x {height}"),
-                [width, height, depth] => format!("{width} x {height} x {depth}"),
-            };
             let (expected, found) = (shape(expected), shape(extent));
-            return Err(Error::LengthMismatch(format!("kernel `{kernel}`: `{name}` has {expected} records, but `{parameter}` has {found}")));
+            return Err(Error::LengthMismatch(format!(
+                "kernel `{kernel}`: `{name}` has {expected} records, but `{parameter}` has {found}"
+            )));
         }
         self.offsets |= operand.span.window.mapping.first;
         match (self.window(operand, write)?, self.limit) {
             (0, _) => {}
             (limit, 0) => self.limit = limit,
             (limit, earlier) if limit == earlier => {}
-            _ => return Err(Error::LengthMismatch(format!("kernel `{kernel}`: its arguments are limited by different lengths"))),
+            _ => {
+                return Err(Error::LengthMismatch(format!(
+                    "kernel `{kernel}`: its arguments are limited by different lengths"
+                )));
+            }
         }
         Ok(())
     }
@@ -148,13 +152,25 @@ impl<'a> Call<'a> {
         run: [CpuEntry; 2],
     ) -> Result<()> {
         let Some((device, _)) = self.device else {
-            return Err(Error::Invalid(format!("kernel `{}` has no container to say where it runs", self.kernel)));
+            return Err(Error::Invalid(format!(
+                "kernel `{}` has no container to say where it runs",
+                self.kernel
+            )));
         };
         let extent = self.extent.map_or([0, 1, 1], |(extent, _)| extent);
         let ([width, height, depth], count) = (extent, extent.iter().product::<usize>());
-        let rank = if depth != 1 { 3 } else if height != 1 { 2 } else { 1 };
+        let rank = if depth != 1 {
+            3
+        } else if height != 1 {
+            2
+        } else {
+            1
+        };
         if signature.rank == 2 && rank == 3 {
-            return Err(Error::LengthMismatch(format!("kernel `{}` has a 2-D index, and was given a 3-D array", self.kernel)));
+            return Err(Error::LengthMismatch(format!(
+                "kernel `{}` has a 2-D index, and was given a 3-D array",
+                self.kernel
+            )));
         }
         let flat = self.flat && rank <= signature.rank;
         let mut gpu = GpuWork {
@@ -191,15 +207,22 @@ impl<'a> Call<'a> {
                 let columns = if width < block / 2 { width.next_power_of_two() } else { block };
                 gpu.block = [columns, block / columns];
                 let bands = height.div_ceil(gpu.block[1] * batch) * depth;
-                gpu.grid = [width.div_ceil(columns), bands.min(MAX_GRID_HEIGHT), bands.div_ceil(MAX_GRID_HEIGHT)];
+                gpu.grid =
+                    [width.div_ceil(columns), bands.min(MAX_GRID_HEIGHT), bands.div_ceil(MAX_GRID_HEIGHT)];
             }
         }
 
         let header = [domain[0], domain[1], domain[2], self.limit, gpu.shared_bytes];
         self.words[1..HEADER_WORDS].copy_from_slice(&header.map(|word| word as u64));
-        assert_eq!(self.words.len(), HEADER_WORDS + signature.words, "each argument writes the words of its parameter");
+        assert_eq!(
+            self.words.len(),
+            HEADER_WORDS + signature.words,
+            "each argument writes the words of its parameter"
+        );
         // SAFETY: the words match the parameters, and each argument's borrow is behind its access.
-        let queued = unsafe { Launch { words: std::mem::take(&mut self.words), gpu, cpu }.submit(&stream, &self.accesses) };
+        let queued = unsafe {
+            Launch { words: std::mem::take(&mut self.words), gpu, cpu }.submit(&stream, &self.accesses)
+        };
         queued.inspect_err(|_| self.totals.iter_mut().for_each(GroupCount::restore))
     }
 }

@@ -34,11 +34,26 @@ pub(super) unsafe fn run<K: Kernel, const FLAT: bool>(words: &[u64], tasks: Rang
                 }
             }};
         }
-        with_features!(FLAT, "avx512f", "avx512bw", "avx512dq", "avx512vl", "fma", "bmi2");
+        with_features!(
+            FLAT && !K::Params::SIGNATURE.has(TEAM),
+            "avx512f",
+            "avx512bw",
+            "avx512dq",
+            "avx512vl",
+            "fma",
+            "bmi2"
+        );
         with_features!(true, "avx2", "fma", "bmi2");
     }
-    // SAFETY: the caller's promise.
-    unsafe { run_here::<K, FLAT>(words, tasks) }
+    // SAFETY: the caller's promise. The general loop takes plain columns too, and few x86 processors get this
+    // far, so they do without another copy of the kernel to compile.
+    unsafe {
+        if const { FLAT && cfg!(target_arch = "x86_64") } {
+            run::<K, false>(words, tasks);
+        } else {
+            run_here::<K, FLAT>(words, tasks);
+        }
+    }
 }
 
 #[inline(always)]
@@ -86,7 +101,8 @@ unsafe fn group_total<K: Kernel>(shared: &Shared<K>, region: Region, group: usiz
     unsafe {
         while row < end {
             for (lane, partial) in lanes.iter_mut().enumerate().take(end - row) {
-                let at = if len == region.extent[0] { [row + lane, 0, 0] } else { region.position(row + lane) };
+                let at =
+                    if len == region.extent[0] { [row + lane, 0, 0] } else { region.position(row + lane) };
                 invoke::<K, 1>(shared, partial, Position::new(at));
             }
             row += LANES;

@@ -60,10 +60,11 @@ macro_rules! __register_kernel {
                         ::core::arch::asm!(
                             ::core::concat!(
                                 "// gpu-layout name=", ::core::module_path!(), "::", ::core::stringify!($name),
-                                " variant=", ::core::stringify!($variant), " id={} block={} packed={} native={}"
+                                " variant=", ::core::stringify!($variant), " id={} block={} resident={} packed={} native={}"
                             ),
                             const __ID,
                             const <$kernel as __Traits>::BLOCK,
+                            const <$kernel as __Traits>::RESIDENT,
                             const <<$kernel as __Traits>::Params as __Param>::SIGNATURE.packed_hash,
                             const <<$kernel as __Traits>::Params as __Param>::SIGNATURE.native_hash,
                             options(nomem, nostack),

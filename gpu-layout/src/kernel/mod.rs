@@ -31,6 +31,8 @@ pub trait Kernel: 'static {
 
     const NAME: &'static str;
     const BLOCK: usize = 256;
+    /// The blocks that a multiprocessor should have registers for, or 0.
+    const RESIDENT: usize = 0;
 
     /// Evaluating this reports a kernel that cannot work.
     const CHECK: () = <Self::Params as Param>::SIGNATURE.check(Self::BLOCK);

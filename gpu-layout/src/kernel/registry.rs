@@ -27,5 +27,7 @@ pub fn register<K: Kernel>(image: &'static Image) -> &'static Image {
 
 pub(super) fn image<K: Kernel>() -> &'static Image {
     let known = IMAGES.read().unwrap_or_else(PoisonError::into_inner).get(&TypeId::of::<K>()).copied();
-    known.unwrap_or_else(|| register::<K>(Box::leak(Box::new(Image::new(type_name::<K>(), 0, NOT_INSTANTIATED)))))
+    known.unwrap_or_else(|| {
+        register::<K>(Box::leak(Box::new(Image::new(type_name::<K>(), 0, NOT_INSTANTIATED))))
+    })
 }

@@ -148,15 +148,10 @@ pub(crate) fn window_words(
 /// Gives `push` the words that [`Reader::value`] reads.
 #[cfg(not(target_os = "cuda"))]
 pub(crate) fn value_words<T: GpuLayout>(value: &T, mut push: impl FnMut(u64)) {
-    let copy_leaf = |at, bytes| {
-        // SAFETY: `assemble` names the leaves of `T`.
-        let bits = unsafe { crate::record::leaf::bits_at(value, at, bytes) };
+    crate::record::leaf::for_each_leaf(value, |bits, bytes| {
         push(bits as u64);
         if bytes == 16 {
             push((bits >> 64) as u64);
         }
-        bits
-    };
-    // SAFETY: the bits are those of `value`.
-    unsafe { assemble::<T>(copy_leaf) };
+    });
 }

@@ -25,6 +25,39 @@ pub fn rsqrt<R: Real>(x: R) -> R {
     x.sqrt().recip()
 }
 
+/// `1 / x`, correctly rounded, for a magnitude from 1e-37 to 1e37 in `f32`, or 1e-290 to 1e290 in `f64`. Beyond
+/// that the result is unspecified. Unlike `x.recip()` it has no branch on a GPU, so several of them overlap.
+#[inline(always)]
+pub fn recip_normal<R: Real>(x: R) -> R {
+    #[cfg(target_os = "cuda")]
+    {
+        use gpu_layout_runtime::gpu::float::approximate;
+        let error = |guess: R| (-x).mul_add(guess, R::ONE);
+        let guess = if size_of::<R>() == 4 {
+            R::from_f64(approximate::recip(x.to_f64() as f32).into())
+        } else {
+            // The guess has 20 bits, and a step of Halley's kind triples them. A low word that is not zero keeps
+            // the last step off a tie when the significand of `x` is all ones.
+            let guess =
+                R::from_f64(f64::from_bits(approximate::recip_f64(x.to_f64()).to_bits() | 0x4030_0401));
+            error(guess).mul_add(error(guess), error(guess)).mul_add(guess, guess)
+        };
+        error(guess).mul_add(guess, guess)
+    }
+    #[cfg(not(target_os = "cuda"))]
+    x.recip()
+}
+
+/// `(a + b) + (c + d)`, to end a loop that kept four sums side by side. On the CPU it leads the compiler to hold
+/// them in one vector, and so to do the whole loop four at a time. They are computed even if the result is unused.
+#[inline(always)]
+pub fn sum_of_four<R: Real>(sums: [R; 4]) -> R {
+    // The vectoriser starts from stores to neighbouring addresses.
+    #[cfg(not(target_os = "cuda"))]
+    let sums = core::hint::black_box(sums);
+    (sums[0] + sums[1]) + (sums[2] + sums[3])
+}
+
 macro_rules! from_libm {
     ($($(#[$doc:meta])* $name:ident($($argument:ident),*) = $single:ident, $double:ident;)*) => {$(
         $(#[$doc])*

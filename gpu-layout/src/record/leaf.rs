@@ -3,7 +3,7 @@
 //! Once inlined, every position is a constant and the record lives in registers.
 
 use super::GpuLayout;
-use core::ops::BitXor;
+use core::{mem::MaybeUninit, ops::BitXor};
 use gpu_layout_runtime::mapping::{Column, Offset};
 
 /// The unsigned integer that a leaf is moved as, whatever it means.
@@ -148,6 +148,13 @@ pub(crate) use unrolled;
 /// The bits must be those of a valid `T`.
 #[inline(always)]
 pub(crate) unsafe fn assemble<T: GpuLayout>(source: impl FnMut(Cursor, usize) -> u128) -> T {
+    // SAFETY: the caller's promise.
+    unsafe { assemble_bits(source).assume_init() }
+}
+
+/// The same from any bits.
+#[inline(always)]
+pub(crate) fn assemble_bits<T: GpuLayout>(source: impl FnMut(Cursor, usize) -> u128) -> MaybeUninit<T> {
     struct Assemble<T, F>(*mut T, F);
     impl<T, F: FnMut(Cursor, usize) -> u128> Visitor for Assemble<T, F> {
         #[inline(always)]
@@ -156,11 +163,25 @@ pub(crate) unsafe fn assemble<T: GpuLayout>(source: impl FnMut(Cursor, usize) ->
             unsafe { at.within::<B, T>(self.0).write(B::narrow((self.1)(at, size_of::<B>()))) }
         }
     }
-    let mut record = core::mem::MaybeUninit::<T>::uninit();
-    // SAFETY: the walk writes every leaf, and the caller vouches for the values.
+    let mut record = MaybeUninit::<T>::uninit();
+    // SAFETY: the visitor was made for a `T`.
+    unsafe { T::visit(&mut Assemble(record.as_mut_ptr(), source), Cursor::START) };
+    record
+}
+
+/// Shows `each` the bits of every leaf, in order, with its size in bytes.
+#[inline(always)]
+pub(crate) fn for_each_leaf<T: GpuLayout>(record: &T, mut each: impl FnMut(u128, usize)) {
+    // SAFETY: `assemble` names the leaves of `T`, and gets back the bits of a valid one.
     unsafe {
-        T::visit(&mut Assemble(record.as_mut_ptr(), source), Cursor::START);
-        record.assume_init()
+        assemble::<T>(
+            #[inline(always)]
+            |at, bytes| {
+                let bits = bits_at(record, at, bytes);
+                each(bits, bytes);
+                bits
+            },
+        );
     }
 }
 

@@ -1,6 +1,8 @@
 //! Exchanges among a team's lanes. Each combines in one fixed order, so both devices give the same bits.
+//!
+//! Those that span the team pass one value for each warp through 2048 bytes of shared memory.
 
-use super::{Lane, MAX_VALUE_BYTES, PerLane, Team, WARP, phases::check_width};
+use super::{Lane, PerLane, SCRATCH_BYTES, Team, WARP, phases::check_width};
 use crate::GpuLayout;
 
 #[cfg(target_os = "cuda")]
@@ -32,17 +34,67 @@ impl Team<'_> {
     pub fn ballot(&self, predicate: impl Fn(Lane) -> bool + Sync) -> PerLane<u32> {
         let votes = self.map(predicate).0;
         #[cfg(target_os = "cuda")]
-        // SAFETY: as in `shuffle`.
-        unsafe {
-            warp::expect_all_lanes();
-            PerLane(gpu::ballot(votes))
-        }
+        // SAFETY: the code outside phases is uniform. Any mask is valid, so a lane that has panicked may be missing.
+        return PerLane(unsafe { gpu::ballot(votes) });
         #[cfg(not(target_os = "cuda"))]
         {
             let masks = votes
                 .chunks(WARP)
                 .map(|warp| warp.iter().rfold(0, |mask, &vote| mask << 1 | u32::from(vote)));
             PerLane(masks.flat_map(|mask| [mask; WARP]).collect())
+        }
+    }
+
+    /// Gives each lane a mask with one bit for each lane of its warp whose `key` has the same lowest byte.
+    #[inline(always)]
+    #[doc(alias("__match_any_sync", "MatchAny"))]
+    pub fn match_byte(&self, key: impl Fn(Lane) -> u32 + Sync) -> PerLane<u32> {
+        let keys = self.map(key).0;
+        #[cfg(target_os = "cuda")]
+        // SAFETY: as in `ballot`.
+        unsafe {
+            let mut lanes = u32::MAX;
+            crate::unroll::<8>(|bit| lanes &= gpu::agreeing(keys, 1 << bit));
+            PerLane(lanes)
+        }
+        #[cfg(not(target_os = "cuda"))]
+        self.map(|lane| {
+            let (warp, own) = (&keys[lane.index() / WARP * WARP..][..WARP], keys[lane.index()] as u8);
+            warp.iter().rfold(0, |mask, &key| mask << 1 | u32::from(key as u8 == own))
+        })
+    }
+
+    /// Runs a closure on the first lane, and gives the whole team its result.
+    #[inline(always)]
+    #[doc(alias = "broadcast")]
+    pub fn single<T: GpuLayout>(&self, value: impl Fn(Lane) -> T + Sync) -> T {
+        #[cfg(target_os = "cuda")]
+        {
+            self.check_room::<T>();
+            let slot = gpu::shared_memory().cast::<T>();
+            self.barrier();
+            let lane = Lane::enter();
+            if lane.index() == 0 {
+                // SAFETY: shared memory starts with room for it, and has one writer between barriers.
+                unsafe { slot.write(value(lane)) };
+            }
+            self.barrier();
+            // SAFETY: the first lane has written, or else the barrier has ended the team.
+            unsafe { slot.read() }
+        }
+        #[cfg(not(target_os = "cuda"))]
+        {
+            self.check_room::<T>();
+            value(Lane::new(0))
+        }
+    }
+
+    #[inline(always)]
+    fn check_room<T>(&self) {
+        const { assert!(align_of::<T>() <= 16, "a team cannot exchange values aligned to more than 16 bytes") };
+        if const { size_of::<T>() > super::MAX_VALUE_BYTES } {
+            let fits = size_of::<T>() * (self.lanes() / WARP) <= SCRATCH_BYTES;
+            assert!(fits, "a team exchanges 2048 bytes at most, counting one value for each warp");
         }
     }
 
@@ -87,7 +139,7 @@ impl Team<'_> {
         }
     }
 
-    /// Combines the values of all lanes, in their order. A value takes 64 bytes at most.
+    /// Combines the values of all lanes, in their order.
     #[inline(always)]
     #[doc(alias = "BlockReduce")]
     pub fn reduce<T: GpuLayout>(&self, values: &PerLane<T>, combine: impl Fn(T, T) -> T + Sync) -> T {
@@ -95,7 +147,7 @@ impl Team<'_> {
         (1..self.lanes() / WARP).fold(warps(0), |total, warp| combine(total, warps(warp)))
     }
 
-    /// Gives each lane its own value combined with all those before it. A value takes 64 bytes at most.
+    /// Gives each lane its own value combined with all those before it.
     #[inline(always)]
     #[doc(alias = "BlockScan")]
     pub fn inclusive_scan<T: GpuLayout>(
@@ -157,12 +209,7 @@ impl Team<'_> {
     /// A function from a warp's number to the value of its last lane. It is good until the next call.
     #[inline(always)]
     fn share_last_lanes<T: GpuLayout>(&self, values: &PerLane<T>) -> impl Fn(usize) -> T + Sync + use<T> {
-        const {
-            assert!(
-                size_of::<T>() <= MAX_VALUE_BYTES && align_of::<T>() <= 16,
-                "a team combines values of 64 bytes at most"
-            )
-        };
+        self.check_room::<T>();
         #[cfg(target_os = "cuda")]
         {
             let slot = |warp: usize| gpu::shared_memory().cast::<T>().wrapping_add(warp);

@@ -117,15 +117,25 @@ pub(crate) struct Plan<'a> {
 
 impl Plan<'_> {
     /// Fills in the work of both devices, and returns the domain: teams, lanes, and records for each team.
-    pub fn arrange(&mut self, kernel: &str, stream: &Stream, gpu: &mut GpuWork, cpu: &mut CpuWork) -> Result<[usize; 3]> {
+    pub fn arrange(
+        &mut self,
+        kernel: &str,
+        stream: &Stream,
+        gpu: &mut GpuWork,
+        cpu: &mut CpuWork,
+    ) -> Result<[usize; 3]> {
         let Teams { mut count, records, lanes } = self.teams.unwrap_or(Teams::new(0));
         let (most, lanes) = (gpu.block[0], lanes.unwrap_or(gpu.block[0]));
         if !(WARP..=most).contains(&lanes) || !lanes.is_multiple_of(WARP) {
-            return Err(Error::Invalid(format!("kernel `{kernel}` takes teams of a multiple of 32 lanes, up to {most}, not {lanes}")));
+            return Err(Error::Invalid(format!(
+                "kernel `{kernel}` takes teams of a multiple of 32 lanes, up to {most}, not {lanes}"
+            )));
         }
         if records == 0 || count.checked_mul(records).is_none_or(|covered| covered < self.longest_chunk) {
             let len = self.longest_chunk;
-            return Err(Error::LengthMismatch(format!("kernel `{kernel}`: {count} teams of {records} records do not cover {len}")));
+            return Err(Error::LengthMismatch(format!(
+                "kernel `{kernel}`: {count} teams of {records} records do not cover {len}"
+            )));
         }
         (gpu.block[0], gpu.shared_bytes) = (lanes, SCRATCH_BYTES + self.tile_bytes);
         (cpu.tasks, cpu.grain) = (count, 1);
@@ -133,7 +143,10 @@ impl Plan<'_> {
             let limit = gpu.resident_blocks(stream)?;
             count = wanted.unwrap_or(limit);
             if count > limit {
-                return Err(Error::TooLarge { what: format!("a resident grid of {count} teams for kernel `{kernel}`"), limit });
+                return Err(Error::TooLarge {
+                    what: format!("a resident grid of {count} teams for kernel `{kernel}`"),
+                    limit,
+                });
             } else if count == 0 {
                 return Err(Error::Invalid(format!("kernel `{kernel}` needs a grid of at least one team")));
             }
@@ -147,7 +160,10 @@ impl Plan<'_> {
 fn reserve_tile<T: GpuLayout>(call: &mut Call, len: usize) -> Result<()> {
     let bytes = len.checked_next_multiple_of(TILE_LANES).and_then(|lanes| lanes.checked_mul(T::SHAPE.packed));
     let Some(bytes) = bytes.filter(|&bytes| bytes <= MAX_SHARED_BYTES - call.teams.tile_bytes) else {
-        let what = format!("the shared memory of kernel `{}`, with {len} records in `{}`,", call.kernel, call.parameter);
+        let what = format!(
+            "the shared memory of kernel `{}`, with {len} records in `{}`,",
+            call.kernel, call.parameter
+        );
         return Err(Error::TooLarge { what, limit: MAX_SHARED_BYTES });
     };
     call.words.push((SCRATCH_BYTES + call.teams.tile_bytes) as u64 / 16);

@@ -3,7 +3,8 @@
 //! The body of such a kernel describes one team, or the one grid. Work for single lanes goes into closures,
 //! called phases. The code between phases sees only values that are the same for all lanes, so no barrier can
 //! sit in a divergent branch, and no lane can leave early. The CPU runs that code once and each phase as a
-//! loop. When a lane panics, the others stop at their next barrier or shuffle.
+//! loop. When a lane panics, the others stop at their next barrier or shuffle, and until then its
+//! votes are unspecified.
 //!
 //! | parameter | the caller passes | the kernel gets |
 //! |---|---|---|
@@ -60,9 +61,8 @@ crate::host_only! {
 /// The lanes that shuffle and vote together.
 pub const WARP: usize = 32;
 
-/// The largest value that a team or a grid can reduce or scan.
+/// The largest value that a grid, or a team of any size, can reduce or scan.
 const MAX_VALUE_BYTES: usize = 64;
 
 /// Shared memory starts with room for one such value from each warp.
-#[cfg(not(target_os = "cuda"))]
 const SCRATCH_BYTES: usize = 32 * MAX_VALUE_BYTES;

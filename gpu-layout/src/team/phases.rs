@@ -67,6 +67,17 @@ impl Team<'_> {
         }
     }
 
+    /// Waits for the lanes of one's own warp, and then sees their writes. Only `unsafe` writes need it.
+    #[inline(always)]
+    #[doc(alias = "__syncwarp")]
+    pub fn warp_barrier(&self) {
+        #[cfg(target_os = "cuda")]
+        // SAFETY: as in `barrier`.
+        unsafe {
+            gpu_layout_runtime::gpu::warp_barrier();
+        }
+    }
+
     /// Gives each lane a value of its own. No barrier follows.
     #[inline(always)]
     pub fn map<T>(&self, value: impl Fn(Lane) -> T + Sync) -> PerLane<T> {

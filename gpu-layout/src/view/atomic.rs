@@ -104,13 +104,15 @@ impl<T: Atomic, I: Coordinates> AtomicView<'_, T, I> {
     #[track_caller]
     pub fn wait_until(&self, index: I, ready: impl Fn(T) -> bool) -> T {
         self.fenced(index, true, false, |at| {
+            let mut turn = 0_u32;
             loop {
                 // SAFETY: as in `load`.
                 let value = unsafe { T::load(at) };
                 if ready(value) {
                     return value;
                 }
-                atomic::keep_waiting();
+                atomic::keep_waiting(turn);
+                turn = turn.wrapping_add(1);
             }
         })
     }

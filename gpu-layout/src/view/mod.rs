@@ -1,15 +1,18 @@
 //! Handles to records that the running processor can reach: in kernels, and on the host where memory allows.
 
+mod append;
 mod atomic;
 mod common;
 mod coordinates;
 mod iter;
 mod locate;
+mod message;
 mod read;
 mod unchecked;
 mod window;
 mod write;
 
+pub use append::Appender;
 pub use atomic::{Atomic, AtomicInteger, AtomicView};
 pub use coordinates::Coordinates;
 pub use iter::Iter;

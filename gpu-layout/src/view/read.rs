@@ -2,7 +2,7 @@
 
 use super::{Coordinates, Iter, Window};
 use crate::{FieldList, GpuLayout, PitchedPtr, Scalar, Selection, record::access};
-use core::{fmt, marker::PhantomData, ops::RangeBounds};
+use core::{fmt, marker::PhantomData, mem::MaybeUninit, ops::RangeBounds};
 use gpu_layout_runtime::mapping::{Mapping, Region};
 
 /// Reads any record of a vector or an array, whatever its layout.
@@ -91,6 +91,7 @@ impl<'a, T: GpuLayout, I: Coordinates> View<'a, T, I> {
     /// The index must be in bounds.
     #[inline(always)]
     pub unsafe fn get_unchecked(&self, index: I) -> T {
+        self.window.look_ahead::<T>(index.widen(0));
         // SAFETY: the caller's promise, and the view's invariant.
         unsafe { access::load(&self.window.mapping, self.window.index(index.widen(0))) }
     }
@@ -157,6 +158,29 @@ impl<T: GpuLayout> View<'_, T> {
     #[inline(always)]
     pub fn first(&self) -> Option<T> {
         self.get(0)
+    }
+
+    /// The records at several indices. One check covers them all, so their loads overlap.
+    ///
+    /// # Panics
+    ///
+    /// Out of bounds.
+    #[inline(always)]
+    #[track_caller]
+    pub fn at_each<const N: usize>(&self, indices: [u32; N]) -> [T; N] {
+        let mut highest = 0;
+        crate::unroll::<N>(|n| highest = indices[n].max(highest));
+        assert!(N == 0 || (highest as usize) < self.len(), "index out of bounds");
+        let mut records = MaybeUninit::<[T; N]>::uninit();
+        // SAFETY: the indices are in bounds, and each record is written.
+        unsafe {
+            let first = records.as_mut_ptr().cast::<T>();
+            crate::unroll::<N>(
+                #[inline(always)]
+                |n| first.add(n).write(self.get_unchecked(indices[n] as usize)),
+            );
+            records.assume_init()
+        }
     }
 
     /// The last record, if any.

@@ -1,6 +1,6 @@
 //! Writes at any index, for kernels that can prove what the types cannot.
 
-use super::{Coordinates, ViewMut, Window};
+use super::{AtomicView, Coordinates, ViewMut, Window};
 use crate::{GpuLayout, PitchedPtrMut, Scalar};
 use core::marker::PhantomData;
 
@@ -47,6 +47,18 @@ impl<'a, T: GpuLayout, I: Coordinates> UnsafeView<'a, T, I> {
     pub unsafe fn assume_exclusive(&self) -> ViewMut<'a, T, I> {
         // SAFETY: the caller's promise stands in for exclusive access.
         unsafe { ViewMut::new(self.window) }
+    }
+
+    /// All the operations of an [`AtomicView`].
+    ///
+    /// # Safety
+    ///
+    /// The records that it reaches must have been initialised, and all other access to them must be atomic too,
+    /// unless a barrier lies between. In a kernel with a team, use it only inside a phase.
+    #[inline(always)]
+    pub unsafe fn assume_atomic(&self) -> AtomicView<'a, T, I> {
+        // SAFETY: the caller's promise.
+        unsafe { AtomicView::new(self.window) }
     }
 }
 

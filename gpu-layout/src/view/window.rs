@@ -81,6 +81,16 @@ impl Window {
         Self { step: self.region.pitch[0], ..line }
     }
 
+    /// A walk down a column of an array meets a new line at each step, which the CPU does not foresee. So this
+    /// fetches the lines that the next columns will need. It folds away for any other view.
+    #[inline(always)]
+    pub(crate) fn look_ahead<T: crate::GpuLayout>(&self, _position: [usize; 3]) {
+        #[cfg(target_arch = "x86_64")]
+        if self.step != 1 {
+            crate::record::access::prefetch_after::<T>(&self.mapping, self.index(_position));
+        }
+    }
+
     /// The address of the first record, if they are scalars that lie next to each other along `x`.
     #[inline(always)]
     pub(crate) fn scalars<T>(self) -> Option<*mut T> {

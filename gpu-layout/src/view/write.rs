@@ -90,6 +90,7 @@ impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
     /// The index must be in bounds.
     #[inline(always)]
     pub unsafe fn set_unchecked(&mut self, index: I, record: T) {
+        self.window.look_ahead::<T>(index.widen(0));
         // SAFETY: the caller's promise, and the view's invariant.
         unsafe { access::store(&self.window.mapping, self.window.index(index.widen(0)), record) }
     }

@@ -33,6 +33,17 @@ pub unsafe fn barrier() {
     }
 }
 
+/// Waits for the warp's other threads, and then sees their writes.
+///
+/// # Safety
+///
+/// Every one of them that has not exited must come to this barrier.
+#[inline(always)]
+pub unsafe fn warp_barrier() {
+    // SAFETY: the caller's promise.
+    unsafe { sync_warp(u32::MAX) }
+}
+
 /// Keeps rustc from joining a branch after this point to one before it. It emits nothing.
 #[inline(always)]
 pub fn stop_threading() {

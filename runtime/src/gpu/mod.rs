@@ -5,9 +5,9 @@ pub mod float;
 mod panic;
 mod warp;
 
-pub use barrier::{arrive_and_wait, barrier, stop_threading};
+pub use barrier::{arrive_and_wait, barrier, stop_threading, warp_barrier};
 pub use panic::{exit, has_failed, leave_if_failed};
-pub use warp::{ballot, shuffle};
+pub use warp::{agreeing, ballot, shuffle};
 
 use core::arch::{asm, nvptx};
 

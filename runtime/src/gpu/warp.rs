@@ -25,3 +25,18 @@ pub unsafe fn ballot(predicate: bool) -> u32 {
     // SAFETY: the caller's promise.
     unsafe { ballot_sync(u32::MAX, predicate) }
 }
+
+/// One bit for each lane whose `key` agrees with this lane's in the bits of `mask`, of which there is one.
+#[inline(always)]
+pub unsafe fn agreeing(key: u32, mask: u32) -> u32 {
+    let lanes;
+    // SAFETY: the caller's promise. From Rust, the inversion would come out as a selection and an `xor`.
+    unsafe {
+        core::arch::asm!(
+            "{{ .reg .pred set; and.b32 {0}, {1}, {2}; setp.ne.u32 set, {0}, 0; \
+             vote.sync.ballot.b32 {0}, set, -1; @!set not.b32 {0}, {0}; }}",
+            out(reg32) lanes, in(reg32) key, in(reg32) mask, options(nomem, nostack),
+        );
+    }
+    lanes
+}

@@ -68,7 +68,9 @@ impl<T, R: MemoryResource> Allocator<T, R> {
     /// As for [`MemoryResource::deallocate`], with the `count` that the array was allocated with.
     pub unsafe fn deallocate(&self, array: DevicePtr<T>, count: usize, stream: &Stream) {
         // SAFETY: the caller's promise; this layout was valid when the array was allocated.
-        unsafe { self.resource.deallocate(array.cast(), Layout::array::<T>(count).unwrap_unchecked(), stream) }
+        unsafe {
+            self.resource.deallocate(array.cast(), Layout::array::<T>(count).unwrap_unchecked(), stream)
+        }
     }
 }
 
@@ -116,11 +118,22 @@ impl<T: Copy + Default> NewAllocator<T> {
         let (mut value, size) = (T::default(), size_of::<T>());
         let array = self.0.allocate(count, stream)?;
         let side = |base: *mut T, count| Side::new(Mapping::structs(base.cast(), size), Region::line(count));
-        let column = Column { start: Offset::ZERO, width: Offset { packed: size, native: size }, align: align_of::<T>() };
+        let column = Column {
+            start: Offset::ZERO,
+            width: Offset { packed: size, native: size },
+            align: align_of::<T>(),
+        };
         let (source, target) = (side(&raw mut value, 1), side(array.as_raw(), count));
-        let transfer = Transfer { source, target, count, columns: [column].into(), record_bytes: Some(size) };
+        let transfer = Transfer {
+            source,
+            target,
+            count,
+            columns: [column].into(),
+            record_bytes: Some(size),
+            constant: None,
+        };
         // SAFETY: the array is new on this stream, so nothing else uses it; on failure nothing ever will.
-        unsafe { transfer.fill(stream, &[]).inspect_err(|_| self.deallocate(array, count, stream))? };
+        unsafe { transfer.fill(None, stream, &[]).inspect_err(|_| self.deallocate(array, count, stream))? };
         Ok(array)
     }
 

@@ -40,7 +40,12 @@ impl<R: MemoryResource> Arena<R> {
         let layout = Layout::from_size_align(bytes, 256).map_err(|_| Error::too_many_bytes(bytes, 1))?;
         let owner = device.stream();
         let block = upstream.allocate(layout, &owner)?;
-        Ok(Self { upstream, block, layout, state: Mutex::new(State { used: 0, live: 0, owner, freed_on: Vec::new() }) })
+        Ok(Self {
+            upstream,
+            block,
+            layout,
+            state: Mutex::new(State { used: 0, live: 0, owner, freed_on: Vec::new() }),
+        })
     }
 }
 
@@ -58,8 +63,10 @@ unsafe impl<R: MemoryResource> MemoryResource for Arena<R> {
             state.used = 0;
         }
         let (base, capacity) = (self.block.addr(), self.layout.size());
-        let start = (base + state.used).checked_next_multiple_of(layout.align()).map(|address| address - base);
-        let Some(start) = start.filter(|&start| start <= capacity && layout.size() <= capacity - start) else {
+        let start =
+            (base + state.used).checked_next_multiple_of(layout.align()).map(|address| address - base);
+        let Some(start) = start.filter(|&start| start <= capacity && layout.size() <= capacity - start)
+        else {
             return Err(Error::OutOfMemory { requested: layout.size(), free: Some(capacity - state.used) });
         };
         stream.follow(&state.owner)?;

@@ -66,12 +66,21 @@ pub unsafe trait MemoryResource: Send + Sync + 'static {
 /// The methods of a resource that is only a handle to another.
 macro_rules! forward_to {
     (|$this:ident| $resource:expr) => {
-        fn allocate(&self, layout: std::alloc::Layout, stream: &$crate::Stream) -> $crate::Result<$crate::memory::DevicePtr<u8>> {
+        fn allocate(
+            &self,
+            layout: std::alloc::Layout,
+            stream: &$crate::Stream,
+        ) -> $crate::Result<$crate::memory::DevicePtr<u8>> {
             let $this = self;
             $resource.allocate(layout, stream)
         }
 
-        unsafe fn deallocate(&self, block: $crate::memory::DevicePtr<u8>, layout: std::alloc::Layout, stream: &$crate::Stream) {
+        unsafe fn deallocate(
+            &self,
+            block: $crate::memory::DevicePtr<u8>,
+            layout: std::alloc::Layout,
+            stream: &$crate::Stream,
+        ) {
             let $this = self;
             // SAFETY: the caller's promise.
             unsafe { $resource.deallocate(block, layout, stream) }

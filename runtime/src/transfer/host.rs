@@ -1,7 +1,7 @@
 //! Runs a transfer on the host's threads.
 
 use super::{
-    Transfer,
+    Side, Transfer,
     plan::{End, Piece},
 };
 use rayon::prelude::*;
@@ -34,27 +34,65 @@ pub(crate) unsafe fn run(transfer: &Transfer) {
         // SAFETY: the caller's promise; tasks write different records.
         unsafe {
             match part.byte_runs() {
-                Some(runs) => runs.iter().for_each(|run| ptr::copy_nonoverlapping(run.source, run.target, run.bytes)),
-                None => (0..part.count).step_by(BATCH).for_each(|n| batch(&part, &pieces, n..part.count.min(n + BATCH))),
+                Some(runs) => runs.iter().for_each(|run| match part.constant {
+                    Some(byte) => run.target.write_bytes(byte, run.bytes),
+                    None => ptr::copy_nonoverlapping(run.source, run.target, run.bytes),
+                }),
+                None => (0..part.count)
+                    .step_by(BATCH)
+                    .for_each(|n| batch(&part, &pieces, n..part.count.min(n + BATCH))),
             }
         }
     };
-    if is_small(transfer) { task(0) } else { (0..transfer.count.div_ceil(step)).into_par_iter().for_each(task) }
+    if is_small(transfer) {
+        task(0)
+    } else {
+        (0..transfer.count.div_ceil(step)).into_par_iter().for_each(task)
+    }
 }
 
-/// The tile and the lane of each record in a batch.
-type Places = [(*mut u8, usize); BATCH];
+/// Where the records of a batch are on one end: the tile and the lane of each.
+struct Places {
+    each: [(*mut u8, usize); BATCH],
+    /// If they are evenly spaced, only the first is listed, and this has the tile bytes and lanes between them.
+    spacing: Option<(usize, usize)>,
+}
+
+impl Places {
+    /// `may_skip` says whether some of the records may be left out.
+    fn new(side: &Side, first: usize, may_skip: bool) -> Self {
+        let (mapping, mut each) = (side.0.mapping, [(ptr::null_mut(), 0); BATCH]);
+        let spacing = match mapping.lanes {
+            _ if may_skip || !side.is_consecutive() => None,
+            _ if mapping.flat => Some((0, 1)),
+            1 => Some((mapping.tile_bytes, 0)),
+            _ => None,
+        };
+        each[0] = mapping.locate(side.0.skip + first);
+        Self { each, spacing }
+    }
+}
 
 unsafe fn batch(transfer: &Transfer, pieces: &[Piece], records: Range<usize>) {
-    let locate = |end: &End| {
-        let mut places: Places = [(ptr::null_mut(), 0); BATCH];
-        for (place, n) in places.iter_mut().zip(records.clone()) {
-            // SAFETY: an order has an entry for every record of the transfer.
-            *place = end.mapping.locate(unsafe { end.index(n) });
+    let Transfer { source, target, .. } = transfer;
+    let may_skip = !target.0.order.is_null();
+    let (mut from, mut to) =
+        (Places::new(source, records.start, may_skip), Places::new(target, records.start, may_skip));
+    let mut len = 0;
+    for n in records {
+        // SAFETY: an order has an entry for every record of the transfer.
+        unsafe {
+            let locate = |end: &End| end.mapping.locate(end.index(n));
+            if from.spacing.is_none() {
+                from.each[len] = locate(&source.0);
+                prefetch_struct(from.each[len].0, &source.0);
+            }
+            if to.spacing.is_none() {
+                to.each[len] = locate(&target.0);
+            }
+            len += usize::from(target.0.takes(n));
         }
-        places
-    };
-    let (source, target) = (locate(&transfer.source.0), locate(&transfer.target.0));
+    }
     for piece in pieces {
         let copy = match piece.bytes {
             1 => column::<1>,
@@ -64,16 +102,52 @@ unsafe fn batch(transfer: &Transfer, pieces: &[Piece], records: Range<usize>) {
             _ => column::<16>,
         };
         // SAFETY: the places are those of valid records, of which the piece is a part.
-        unsafe { copy(piece, &source[..records.len()], &target) }
+        unsafe { copy(piece, [&from, &to], len) }
     }
 }
 
-unsafe fn column<const BYTES: usize>(&Piece { offset, stride, .. }: &Piece, source: &[(*mut u8, usize)], target: &Places) {
-    for (from, to) in source.iter().zip(target) {
+/// Starts loading both ends of a struct, so that the misses of a gather overlap.
+fn prefetch_struct(_at: *const u8, _end: &End) {
+    #[cfg(target_arch = "x86_64")]
+    if _end.mapping.lanes == 1 {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        for offset in [0, _end.mapping.tile_bytes.saturating_sub(1)] {
+            // SAFETY: it is a hint, which takes any address.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(_at.wrapping_add(offset).cast()) }
+        }
+    }
+}
+
+unsafe fn column<const BYTES: usize>(&Piece { offset, stride, .. }: &Piece, ends: [&Places; 2], len: usize) {
+    let listed = |end: usize| {
+        let (each, offset, stride) = (&ends[end].each[..len], offset[end], stride[end]);
+        move |n: usize| each[n].0.wrapping_add(offset + each[n].1 * stride)
+    };
+    let spaced = |end: usize, (tile_bytes, lanes): (usize, usize)| {
+        let (first, step) = (listed(end)(0), tile_bytes + lanes * stride[end]);
+        move |n: usize| first.wrapping_add(n * step)
+    };
+    // SAFETY: the caller's promise.
+    unsafe {
+        match ends.map(|end| end.spacing) {
+            [Some(from), Some(to)] => move_each::<BYTES>(len, spaced(0, from), spaced(1, to)),
+            [Some(from), None] => move_each::<BYTES>(len, spaced(0, from), listed(1)),
+            [None, Some(to)] => move_each::<BYTES>(len, listed(0), spaced(1, to)),
+            [None, None] => move_each::<BYTES>(len, listed(0), listed(1)),
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn move_each<const BYTES: usize>(
+    len: usize,
+    from: impl Fn(usize) -> *mut u8,
+    to: impl Fn(usize) -> *mut u8,
+) {
+    for n in 0..len {
         // SAFETY: the caller's promise. The bytes may be padding, so they are moved as `MaybeUninit`.
         unsafe {
-            let value = from.0.add(offset[0] + from.1 * stride[0]).cast::<MaybeUninit<[u8; BYTES]>>().read();
-            to.0.add(offset[1] + to.1 * stride[1]).cast::<MaybeUninit<[u8; BYTES]>>().write(value);
+            to(n).cast::<MaybeUninit<[u8; BYTES]>>().write(from(n).cast::<MaybeUninit<[u8; BYTES]>>().read())
         }
     }
 }

@@ -30,8 +30,9 @@ unsafe extern "ptx-kernel" fn copy(Parameter(plan, _): Parameter) {
         asm!("// gpu-layout name=gpu_layout::copy variant=general id=0 block={} packed=0 native=0", const BLOCK);
         let locate = |end: &End| end.mapping.locate(end.index(first + thread.min(count - 1)));
         let (source, target) = (locate(&ends[0]), locate(&ends[1]));
+        let has_record = thread < count && ends[1].takes(first + thread);
         if size == 0 {
-            if thread < count {
+            if has_record {
                 move_record(&plan, source, target);
             }
         } else if plan.tiled_target == 0 {
@@ -39,13 +40,13 @@ unsafe extern "ptx-kernel" fn copy(Parameter(plan, _): Parameter) {
             let tile = tile_like(structs);
             move_bytes(structs, tile, count * size);
             gpu::barrier();
-            if thread < count {
+            if has_record {
                 move_record(&plan, (tile.add(thread * size), 0), target);
             }
         } else {
             let structs = ends[1].mapping.locate(ends[1].index(first)).0;
             let tile = tile_like(structs);
-            if thread < count {
+            if has_record {
                 move_record(&plan, source, (tile.add(thread * size), 0));
             }
             gpu::barrier();

@@ -21,6 +21,9 @@ pub(crate) struct End {
     pub order: *const u32,
     /// Whether every record is the first one.
     pub repeat: bool,
+    /// Whether the stream holds a panic, so that the kernel which should have written `order` may not have.
+    /// A gather then copies in order, and a scatter does nothing.
+    pub after_panic: bool,
 }
 
 // SAFETY: as a mapping, this only computes addresses.
@@ -41,12 +44,25 @@ impl End {
             0
         } else if !self.order.is_null() {
             // SAFETY: the caller's promise.
-            (unsafe { self.order.add(n).read() } as usize).min(self.region.extent[0] - 1)
+            let named = unsafe { self.order.add(n).read() } as usize;
+            (if self.after_panic { n } else { named }).min(self.region.extent[0] - 1)
         } else if self.region.is_dense() {
             n
         } else {
             self.region.index(self.region.position(n))
         }
+    }
+
+    /// Whether this end, as the target, has a place for the `n`th record.
+    ///
+    /// # Safety
+    ///
+    /// As for `index`.
+    #[inline(always)]
+    pub unsafe fn takes(&self, n: usize) -> bool {
+        // SAFETY: the caller's promise.
+        let named = || unsafe { self.order.add(self.skip + n).read() } as usize;
+        self.order.is_null() || (!self.after_panic && named() < self.region.extent[0])
     }
 }
 
@@ -84,7 +100,7 @@ impl Plan {
         records: usize,
         tiled: Option<(usize, bool)>,
     ) -> Vec<u64> {
-        let end = |&super::Side(End { mapping, region, skip, order, repeat }): &super::Side| {
+        let end = |&super::Side(End { mapping, region, skip, order, repeat, .. }): &super::Side| {
             let ([width, height, depth], [row, plane]) = (region.extent, region.pitch);
             let Mapping { base, first, lanes, tile_bytes, shift, .. } = mapping;
             let (base, order) = (base.addr(), order.addr());
@@ -135,6 +151,7 @@ impl Plan {
         let mapping =
             Mapping { base, first, lanes, tile_bytes, shift: shift as u32, native: false, flat: false };
         let region = Region { extent: [width, height, depth], pitch: [row, plane] };
-        End { mapping, region, skip, order: order as *const u32, repeat: repeat != 0 }
+        let after_panic = order != 0 && crate::gpu::has_failed();
+        End { mapping, region, skip, order: order as *const u32, repeat: repeat != 0, after_panic }
     }
 }

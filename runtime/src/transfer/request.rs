@@ -15,7 +15,7 @@ pub struct Side(pub(super) End);
 
 impl Side {
     pub fn new(mapping: Mapping, region: Region) -> Self {
-        Self(End { mapping, region, skip: 0, order: ptr::null(), repeat: false })
+        Self(End { mapping, region, skip: 0, order: ptr::null(), repeat: false, after_panic: false })
     }
 
     /// The first record, over and over.
@@ -55,6 +55,8 @@ pub struct Transfer {
     pub columns: Arc<[Column]>,
     /// The size of the struct when `columns` are all of its columns, so that padding may be copied too.
     pub record_bytes: Option<usize>,
+    /// If set, the target is plain runs of bytes, which are set to this. The source is not read.
+    pub constant: Option<u8>,
 }
 
 pub(crate) struct ByteRun {
@@ -91,13 +93,19 @@ impl Transfer {
         Access::order(stream, accesses, || unsafe { stream.queue().upload(self) })
     }
 
-    /// Sets every record of the target to the one record of the source, which is in host memory.
+    /// Sets every record of the target to the one record of the source, which is in host memory. If all of
+    /// that record's bytes are `byte`, plain columns need no upload.
     ///
     /// # Safety
     ///
     /// As for [`Transfer::upload`].
-    pub unsafe fn fill(&self, stream: &Stream, accesses: &[Access]) -> Result<()> {
+    pub unsafe fn fill(&self, byte: Option<u8>, stream: &Stream, accesses: &[Access]) -> Result<()> {
         let Some(rest) = self.count.checked_sub(1) else { return Ok(()) };
+        let constant = Self { source: self.target, constant: byte, ..self.clone() };
+        if byte.is_some() && constant.byte_runs().is_some() {
+            // SAFETY: the caller's promise.
+            return unsafe { constant.copy(stream, accesses) };
+        }
         // SAFETY: the caller's promise. The copy reads the first record and writes only the others.
         unsafe {
             self.part(0..1).upload(stream, accesses)?;
@@ -116,6 +124,13 @@ impl Transfer {
         // SAFETY: the caller's promise.
         Access::order(stream, accesses, || unsafe { stream.queue().download(self) })?;
         stream.synchronize()
+    }
+
+    /// What is done instead while the stream holds a panic.
+    pub(crate) fn after_panic(&self) -> Self {
+        let [source, target] =
+            [self.source, self.target].map(|side| Side(End { after_panic: true, ..side.0 }));
+        Self { source, target, ..self.clone() }
     }
 
     pub(crate) fn part(&self, records: Range<usize>) -> Self {
@@ -149,7 +164,9 @@ impl Transfer {
             target: target.address(column),
             bytes: self.count * width,
         };
-        if let Some(size) = self.record_bytes.filter(|&size| source.is_structs(size) && target.is_structs(size)) {
+        if let Some(size) =
+            self.record_bytes.filter(|&size| source.is_structs(size) && target.is_structs(size))
+        {
             return Some(vec![run(Column { start: Offset::ZERO, width: Offset::ZERO, align: 1 }, size)]);
         }
         let plain = |side: &Side, column: &Column| {
@@ -168,7 +185,8 @@ impl Transfer {
         let native = mappings.iter().any(|mapping| mapping.native);
         let mut pieces = Vec::new();
         for column in self.columns.iter() {
-            let (width, align) = if native { (column.width.native, column.align) } else { (column.width.packed, 16) };
+            let (width, align) =
+                if native { (column.width.native, column.align) } else { (column.width.packed, 16) };
             let bytes = align.min(width).clamp(1, 16);
             pieces.extend((0..width).step_by(bytes).map(|inner| Piece {
                 offset: mappings.map(|mapping| mapping.pick(column.start) * mapping.lanes + inner),

@@ -120,3 +120,46 @@ fn asking_for_more_than_the_device_has_is_an_error_that_it_survives() {
         Ok(())
     });
 }
+
+/// Each algorithm runs out of memory at its first allocation, then at its second, and so on until it succeeds.
+#[test]
+fn an_algorithm_that_runs_out_of_memory_leaves_the_records_as_they_were() {
+    use gpu_layout_kernels::{Population, partition, remove, sort_by_field, sort_pairs};
+    type Records = GpuVec<(u32, f64)>;
+    type Algorithm = fn(&mut Records, &GpuVec<bool>) -> Result<()>;
+    let algorithms: [Algorithm; 4] = [
+        |records, _| sort_by_field(records, |records| records.fields().0),
+        |records, _| {
+            let (keys, values) = records.fields_mut();
+            sort_pairs(keys, values)
+        },
+        |records, flags| remove(records, flags).map(drop),
+        |records, flags| partition(records, flags).map(drop),
+    ];
+    on_each_device(|device| {
+        let host = Vec::from_iter((1..=300).rev().map(|size| (size, f64::from(size))));
+        let flags = upload(device, host.iter().map(|record| record.0 % 3 == 0));
+        let memory =
+            Arc::new(Failing { upstream: Statistics::new(Pinned), countdown: 1000.into(), recovers: false });
+        let fresh = || {
+            memory.countdown.store(1000, Relaxed);
+            let mut records = Records::new_in(device, memory.clone())?;
+            records.extend_from_slice(&host).map(|()| records)
+        };
+        for allowed in 0..20 {
+            for algorithm in algorithms {
+                let mut records = fresh()?;
+                memory.countdown.store(allowed, Relaxed);
+                let failed = algorithm(&mut records, &flags).is_err();
+                assert!(failed == (records.to_vec()? == host) && !(failed && allowed == 19), "{allowed}");
+            }
+            let mut sizes = Population::new(fresh()?, 600)?;
+            memory.countdown.store(allowed, Relaxed);
+            let failed = sizes
+                .update(|live, gone, born| gpu_layout_tests::algorithms::split(live, gone, born))
+                .is_err();
+            assert_eq!(failed, sizes.to_vec()? == host);
+        }
+        Ok(())
+    });
+}

@@ -160,3 +160,23 @@ fn random_numbers_have_their_moments_and_the_same_bits_everywhere() {
     }
     assert!(mean(&|row| row[2] * row[3]).abs() < 0.015);
 }
+
+#[test]
+fn the_reciprocal_without_branches_is_correctly_rounded() {
+    fn check<R: Real>(device: &Device, values: Vec<R>) -> gpu_layout::Result<()> {
+        let mut inverses = upload(device, values.clone());
+        gpu_layout_tests::numerics::invert::<R>(&mut inverses)?;
+        values
+            .into_iter()
+            .zip(inverses.to_vec()?)
+            .for_each(|(x, inverse)| assert!(inverse == x.recip(), "{x:e}", x = x.to_f64()));
+        Ok(())
+    }
+    on_each_device(|device| {
+        check(device, (0..1 << 23).map(|bits| f32::from_bits(bits | (5 + bits % 244) << 23)).collect())?;
+        let next_to_powers =
+            (-960..960).flat_map(|n| (-3..=3).map(move |k| 2.0_f64.powi(n).to_bits().wrapping_add_signed(k)));
+        check(device, next_to_powers.map(f64::from_bits).collect())?;
+        check(device, random_values(1 << 21, |random| (random.uniform::<f64>() - 0.5) * 50.0))
+    });
+}

@@ -3,6 +3,19 @@
 use crate::support::*;
 use gpu_layout::{prelude::*, random::Random};
 use gpu_layout_kernels::{CellList, Domain, NeighborList};
+use gpu_layout_tests::algorithms::sum_neighbors;
+
+/// Each point's neighbours, after checking that kernels see the same.
+fn download(list: &NeighborList) -> gpu_layout::Result<Vec<Vec<usize>>> {
+    let mut sums: GpuVec<_> = GpuVec::filled(list.counts().device(), list.counts().len(), [0; 2])?;
+    sum_neighbors(&mut sums, list.counts(), list.quads())?;
+    let (counts, quads) = (list.counts().to_vec()?, list.quads().to_vec()?);
+    let of =
+        |i: usize| (0..counts[i] as usize).map(|k| quads[k / 4 * counts.len() + i][k % 4] as usize).collect();
+    let lists: Vec<Vec<usize>> = (0..counts.len()).map(of).collect();
+    assert!(sums.to_vec()?.into_iter().eq(lists.iter().map(|list| [list.iter().sum::<usize>() as u64; 2])));
+    Ok(lists)
+}
 
 /// Builds the lists of each set of points in turn, with the same objects.
 fn check<R: Real, const D: usize>(side: [f64; D], periodic: [bool; D], reach: f64, sets: &[Vec<[f64; D]>]) {
@@ -14,13 +27,20 @@ fn check<R: Real, const D: usize>(side: [f64; D], periodic: [bool; D], reach: f6
     let lists = same_on_each_device(|device| {
         let (mut cells, mut list) = (CellList::new(device, domain, reach)?, NeighborList::new(device)?);
         let each = sets.iter().map(|set| {
-            let points = upload(device, set.clone());
+            let mut points = upload(device, set.clone());
             cells.build(&points)?;
-            list.build(&cells, &points)?;
-            let (counts, indices) = (list.counts().to_vec()?, list.indices().to_vec()?);
-            Ok(Vec::from_iter((0..set.len()).map(|i| {
-                Vec::from_iter((0..counts[i] as usize).map(|k| indices[k * set.len() + i] as usize))
-            })))
+            let longest = list.build(&cells, &points)?;
+            let lists = download(&list)?;
+            assert_eq!(longest, lists.iter().map(Vec::len).max().unwrap_or(0));
+
+            // Moving the points into the order of the cells renames them, and changes nothing else.
+            let order = cells.order().to_vec()?;
+            cells.reorder(&mut points)?;
+            list.refill(&cells, &points)?;
+            for (moved, &i) in download(&list)?.into_iter().zip(&order) {
+                assert!(moved.iter().map(|&j| order[j] as usize).eq(lists[i as usize].iter().copied()));
+            }
+            Ok(lists)
         });
         each.collect::<gpu_layout::Result<Vec<_>>>()
     });
@@ -29,10 +49,9 @@ fn check<R: Real, const D: usize>(side: [f64; D], periodic: [bool; D], reach: f6
             found.sort();
             assert_eq!(
                 found,
-                Vec::from_iter(
-                    (0..set.len())
-                        .filter(|&j| j != i && domain.separation(set[i].0, set[j].0).1 < reach * reach)
-                ),
+                Vec::from_iter((0..set.len()).filter(|&j| j != i
+                    && domain.separation(domain.wrap(set[i].0).0, domain.wrap(set[j].0).0).1
+                        < reach * reach)),
                 "point {i}"
             );
         }
@@ -81,19 +100,39 @@ fn reordering_puts_records_in_the_order_of_the_cells() {
     on_each_device(|device| {
         let mut records = upload(
             device,
-            [3.5, 0.5, 3.2, 1.5, 0.1].into_iter().zip(0_u8..).map(|(x, tag)| (Whole([x, 0.5_f32]), tag)),
+            [3.5, 0.2, 3.2, 1.5, 0.1].into_iter().zip(0_u8..).map(|(x, tag)| (Whole([x, 0.5_f32]), tag)),
         );
         let mut cells = CellList::new(device, Domain::new([0.0; 2], [4.0, 1.0], [true; 2]), 0.99)?;
         cells.build(records.fields().0)?;
+        let (starts, order, lattice) = (cells.starts().to_vec()?, cells.order().to_vec()?, cells.lattice());
         assert_eq!(
-            (cells.cells(), cells.starts().to_vec()?, cells.order().to_vec()?),
-            ([4, 1], vec![0, 2, 3, 3, 5], vec![1, 4, 3, 0, 2])
+            (starts.len(), &order[..]),
+            (lattice.cells().iter().product::<usize>() + 1, &[1, 4, 3, 0, 2][..])
         );
+        for (place, i) in (0..).zip(order) {
+            let cell = lattice.cell_of(records.get(i as usize)?.0.0);
+            assert!((starts[cell]..starts[cell + 1]).contains(&place));
+        }
         cells.reorder(&mut records)?;
         assert_eq!(
             (records.fields().1.to_vec()?, cells.order().to_vec()?),
             (vec![1, 4, 3, 0, 2], vec![0, 1, 2, 3, 4])
         );
+        Ok(())
+    });
+}
+
+#[test]
+fn a_list_that_is_refilled_past_its_room_fails_the_kernel_that_reads_it() {
+    on_each_device(|device| {
+        let line = |step: f32| upload(device, (0..50).map(|i| Whole([step * i as f32, 0.5])));
+        let mut cells = CellList::new(device, Domain::new([0.0; 2], [50.0, 1.0], [false; 2]), 1.5)?;
+        let (mut list, sparse, dense) = (NeighborList::new(device)?, line(1.0), line(0.01));
+        cells.build(&sparse)?;
+        assert_eq!(list.build(&cells, &sparse)?, 2);
+        cells.build(&dense)?;
+        list.refill(&cells, &dense)?;
+        assert_fails(download(&list).map(drop), "more neighbours than the list has room for");
         Ok(())
     });
 }

@@ -55,12 +55,12 @@ pub fn assert_same_bits<T: Sample>(found: &[T], expected: &[T]) {
 }
 
 /// Half are the values that careless code changes: -0.0, and quiet and signalling NaNs with payloads.
-fn single(random: &mut Random) -> f32 {
+pub fn single(random: &mut Random) -> f32 {
     let bits = random.next_u32();
     f32::from_bits([bits, bits, 1 << 31, bits | 0x7f80_0001][random.next_u32() as usize % 4])
 }
 
-fn double(random: &mut Random) -> f64 {
+pub fn double(random: &mut Random) -> f64 {
     let bits = random.next_u64();
     f64::from_bits([bits, bits, 1 << 63, bits | 0x7ff0_0000_0000_0001][random.next_u32() as usize % 4])
 }
@@ -104,4 +104,15 @@ samples! {
         ([z.aligned.value, z.amplitude.re, z.amplitude.im].map(f32::to_bits), z.turn.to_array().map(f32::to_bits)),
         (z.place.to_array().map(f64::to_bits), z.small.to_bits()),
     );
+}
+
+/// Short lengths, and those next to the sizes of warps, teams and the algorithms' tiles.
+pub fn awkward_lengths() -> impl Iterator<Item = usize> + Clone {
+    let sizes = [1, 32, 256, 768, 3840, 4096, 5120, 7936, 8192, 10_240, 16_384, 32_768];
+    sizes.into_iter().flat_map(|size| [size - 1, size, size + 1])
+}
+
+pub fn random_values<T>(len: usize, mut make: impl FnMut(&mut Random) -> T) -> Vec<T> {
+    let mut random = Random::new(len as u64, 0, 0);
+    (0..len).map(|_| make(&mut random)).collect()
 }

@@ -31,14 +31,17 @@ pub fn read(text: &str) -> Result<System> {
     system.context("the file is empty")
 }
 
-/// The `key=value` pairs of the second line, with the keys in lower case.
-fn keys(mut line: &str) -> HashMap<String, &str> {
+/// The `key=value` pairs of the second line, with the keys in lower case. An array's brackets and commas become
+/// spaces.
+fn keys(mut line: &str) -> HashMap<String, String> {
     let mut keys = HashMap::new();
     while let Some((before, after)) = line.split_once('=') {
         let after = after.trim_start();
-        let quoted = ['"', '\''].into_iter().find_map(|quote| after.strip_prefix(quote)?.split_once(quote));
-        let (value, rest) = quoted.or_else(|| after.split_once(char::is_whitespace)).unwrap_or((after, ""));
-        keys.insert(before.split_whitespace().last().unwrap_or_default().to_lowercase(), value);
+        let ends = [("\"", "\""), ("'", "'"), ("[[", "]]"), ("[", "]"), ("{", "}")];
+        let enclosed = ends.into_iter().find_map(|(open, close)| after.strip_prefix(open)?.split_once(close));
+        let (value, rest) = enclosed.or_else(|| after.split_once(char::is_whitespace)).unwrap_or((after, ""));
+        let key = before.split_whitespace().last().unwrap_or_default().to_lowercase();
+        keys.insert(key, value.replace(['[', ']', ','], " "));
         line = rest;
     }
     keys
@@ -70,7 +73,7 @@ fn frame<'a>((index, comment): (usize, &str), rows: impl Iterator<Item = Row<'a>
     let low = values("origin").map_or(Ok([0.0; 3]), |origin| origin.vector(0))?;
     let mut system = System { low, high: [0, 1, 2].map(|k| low[k] + edges[k][k]), ..System::default() };
 
-    let properties = keys.get("properties").unwrap_or(&"species:S:1:pos:R:3");
+    let properties = keys.get("properties").map_or("species:S:1:pos:R:3", String::as_str);
     let (starts, width) =
         columns(properties).with_context(|| header.error("`Properties` is not a list of name:type:count"))?;
     let column = |names: &[&str]| names.iter().find_map(|name| starts.get(*name).copied());
@@ -135,8 +138,8 @@ fn read_pairs(table: &Row, system: &mut System) -> Result<()> {
     Ok(())
 }
 
-/// Positions are written unwrapped.
-pub fn write(out: &mut impl Write, system: &System) -> io::Result<()> {
+/// Positions are written unwrapped. A frame of a trajectory has its step and its time.
+pub fn write(out: &mut impl Write, system: &System, when: Option<(u64, f64)>) -> io::Result<()> {
     let (sides @ [a, b, c], [x, y, z]) = (system.sides(), system.low);
     let pairs = system
         .pairs
@@ -145,6 +148,7 @@ pub fn write(out: &mut impl Write, system: &System) -> io::Result<()> {
     writeln!(out, "{}", system.atoms.len())?;
     write!(out, "Lattice=\"{a:?} 0 0 0 {b:?} 0 0 0 {c:?}\" Origin=\"{x:?} {y:?} {z:?}\" pbc=\"T T T\" ")?;
     write!(out, "Properties=species:S:1:pos:R:3:masses:R:1:momenta:R:3:id:I:1:type:I:1 ")?;
+    when.into_iter().try_for_each(|(step, time)| write!(out, "Step={step} Time={time:?} "))?;
     writeln!(out, "lj_pairs=\"{}\"", pairs.collect::<Vec<_>>().join(" "))?;
     system.atoms.iter().try_for_each(|Particle { id, kind, pos, image, vel }| {
         let (mass, symbol) =

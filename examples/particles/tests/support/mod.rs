@@ -34,9 +34,7 @@ pub fn command(flags: &str) -> Command {
 
 /// Runs on an input file with this name and text.
 pub fn run_on(name: &str, text: &str, flags: &str) -> Output {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join(name), text).unwrap();
-    command(&format!("--format csv {flags}")).arg("--input").arg(folder.path().join(name)).output().unwrap()
+    Folder::with(name, text).command(&format!("{flags} --input {name}")).output().unwrap()
 }
 
 #[track_caller]
@@ -60,9 +58,64 @@ pub fn table(text: &str) -> Vec<Vec<f64>> {
 #[track_caller]
 pub fn same_on_each_device(name: &str, text: &str, flags: &str) -> Vec<Vec<f64>> {
     let reference = stdout(run_on(name, text, &format!("{flags} --device cpu --threads 1")));
-    assert!(reference.starts_with("step,temp,pe,ke,etotal,press\n"));
+    assert!(reference.starts_with("step,temp,pe,ke,etotal,press"));
     for device in device_flags() {
         assert_eq!(stdout(run_on(name, text, &format!("{flags} {device}"))), reference, "{device}");
     }
     table(&reference)
+}
+
+#[track_caller]
+pub fn assert_close(found: f64, expected: f64, tolerance: f64, what: &str) {
+    assert!(
+        (found - expected).abs() <= tolerance * expected.abs().max(1.0),
+        "{what}: {found} should be {expected}"
+    );
+}
+
+#[track_caller]
+pub fn assert_refused(output: Output, expected: &str) {
+    let log = String::from_utf8_lossy(&output.stderr);
+    assert!(!output.status.success() && log.contains(expected), "`{log}` should mention `{expected}`");
+    assert!(!String::from_utf8_lossy(&output.stdout).contains("NaN"));
+}
+
+/// A temporary folder to run in.
+pub struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub fn with(name: &str, text: &str) -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        fs::write(folder.path(name), text).unwrap();
+        folder
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        let names =
+            fs::read_dir(&self.0).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        std::collections::BTreeSet::from_iter(names).into_iter().collect()
+    }
+
+    pub fn text(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn system(&self, name: &str) -> particles::system::System {
+        particles::formats::read(&self.path(name)).unwrap()
+    }
+
+    pub fn command(&self, flags: &str) -> Command {
+        let mut command = command(&format!("--format csv {flags}"));
+        command.current_dir(&self.0);
+        command
+    }
+
+    #[track_caller]
+    pub fn rows(&self, flags: &str) -> Vec<Vec<f64>> {
+        table(&stdout(self.command(flags).output().unwrap()))
+    }
 }

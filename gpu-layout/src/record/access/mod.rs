@@ -56,6 +56,30 @@ pub(crate) unsafe fn update_run<T: GpuLayout, const R: usize>(
     unsafe { T::visit(&mut Store { mapping, index, old: Some(old), new }, Cursor::START) }
 }
 
+/// Starts loading what lies two cache lines after each of a record's values. Any index will do.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(crate) fn prefetch_after<T: GpuLayout>(mapping: &Mapping, index: usize) {
+    use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+    struct Prefetch<'a>(&'a Mapping, usize);
+    impl Visitor for Prefetch<'_> {
+        #[inline(always)]
+        unsafe fn leaf<B: Bits>(&mut self, at: Cursor) {
+            let starts_column = at.leaf::<B>().1 == 0;
+            if starts_column {
+                // SAFETY: it is a hint, which takes any address.
+                unsafe {
+                    _mm_prefetch::<_MM_HINT_T0>(
+                        address::<B>(self.0, at, self.1).wrapping_byte_add(128).cast(),
+                    )
+                }
+            }
+        }
+    }
+    // SAFETY: the visitor only gives hints.
+    unsafe { T::visit(&mut Prefetch(mapping, index), Cursor::START) }
+}
+
 struct Load<'a, T, const R: usize> {
     mapping: &'a Mapping,
     index: usize,

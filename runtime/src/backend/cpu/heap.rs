@@ -8,7 +8,21 @@ pub(crate) fn allocate(layout: Layout) -> Result<DevicePtr<u8>> {
     assert_ne!(layout.size(), 0);
     // SAFETY: the layout is not empty.
     let block = DevicePtr::from_raw(unsafe { std::alloc::alloc(layout) });
+    #[cfg(target_os = "linux")]
+    block.iter().for_each(|block| ask_for_huge_pages(block.as_raw(), layout.size()));
     block.ok_or_else(|| Error::OutOfMemory { requested: layout.size(), free: available() })
+}
+
+/// Fresh scratch space would otherwise spend more time on page faults than on its work.
+#[cfg(target_os = "linux")]
+fn ask_for_huge_pages(block: *mut u8, bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let skipped = block.align_offset(HUGE_PAGE);
+    let whole = bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if whole != 0 {
+        // SAFETY: the range lies within the block, and the advice changes no contents. A refusal does no harm.
+        unsafe { libc::madvise(block.add(skipped).cast(), whole, libc::MADV_HUGEPAGE) };
+    }
 }
 
 /// # Safety

@@ -33,10 +33,16 @@ pub(crate) struct Cpu {
 impl Cpu {
     pub fn with_threads(threads: usize) -> Result<Self> {
         if !(1..=MAX_THREADS).contains(&threads) {
-            return Err(Error::Invalid(format!("a CPU device takes 1 to {MAX_THREADS} threads, not {threads}")));
+            return Err(Error::Invalid(format!(
+                "a CPU device takes 1 to {MAX_THREADS} threads, not {threads}"
+            )));
         }
         let pool = ThreadPoolBuilder::new().num_threads(threads).build();
-        Ok(Self { pool: Some(pool.map_err(|error| Error::Invalid(format!("cannot start {threads} threads: {error}")))?) })
+        Ok(Self {
+            pool: Some(
+                pool.map_err(|error| Error::Invalid(format!("cannot start {threads} threads: {error}")))?,
+            ),
+        })
     }
 
     fn threads(&self) -> usize {
@@ -100,7 +106,8 @@ impl Queue for CpuQueue {
         let (CpuWork { run, tasks, grain }, words) = (launch.cpu, &launch.words[..]);
         let small = tasks <= grain && !launch.gpu.cooperative;
         // SAFETY: the words suit the kernel, and each task is run once.
-        let outcome = self.cpu.enter(small, || tasks::guarded(tasks, grain, &|range| unsafe { run(words, range) }));
+        let outcome =
+            self.cpu.enter(small, || tasks::guarded(tasks, grain, &|range| unsafe { run(words, range) }));
         if let Err(panic) = outcome {
             self.panic.lock().get_or_insert(panic);
         }
@@ -108,6 +115,7 @@ impl Queue for CpuQueue {
     }
 
     unsafe fn copy(&self, transfer: &Transfer) -> Result<()> {
+        let transfer = if self.panic.lock().is_some() { &transfer.after_panic() } else { transfer };
         // SAFETY: all of this device's memory is the host's.
         self.cpu.enter(host::is_small(transfer), || unsafe { host::run(transfer) });
         Ok(())

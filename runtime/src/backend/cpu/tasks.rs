@@ -47,7 +47,9 @@ pub(crate) fn guarded(count: usize, grain: usize, work: Work) -> Result<(), Kern
         run(0..count);
     } else {
         let size = count.div_ceil(PIECES_PER_THREAD * rayon::current_num_threads()).next_multiple_of(grain);
-        (0..count.div_ceil(size)).into_par_iter().for_each(|piece| run(piece * size..count.min((piece + 1) * size)));
+        (0..count.div_ceil(size))
+            .into_par_iter()
+            .for_each(|piece| run(piece * size..count.min((piece + 1) * size)));
     }
     first.into_inner().map_or(Ok(()), Err)
 }
@@ -86,7 +88,9 @@ fn install_hook() {
     INSTALLED.call_once(|| {
         let outer = panic::take_hook();
         panic::set_hook(Box::new(move |info| match info.location() {
-            Some(at) if cfg!(panic = "unwind") && !FAILED.get().is_null() => LOCATION.set((at.file().into(), at.line())),
+            Some(at) if cfg!(panic = "unwind") && !FAILED.get().is_null() => {
+                LOCATION.set((at.file().into(), at.line()))
+            }
             _ => outer(info),
         }));
     });

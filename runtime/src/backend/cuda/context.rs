@@ -45,12 +45,21 @@ pub(crate) fn count() -> Result<usize> {
     let (mut version, mut count) = (0, 0);
     // SAFETY: the driver is present, and each call only writes its argument.
     let started = unsafe {
-        call!(cuInit(0)).and_then(|()| call!(cuDriverGetVersion(&mut version))).and_then(|()| call!(cuDeviceGetCount(&mut count)))
+        call!(cuInit(0))
+            .and_then(|()| call!(cuDriverGetVersion(&mut version)))
+            .and_then(|()| call!(cuDeviceGetCount(&mut count)))
     };
     match started {
-        Err(error) if is(&error, CUresult::CUDA_ERROR_NO_DEVICE) || is(&error, CUresult::CUDA_ERROR_STUB_LIBRARY) => Ok(0),
+        Err(error)
+            if is(&error, CUresult::CUDA_ERROR_NO_DEVICE)
+                || is(&error, CUresult::CUDA_ERROR_STUB_LIBRARY) =>
+        {
+            Ok(0)
+        }
         Err(error) => Err(Error::NoGpu(error.to_string())),
-        Ok(()) if version < OLDEST_DRIVER => Err(Error::NoGpu("the NVIDIA driver is older than CUDA 12; update it".into())),
+        Ok(()) if version < OLDEST_DRIVER => {
+            Err(Error::NoGpu("the NVIDIA driver is older than CUDA 12; update it".into()))
+        }
         Ok(()) => Ok(count as usize),
     }
 }
@@ -70,7 +79,9 @@ pub(crate) fn open(ordinal: usize) -> Result<Arc<dyn Backend>> {
     } else if ordinal >= count {
         return Err(Error::NoGpu(format!("GPU {ordinal} was asked for, and the driver finds {count}")));
     } else if let Some(reason) = super::copy::IMAGE.unavailable() {
-        return Err(Error::NotCompiled(format!("there is a GPU, but this program has no code for it: {reason}")));
+        return Err(Error::NotCompiled(format!(
+            "there is a GPU, but this program has no code for it: {reason}"
+        )));
     }
     let mut open = OPEN.lock();
     if let Some(&context) = open.get(&ordinal) {
@@ -98,7 +109,9 @@ impl Context {
         let major = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
         let minor = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
         if (major, minor) < OLDEST_CARD {
-            return Err(Error::NoGpu(format!("{name} has compute capability {major}.{minor}, and 7.5 is needed")));
+            return Err(Error::NoGpu(format!(
+                "{name} has compute capability {major}.{minor}, and 7.5 is needed"
+            )));
         }
         // SAFETY: the context is retained for good, so its handle stays valid.
         unsafe {
@@ -153,7 +166,14 @@ impl Backend for &'static Context {
         let (function, threads) = (self.modules.function(self, work)?, work.block[0] * work.block[1]);
         let mut blocks = 0;
         // SAFETY: the function belongs to this context, and the call only writes `blocks`.
-        unsafe { call!(cuOccupancyMaxActiveBlocksPerMultiprocessor(&mut blocks, function, threads as i32, work.shared_bytes))? };
+        unsafe {
+            call!(cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                &mut blocks,
+                function,
+                threads as i32,
+                work.shared_bytes
+            ))?
+        };
         Ok(blocks as usize * self.multiprocessors)
     }
 

@@ -11,7 +11,8 @@ use crate::{
     },
 };
 
-pub(super) static IMAGE: Image = Image::new("copy", 0, include_str!(concat!(env!("GPU_LAYOUT_PTX"), "/all.kernels")));
+pub(super) static IMAGE: Image =
+    Image::new("copy", 0, include_str!(concat!(env!("GPU_LAYOUT_PTX"), "/all.kernels")));
 
 /// Below this many bytes in a column, one launch is quicker than a copy for each column.
 const WORTH_A_COPY: usize = 1 << 20;
@@ -27,17 +28,28 @@ pub(super) unsafe fn run(target: Target, transfer: &Transfer) -> Result<()> {
         return Ok(());
     }
     if let Some(runs) = transfer.byte_runs()
-        && (runs.len() == 1 || runs.iter().all(|run| run.bytes >= WORTH_A_COPY))
+        && (transfer.constant.is_some()
+            || runs.len() == 1
+            || runs.iter().all(|run| run.bytes >= WORTH_A_COPY))
     {
         return runs.iter().try_for_each(|run| {
             // SAFETY: the runs are the transfer's own bytes, in memory that the GPU can reach.
-            unsafe { call!(cuMemcpyAsync(run.target.addr() as u64, run.source.addr() as u64, run.bytes, target.stream.0)) }
+            unsafe {
+                let (to, stream) = (run.target.addr() as u64, target.stream.0);
+                match transfer.constant {
+                    Some(byte) => call!(cuMemsetD8Async(to, byte, run.bytes, stream)),
+                    None => call!(cuMemcpyAsync(to, run.source.addr() as u64, run.bytes, stream)),
+                }
+            }
         });
     }
 
     let pieces = transfer.pieces();
-    let size = transfer.record_bytes.filter(|size| (1..=TILE_BYTES / 32).contains(size) && pieces.len() <= MAX_PIECES);
-    let tiled = [&transfer.source, &transfer.target].map(|side| size.is_some_and(|size| side.is_structs(size)));
+    let size = transfer
+        .record_bytes
+        .filter(|size| (1..=TILE_BYTES / 32).contains(size) && pieces.len() <= MAX_PIECES);
+    let tiled =
+        [&transfer.source, &transfer.target].map(|side| size.is_some_and(|size| side.is_structs(size)));
     let size = size.filter(|_| tiled[0] != tiled[1]);
     let records = size.map_or(BLOCK, |size| BLOCK.min(TILE_BYTES / size / 32 * 32));
     let work = GpuWork {

@@ -31,7 +31,10 @@ pub(super) fn check(function: &str, result: CUresult) -> Result<()> {
         sys::cuGetErrorString(result, &mut text);
         if text.is_null() { c"unknown error" } else { CStr::from_ptr(text) }
     };
-    Err(Error::Driver { code: result as u32, message: format!("{function}: {}", description.to_string_lossy()) })
+    Err(Error::Driver {
+        code: result as u32,
+        message: format!("{function}: {}", description.to_string_lossy()),
+    })
 }
 
 pub(super) fn is(error: &Error, result: CUresult) -> bool {

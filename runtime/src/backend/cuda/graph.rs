@@ -31,7 +31,10 @@ impl Graph {
         unsafe {
             call!(cuStreamCreate(&mut stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))?;
             let capture = Target { stream: Handle(stream), ..target };
-            let begun = call!(cuStreamBeginCapture_v2(stream, sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED));
+            let begun = call!(cuStreamBeginCapture_v2(
+                stream,
+                sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED
+            ));
             let captured = begun.and_then(|()| {
                 let queued = steps.iter_mut().try_for_each(|step| match step {
                     Step::Launch(launch) => capture.launch(&launch.gpu, &mut launch.words),
@@ -60,6 +63,7 @@ impl Replay for Graph {
 impl Drop for Graph {
     fn drop(&mut self) {
         // SAFETY: the handle is not used again. The driver frees a running graph when it ends.
-        let _ = self.target.context.bind().and_then(|()| unsafe { call!(cuGraphExecDestroy(self.executable.0)) });
+        let _ =
+            self.target.context.bind().and_then(|()| unsafe { call!(cuGraphExecDestroy(self.executable.0)) });
     }
 }

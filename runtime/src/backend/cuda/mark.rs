@@ -20,7 +20,8 @@ impl CudaMark {
     /// Marks the present end of `stream`, which belongs to `context`.
     pub fn new(context: &'static Context, stream: Handle<sys::CUstream>, timed: bool) -> Result<Self> {
         context.bind()?;
-        let flags = if timed { CUevent_flags::CU_EVENT_DEFAULT } else { CUevent_flags::CU_EVENT_DISABLE_TIMING };
+        let flags =
+            if timed { CUevent_flags::CU_EVENT_DEFAULT } else { CUevent_flags::CU_EVENT_DISABLE_TIMING };
         let mut event = ptr::null_mut();
         // SAFETY: the context is bound.
         unsafe { call!(cuEventCreate(&mut event, flags as u32))? };

@@ -49,7 +49,11 @@ impl Memory {
                 let location = [sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE as i32, device];
                 (&raw mut properties.location).cast::<[i32; 2]>().write(location);
                 call!(cuMemPoolCreate(&mut pool, &properties))?;
-                call!(cuMemPoolSetAttribute(pool, Attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, (&raw mut keep_all).cast()))?;
+                call!(cuMemPoolSetAttribute(
+                    pool,
+                    Attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
+                    (&raw mut keep_all).cast()
+                ))?;
             }
         }
         let pool = pools.then_some(Handle(pool));
@@ -61,11 +65,16 @@ impl Memory {
         let pooled = |attribute| {
             let mut bytes = 0_u64;
             // SAFETY: these attributes are 64-bit counts.
-            let read = self.pool.map(|pool| unsafe { call!(cuMemPoolGetAttribute(pool.0, attribute, (&raw mut bytes).cast())) });
+            let read = self.pool.map(|pool| unsafe {
+                call!(cuMemPoolGetAttribute(pool.0, attribute, (&raw mut bytes).cast()))
+            });
             read.transpose().ok().map(|_| bytes as usize)
         };
         let reserved = pooled(Attribute::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)?;
-        Some(unreserved().ok()? + reserved.saturating_sub(pooled(Attribute::CU_MEMPOOL_ATTR_USED_MEM_CURRENT)?))
+        Some(
+            unreserved().ok()?
+                + reserved.saturating_sub(pooled(Attribute::CU_MEMPOOL_ATTR_USED_MEM_CURRENT)?),
+        )
     }
 
     pub fn allocate(&self, target: Target, origin: Origin, layout: Layout) -> Result<DevicePtr<u8>> {
@@ -87,7 +96,8 @@ impl Memory {
         if aligned != address {
             self.realigned.lock().insert(aligned, address);
         }
-        Ok(DevicePtr::from_raw(ptr::with_exposed_provenance_mut(aligned as usize)).expect("the driver gave a block"))
+        Ok(DevicePtr::from_raw(ptr::with_exposed_provenance_mut(aligned as usize))
+            .expect("the driver gave a block"))
     }
 
     /// A block from the driver, or `None` if it has no room.
@@ -96,19 +106,31 @@ impl Memory {
         // SAFETY: each call only writes the address.
         let outcome = unsafe {
             match (origin, self.pool) {
-                (Origin::StreamOrdered, Some(pool)) => call!(cuMemAllocFromPoolAsync(&mut address, bytes, pool.0, target.stream.0)),
+                (Origin::StreamOrdered, Some(pool)) => {
+                    call!(cuMemAllocFromPoolAsync(&mut address, bytes, pool.0, target.stream.0))
+                }
                 // Locking more than there is would wake the out-of-memory killer before it failed.
                 (Origin::Pinned, _) if heap::available().is_some_and(|free| bytes > free) => return Ok(None),
                 (Origin::Pinned, _) => {
-                    call!(cuMemHostAlloc(&mut host, bytes, sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP))
+                    call!(cuMemHostAlloc(
+                        &mut host,
+                        bytes,
+                        sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP
+                    ))
                 }
                 (Origin::Managed, _) if !self.concurrent_managed => {
-                    return Err(Error::Invalid("this system cannot share managed memory with a busy GPU; use `Pinned`".into()));
+                    return Err(Error::Invalid(
+                        "this system cannot share managed memory with a busy GPU; use `Pinned`".into(),
+                    ));
                 }
                 // The driver would promise more than the card has, and then thrash.
                 (Origin::Managed, _) if bytes > unreserved()? => return Ok(None),
                 (Origin::Managed, _) => {
-                    call!(cuMemAllocManaged(&mut address, bytes, sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32))
+                    call!(cuMemAllocManaged(
+                        &mut address,
+                        bytes,
+                        sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32
+                    ))
                 }
                 _ => call!(cuMemAlloc_v2(&mut address, bytes)),
             }
@@ -116,7 +138,12 @@ impl Memory {
         match outcome {
             Ok(()) => Ok(Some(address | host.expose_provenance() as u64)),
             // An absurd size is reported as an invalid value.
-            Err(error) if is(&error, CUresult::CUDA_ERROR_OUT_OF_MEMORY) || is(&error, CUresult::CUDA_ERROR_INVALID_VALUE) => Ok(None),
+            Err(error)
+                if is(&error, CUresult::CUDA_ERROR_OUT_OF_MEMORY)
+                    || is(&error, CUresult::CUDA_ERROR_INVALID_VALUE) =>
+            {
+                Ok(None)
+            }
             Err(error) => Err(error),
         }
     }
@@ -124,7 +151,13 @@ impl Memory {
     /// # Safety
     ///
     /// The block must come from `allocate` with these arguments, and be unused after the work now in `target`.
-    pub unsafe fn deallocate(&self, target: Target, origin: Origin, block: DevicePtr<u8>, layout: Layout) -> Result<()> {
+    pub unsafe fn deallocate(
+        &self,
+        target: Target,
+        origin: Origin,
+        block: DevicePtr<u8>,
+        layout: Layout,
+    ) -> Result<()> {
         if origin == Origin::StreamOrdered && self.pool.is_some() {
             // SAFETY: the caller's promise.
             return unsafe { call!(cuMemFreeAsync(self.original(block, layout), target.stream.0)) };
@@ -142,13 +175,16 @@ impl Memory {
 
     /// Frees the retiring blocks whose last use has ended.
     pub fn collect(&self) -> Result<()> {
-        let done: Vec<_> = self.retiring.lock().extract_if(.., |block| block.after.is_done() == Ok(true)).collect();
+        let done: Vec<_> =
+            self.retiring.lock().extract_if(.., |block| block.after.is_done() == Ok(true)).collect();
         for Retiring { origin, block, layout, .. } in done {
             // SAFETY: the block was handed to `deallocate`, and the work before that is done.
             unsafe {
                 match origin {
                     Origin::Heap => heap::deallocate(block, layout),
-                    Origin::Pinned => call!(cuMemFreeHost(ptr::with_exposed_provenance_mut(self.original(block, layout) as usize)))?,
+                    Origin::Pinned => call!(cuMemFreeHost(ptr::with_exposed_provenance_mut(
+                        self.original(block, layout) as usize
+                    )))?,
                     _ => call!(cuMemFree_v2(self.original(block, layout)))?,
                 }
             }

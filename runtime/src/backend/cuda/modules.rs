@@ -56,14 +56,24 @@ impl Modules {
 
 fn load(ptx: &str, symbol: &str, shared_bytes: usize) -> Result<sys::CUfunction> {
     reserve_stack(ptx)?;
-    let terminated = |text| CString::new(text).map_err(|_| Error::NotCompiled("the embedded PTX is damaged".into()));
+    let terminated =
+        |text| CString::new(text).map_err(|_| Error::NotCompiled("the embedded PTX is damaged".into()));
     let (ptx, symbol) = (terminated(ptx)?, terminated(symbol)?);
     let mut log = [0_u8; 4096];
-    let mut options = [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+    let mut options =
+        [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
     let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len())];
     let (mut module, mut function) = (ptr::null_mut(), ptr::null_mut());
     // SAFETY: the text is terminated, and the options describe `log`, which outlives the call.
-    let compiled = unsafe { call!(cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr())) };
+    let compiled = unsafe {
+        call!(cuModuleLoadDataEx(
+            &mut module,
+            ptx.as_ptr().cast(),
+            2,
+            options.as_mut_ptr(),
+            values.as_mut_ptr()
+        ))
+    };
     compiled.map_err(|error| {
         let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
         Error::NotCompiled(format!("the driver cannot load {symbol:?}: {error}\n{log}"))
@@ -71,7 +81,11 @@ fn load(ptx: &str, symbol: &str, shared_bytes: usize) -> Result<sys::CUfunction>
     // SAFETY: the module is loaded, and stays so.
     unsafe {
         call!(cuModuleGetFunction(&mut function, module, symbol.as_ptr()))?;
-        call!(cuFuncSetAttribute(function, Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes as i32))?;
+        call!(cuFuncSetAttribute(
+            function,
+            Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+            shared_bytes as i32
+        ))?;
     }
     Ok(function)
 }
@@ -85,10 +99,15 @@ fn reserve_stack(ptx: &str) -> Result<()> {
     }
     let frames = ptx.lines().filter(|line| line.trim_start().starts_with(".local"));
     let frames = frames.filter_map(|line| line.split(['[', ']']).nth(1)?.parse::<usize>().ok());
-    let (needed, mut current, _lock) = (SAVED_REGISTERS + frames.sum::<usize>(), 0, super::graph::CAPTURING.lock());
+    let (needed, mut current, _lock) =
+        (SAVED_REGISTERS + frames.sum::<usize>(), 0, super::graph::CAPTURING.lock());
     // SAFETY: the context is bound, and the limit is only ever raised.
     unsafe {
         call!(cuCtxGetLimit(&mut current, sys::CUlimit::CU_LIMIT_STACK_SIZE))?;
-        if needed > current { call!(cuCtxSetLimit(sys::CUlimit::CU_LIMIT_STACK_SIZE, needed)) } else { Ok(()) }
+        if needed > current {
+            call!(cuCtxSetLimit(sys::CUlimit::CU_LIMIT_STACK_SIZE, needed))
+        } else {
+            Ok(())
+        }
     }
 }

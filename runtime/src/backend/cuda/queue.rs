@@ -56,7 +56,9 @@ impl CudaQueue {
             None => {
                 let mut stream = ptr::null_mut();
                 // SAFETY: the context is bound.
-                unsafe { call!(cuStreamCreate(&mut stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))? };
+                unsafe {
+                    call!(cuStreamCreate(&mut stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))?
+                };
                 Line { stream: Handle(stream), status: Status::new(Handle(stream))? }
             }
         };
@@ -85,7 +87,9 @@ impl Target {
         if work.grid.contains(&0) {
             return Ok(());
         }
-        if let Some((blocks, limit)) = work.grid.into_iter().zip(MAX_GRID).find(|(blocks, limit)| blocks > limit) {
+        if let Some((blocks, limit)) =
+            work.grid.into_iter().zip(MAX_GRID).find(|(blocks, limit)| blocks > limit)
+        {
             return Err(Error::TooLarge { what: format!("a launch of {blocks} blocks"), limit });
         }
         words[0] = self.status;
@@ -95,9 +99,23 @@ impl Target {
         // SAFETY: the caller's promise; the driver copies the parameter before it returns.
         unsafe {
             if work.cooperative {
-                call!(cuLaunchCooperativeKernel(function, x, y, z, width, height, 1, shared, stream, parameters))
+                call!(cuLaunchCooperativeKernel(
+                    function, x, y, z, width, height, 1, shared, stream, parameters
+                ))
             } else {
-                call!(cuLaunchKernel(function, x, y, z, width, height, 1, shared, stream, parameters, ptr::null_mut()))
+                call!(cuLaunchKernel(
+                    function,
+                    x,
+                    y,
+                    z,
+                    width,
+                    height,
+                    1,
+                    shared,
+                    stream,
+                    parameters,
+                    ptr::null_mut()
+                ))
             }
         }
     }
@@ -110,7 +128,9 @@ impl Queue for CudaQueue {
 
     unsafe fn deallocate(&self, origin: Origin, block: DevicePtr<u8>, layout: Layout) {
         // SAFETY: the caller's promise. A failure means that the context is lost, and its memory with it.
-        let _ = self.bound().and_then(|target| unsafe { target.context.memory.deallocate(target, origin, block, layout) });
+        let _ = self
+            .bound()
+            .and_then(|target| unsafe { target.context.memory.deallocate(target, origin, block, layout) });
     }
 
     fn release(&self) {

@@ -44,15 +44,21 @@ impl Staging {
     fn take(&self, target: Target, bytes: usize) -> Result<Chunk> {
         let mut spare = self.spare.lock();
         let fitting = || (0..spare.len()).filter(|&index| spare[index].bytes == bytes);
-        let idle = |&index: &usize| spare[index].busy_until.as_ref().is_none_or(|mark| mark.is_done() == Ok(true));
-        let found = fitting().find(idle).or_else(|| fitting().next().filter(|_| fitting().count() >= BUSY_CHUNKS));
+        let idle =
+            |&index: &usize| spare[index].busy_until.as_ref().is_none_or(|mark| mark.is_done() == Ok(true));
+        let found =
+            fitting().find(idle).or_else(|| fitting().next().filter(|_| fitting().count() >= BUSY_CHUNKS));
         let reused = found.map(|index| spare.remove(index));
         drop(spare);
         if let Some(mut chunk) = reused {
             return chunk.wait().map(|()| chunk);
         }
         let layout = Layout::from_size_align(bytes, 256).map_err(|_| Error::too_many_bytes(bytes, 1))?;
-        Ok(Chunk { block: target.context.memory.allocate(target, Origin::Pinned, layout)?, bytes, busy_until: None })
+        Ok(Chunk {
+            block: target.context.memory.allocate(target, Origin::Pinned, layout)?,
+            bytes,
+            busy_until: None,
+        })
     }
 
     /// # Safety
@@ -112,5 +118,10 @@ fn split(transfer: &Transfer) -> (usize, impl Iterator<Item = Transfer>) {
     let small = transfer.count.max(1).next_multiple_of(Transfer::STAGED_LANES) * record <= SMALL_BYTES;
     let bytes = if small { SMALL_BYTES } else { LARGE_BYTES.max(least.next_power_of_two()) };
     let step = bytes / least * Transfer::STAGED_LANES;
-    (bytes, (0..transfer.count).step_by(step).map(move |start| transfer.part(start..transfer.count.min(start + step))))
+    (
+        bytes,
+        (0..transfer.count)
+            .step_by(step)
+            .map(move |start| transfer.part(start..transfer.count.min(start + step))),
+    )
 }

@@ -55,7 +55,12 @@ impl Status {
             }
             // SAFETY: the kernel reported a `&'static str` of this length, and its module is still loaded.
             unsafe {
-                call!(cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), address.load(Ordering::Acquire), bytes.len(), stream.0))?;
+                call!(cuMemcpyDtoHAsync_v2(
+                    bytes.as_mut_ptr().cast(),
+                    address.load(Ordering::Acquire),
+                    bytes.len(),
+                    stream.0
+                ))?;
                 call!(cuStreamSynchronize(stream.0))?;
             }
             Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))

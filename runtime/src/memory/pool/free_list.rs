@@ -49,7 +49,8 @@ impl FreeList {
     /// Frees a block, and merges it with the stream's free neighbours in the same chunk.
     pub fn give(&mut self, mut address: usize, mut size: usize, stream: &Stream) {
         let end = address + size;
-        if !self.chunks.contains_key(&end) && self.blocks.get(&end).is_some_and(|(_, owner)| owner == stream) {
+        if !self.chunks.contains_key(&end) && self.blocks.get(&end).is_some_and(|(_, owner)| owner == stream)
+        {
             size += self.remove(end);
         }
         if let Some((&before, (length, owner))) = self.blocks.range(..address).next_back()
@@ -65,7 +66,8 @@ impl FreeList {
 
     /// Makes `stream` follow every other stream that has free blocks, and gives it those.
     pub fn gather_on(&mut self, stream: &Stream) -> Result<()> {
-        let others = self.by_size.range(..(stream.id(), 0, 0)).chain(self.by_size.range((stream.id() + 1, 0, 0)..));
+        let others =
+            self.by_size.range(..(stream.id(), 0, 0)).chain(self.by_size.range((stream.id() + 1, 0, 0)..));
         let mut followed = stream.id();
         for (id, size, address) in others.copied().collect::<Vec<_>>() {
             if id != followed {
@@ -81,7 +83,9 @@ impl FreeList {
     /// Removes the chunks that are one free block.
     pub fn take_unused_chunks(&mut self) -> Vec<(DevicePtr<u8>, Layout)> {
         let blocks = &self.blocks;
-        let unused = |address: &usize, (_, layout): &mut (_, Layout)| blocks.get(address).is_some_and(|block| block.0 == layout.size());
+        let unused = |address: &usize, (_, layout): &mut (_, Layout)| {
+            blocks.get(address).is_some_and(|block| block.0 == layout.size())
+        };
         let chunks: Vec<_> = self.chunks.extract_if(.., unused).map(|(_, chunk)| chunk).collect();
         for (chunk, _) in &chunks {
             self.remove(chunk.addr());

@@ -46,7 +46,8 @@ impl<R: MemoryResource> Pool<R> {
 
     fn grow(&self, list: &mut FreeList, needed: Layout, stream: &Stream) -> Result<()> {
         let generous = (list.reserved() / 2).clamp(GROWTH.0, GROWTH.1).next_multiple_of(GRANULE);
-        let mut layout = Layout::from_size_align(needed.size().max(generous), needed.align()).unwrap_or(needed);
+        let mut layout =
+            Layout::from_size_align(needed.size().max(generous), needed.align()).unwrap_or(needed);
         let chunk = self.upstream.allocate(layout, stream).or_else(|error| {
             if !matches!(error, Error::OutOfMemory { .. }) {
                 return Err(error);
@@ -76,7 +77,8 @@ unsafe impl<R: MemoryResource> MemoryResource for Pool<R> {
         if layout.size() == 0 {
             return Ok(DevicePtr::dangling(layout));
         }
-        let rounded = Layout::from_size_align(layout.size().next_multiple_of(GRANULE), layout.align().max(GRANULE));
+        let rounded =
+            Layout::from_size_align(layout.size().next_multiple_of(GRANULE), layout.align().max(GRANULE));
         let rounded = rounded.map_err(|_| Error::OutOfMemory { requested: layout.size(), free: None })?;
         self.with_list(stream, |list| {
             if let Some(block) = list.take(rounded, stream) {
@@ -96,7 +98,9 @@ unsafe impl<R: MemoryResource> MemoryResource for Pool<R> {
 
     unsafe fn deallocate(&self, block: DevicePtr<u8>, layout: Layout, stream: &Stream) {
         if layout.size() != 0 {
-            self.with_list(stream, |list| list.give(block.addr(), layout.size().next_multiple_of(GRANULE), stream));
+            self.with_list(stream, |list| {
+                list.give(block.addr(), layout.size().next_multiple_of(GRANULE), stream)
+            });
         }
     }
 

@@ -55,6 +55,27 @@ impl<R: Real, const D: usize> Domain<R, D> {
         (a, squared)
     }
 
+    /// The vector to `a` from `b` itself, and its squared length. Where `b` is the nearest image, these are the bits
+    /// of [`separation`](Self::separation).
+    #[inline(always)]
+    pub fn direct_separation(mut a: [R; D], b: [R; D]) -> ([R; D], R) {
+        let mut squared = R::ZERO;
+        for k in 0..D {
+            a[k] -= b[k];
+            squared = a[k].mul_add(a[k], squared);
+        }
+        (a, squared)
+    }
+
+    /// Whether a loop over the neighbours within `distance` of a point may use
+    /// [`direct_separation`](Self::direct_separation), since no periodic side is that near. A GPU always answers
+    /// no, because a warp that took both loops would lose more than the others gain.
+    #[inline(always)]
+    pub fn spares_images(&self, point: [R; D], distance: R) -> bool {
+        let is_deep = |k: usize| (distance..self.side[k] - distance).contains(&(point[k] - self.low[k]));
+        cfg!(not(target_os = "cuda")) && (0..D).all(|k| is_deep(k) || !self.is_periodic(k))
+    }
+
     /// The image of a point inside the box, and how many periods the point is from it.
     #[inline(always)]
     pub fn wrap(&self, mut point: [R; D]) -> ([R; D], [i32; D]) {

@@ -1,0 +1,130 @@
+//! The files that a run writes. All are checked before it starts, so that it is not wasted.
+
+use crate::{cli::Arguments, rows::Rows};
+use anyhow::{Result, ensure};
+use gpu_layout::Real;
+use particles::{
+    formats::{self, Draft, Trajectory},
+    picture,
+    simulation::{Settings, Simulation, Snapshot},
+};
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+    sync::mpsc::{SyncSender, sync_channel},
+    thread::{self, JoinHandle},
+};
+
+pub struct Files<R: Real> {
+    settings: Settings,
+    output: Option<PathBuf>,
+    rdf: Option<PathBuf>,
+    picture: Option<PathBuf>,
+    writer: Option<Writer<R>>,
+}
+
+/// A thread that writes each frame while the run goes on.
+type Writer<R> = (SyncSender<Snapshot<R>>, JoinHandle<Result<()>>);
+
+/// Whether writing to `pattern`, in whose name a `*` stands for any step, can replace `other`.
+fn may_clash(pattern: &Path, other: &Path) -> bool {
+    let resolve = |path: &Path| {
+        let in_folder =
+            || Some(Path::new(".").join(path.parent()?).canonicalize().ok()?.join(path.file_name()?));
+        path.canonicalize().ok().or_else(in_folder).unwrap_or(path.into()).to_string_lossy().into_owned()
+    };
+    let (pattern, other) = (resolve(pattern), resolve(other));
+    let is_step = |text: &str| text.parse::<u64>().is_ok();
+    let fits = |(before, after)| {
+        other.strip_prefix(before).and_then(|rest| rest.strip_suffix(after)).is_some_and(is_step)
+    };
+    pattern == other || pattern.rsplit_once('*').is_some_and(fits)
+}
+
+impl<R: Real> Files<R> {
+    pub fn new(arguments: &Arguments, settings: Settings) -> Result<Self> {
+        let Arguments { input, output, rdf, picture, trajectory, .. } = arguments;
+        // The final state may replace the input. Nothing else may share a file.
+        let others = [rdf, picture, trajectory].into_iter().flatten();
+        for (position, path) in others.clone().enumerate() {
+            for other in others.clone().skip(position + 1).chain(output).chain(input) {
+                ensure!(
+                    !may_clash(path, other) && !may_clash(other, path),
+                    "{} is named for two things",
+                    other.display()
+                );
+            }
+        }
+        output.iter().try_for_each(|path| formats::expect_known(path))?;
+        if let Some(path) = picture {
+            let is_svg = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
+            ensure!(is_svg, "{}: end the name of a picture in .svg", path.display());
+        }
+        [output, rdf, picture].into_iter().flatten().try_for_each(|path| Draft::new(path).map(drop))?;
+
+        let start = |mut trajectory: Trajectory| {
+            let (sender, frames) = sync_channel::<Snapshot<R>>(1);
+            let write = move || {
+                let written = frames.into_iter().try_for_each(|frame| {
+                    trajectory.write(frame.step, frame.step as f64 * settings.dt, &frame.into_system())
+                });
+                written.and(trajectory.close())
+            };
+            (sender, thread::spawn(write))
+        };
+        let writer =
+            trajectory.as_deref().map(|path| Trajectory::new(path, settings.cutoff)).transpose()?.map(start);
+        Ok(Self { settings, output: output.clone(), rdf: rdf.clone(), picture: picture.clone(), writer })
+    }
+
+    pub fn write_frame(&mut self, simulation: &mut Simulation<R>) -> Result<()> {
+        match &self.writer {
+            // The thread has stopped, and has the reason.
+            Some((sender, _)) if sender.send(simulation.snapshot()?).is_err() => self.close_trajectory(),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn close_trajectory(&mut self) -> Result<()> {
+        let Some((sender, thread)) = self.writer.take() else { return Ok(()) };
+        drop(sender);
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+
+    pub fn finish(&self, simulation: &mut Simulation<R>, rows: &Rows, was_stopped: bool) -> Result<()> {
+        let step = simulation.step();
+        let rescue = || {
+            let names = (0..).map(|n| {
+                format!("stopped-at-{step}{}.data", if n == 0 { String::new() } else { format!("-{n}") })
+            });
+            names.map(PathBuf::from).find(|path| !path.exists()).filter(|_| was_stopped)
+        };
+        let output = self.output.clone().or_else(rescue);
+        let is_needed = output.is_some() || self.picture.is_some();
+        let system = is_needed.then(|| simulation.snapshot()).transpose()?.map(Snapshot::into_system);
+        if let (Some(path), Some(system)) = (&output, &system) {
+            formats::write(path, system, self.settings.cutoff)?;
+            if was_stopped {
+                eprintln!("stopped at step {step}; go on with --input {}", path.display());
+            }
+        }
+
+        let rdf = rows.rdf.as_ref().map(|rdf| rdf.table()).transpose()?.unwrap_or_default();
+        if let Some(path) = &self.rdf {
+            let table = rdf.iter().fold("r,g\n".to_owned(), |table, (r, g)| table + &format!("{r:.6},{g}\n"));
+            Draft::new(path)?.finish_with(|out| out.write_all(table.as_bytes()))?;
+        }
+        if let (Some(path), Some(system), Some(history)) = (&self.picture, &system, &rows.history) {
+            let drawing = picture::draw(system, history, &rdf)?;
+            Draft::new(path)?.finish_with(|out| out.write_all(drawing.as_bytes()))?;
+        }
+        Ok(())
+    }
+}
+
+impl<R: Real> Drop for Files<R> {
+    /// A run that fails before its first step leaves no draft behind. Its own error is the one to report.
+    fn drop(&mut self) {
+        let _ = self.close_trajectory();
+    }
+}

@@ -1,0 +1,105 @@
+//! Moves the atoms. A step starts from the force: it ends the last step's kick, and then kicks and drifts.
+
+use super::{
+    Atom, Point, each,
+    forces::{Model, Pair, Surroundings},
+    square,
+};
+use gpu_layout::{prelude::*, random::Random};
+use gpu_layout_kernels::{Domain, Neighbors, Quad};
+
+/// What one step does.
+#[derive(Clone, Copy, GpuLayout)]
+pub struct Stride<R> {
+    /// The number of steps before this one.
+    pub step: u64,
+    pub dt: R,
+    /// How long a kick the velocities still lack.
+    pub lag: R,
+    /// A thermostat multiplies each velocity by `keep`, and adds noise of variance `heat / mass`.
+    pub keep: R,
+    pub heat: R,
+    pub seed: u64,
+    /// The square of how far an atom may go before the list is stale, or 0 if that is not watched.
+    pub leash_squared: R,
+}
+
+impl<R: Real> Stride<R> {
+    /// The new position.
+    #[inline(always)]
+    fn take(&self, pos: [R; 3], vel: &mut [R; 3], acceleration: [R; 3], mobility: R, serial: u32) -> [R; 3] {
+        *vel = each(|k| self.keep * acceleration[k].mul_add(self.lag, vel[k]));
+        if self.heat > R::ZERO {
+            let (mut random, spread) =
+                (Random::new(self.seed, serial.into(), self.step), (self.heat * mobility).sqrt());
+            let ((x, y), z) = (random.normal_pair::<f32>(), random.normal());
+            *vel = each(|k| spread.mul_add(R::from_f64([x, y, z][k].into()), vel[k]));
+        }
+        *vel = each(|k| acceleration[k].mul_add(self.dt * R::from_f64(0.5), vel[k]));
+        each(|k| vel[k].mul_add(self.dt, pos[k]))
+    }
+
+    /// The host queues steps ahead. From the one that `stale` names, they leave the atoms as they are.
+    #[inline(always)]
+    fn is_called_off(&self, stale: AtomicView<u64>) -> bool {
+        self.leash_squared > R::ZERO && stale.load(0) <= self.step
+    }
+
+    #[inline(always)]
+    fn watch(&self, pos: [R; 3], listed_at: [R; 3], stale: AtomicView<u64>) {
+        let is_near = || square(each(|k| pos[k] - listed_at[k])) < self.leash_squared;
+        if self.leash_squared > R::ZERO && !is_near() {
+            stale.store(0, self.step + 1);
+        }
+    }
+}
+
+/// A whole step. `mobilities` has one over the mass of each type.
+#[kernel(for <f32, false>, <f32, true>, <f64, false>, <f64, true>, block = 128, resident = 4)]
+pub fn step<R: Real, const MIXED: bool>(
+    next: &mut Point<R>,
+    vel: &mut [R; 3],
+    #[index] i: usize,
+    count: &u32,
+    #[column] quads: View<Quad>,
+    pos: View<Point<R>>,
+    listed_at: View<Point<R>>,
+    kinds: View<u32>,
+    serials: View<u32>,
+    mobilities: View<R>,
+    pairs: View2<Whole<Pair<R>>>,
+    (model, stride): (Model<R>, Stride<R>),
+    stale: AtomicView<u64>,
+) {
+    *next = pos.at(i);
+    if !stride.is_called_off(stale) {
+        let (neighbors, mobility) = (Neighbors::new(*count, quads), mobilities.at(kinds.at(i) as usize));
+        let force = Surroundings { model, neighbors, pos, kinds, pairs }.act_on::<MIXED, false>(i).force;
+        next.0 = stride.take(next.0, vel, each(|k| force[k] * mobility), mobility, serials.at(i));
+        stride.watch(next.0, listed_at.at(i).0, stale);
+    }
+}
+
+/// The same from forces that are known.
+#[kernel(for <f32>, <f64>)]
+pub fn coast<R: Real>(
+    pos: &mut Point<R>,
+    atom: &mut Atom<R>,
+    force: &[R; 3],
+    mobilities: View<R>,
+    stride: Stride<R>,
+    stale: AtomicView<u64>,
+) {
+    let mobility = mobilities.at(atom.kind as usize);
+    pos.0 = stride.take(pos.0, &mut atom.vel, each(|k| force[k] * mobility), mobility, atom.serial);
+    stride.watch(pos.0, atom.listed_at.0, stale);
+}
+
+/// Brings each atom back into the box, before a new neighbour list.
+#[kernel(for <f32>, <f64>)]
+pub fn wrap<R: Real>(atom: &mut Atom<R>, pos: &Point<R>, domain: Domain<R>) {
+    let (inside, crossed) = domain.wrap(pos.0);
+    let is_near = |k: usize| pos[k].is_finite() && crossed[k].unsigned_abs() < 1000;
+    assert!(is_near(0) && is_near(1) && is_near(2), "an atom has flown off");
+    (atom.listed_at, atom.image) = (Whole(inside), each(|k| atom.image[k].wrapping_add(crossed[k])));
+}

@@ -1,0 +1,180 @@
+//! What can be learned of a run. None of it changes the run by a bit.
+
+use super::Simulation;
+use crate::{
+    physics::{
+        Point,
+        forces::Interaction,
+        measure::{self, State},
+    },
+    system::{Particle, System},
+};
+use anyhow::Result;
+use gpu_layout::prelude::*;
+use gpu_layout_kernels::{Domain, scatter};
+use std::sync::Arc;
+
+/// The thermodynamic state, as LAMMPS defines it in `lj` units. Energies are per atom.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub struct Thermo {
+    pub temp: f64,
+    pub pe: f64,
+    pub ke: f64,
+    pub etotal: f64,
+    pub press: f64,
+}
+
+impl<R: Real> Simulation<R> {
+    /// The number of atoms.
+    pub fn count(&self) -> usize {
+        self.atoms.len()
+    }
+
+    pub(super) fn freedoms(&self) -> f64 {
+        3.0 * self.count() as f64 - 3.0
+    }
+
+    /// Waits for the device, and measures the system.
+    pub fn thermo(&mut self) -> Result<Thermo> {
+        self.thermo_from(&self.interactions()?)
+    }
+
+    pub(super) fn thermo_from(&mut self, felt: &GpuVec<Interaction<R>>) -> Result<Thermo> {
+        measure::energies(&self.atoms, felt, &self.mobilities, self.lag(), &mut self.totals)?;
+        let [kinetic, potential, virial] = self.totals.get()?.map(|twice| twice / 2.0);
+        if !(kinetic + potential + virial).is_finite() {
+            return Err(self.blown_up());
+        }
+        // A single atom has no degrees of freedom, and LAMMPS then counts no kinetic energy.
+        let (count, kinetic) = (self.count() as f64, if self.count() > 1 { kinetic } else { 0.0 });
+        let (pe, ke) = (potential / count, kinetic / count);
+        let press = (2.0 * kinetic + virial) / (3.0 * self.system.volume());
+        Ok(Thermo { temp: 2.0 * kinetic / self.freedoms().max(1.0), pe, ke, etotal: pe + ke, press })
+    }
+
+    /// Downloads the force on each atom, in the order of the input.
+    pub fn forces(&self) -> Result<Vec<[f64; 3]>> {
+        let felt = self.interactions()?;
+        let mut forces: GpuVec<_> = GpuVec::filled(felt.device(), felt.len(), [R::ZERO; 3])?;
+        scatter(&mut forces, felt.fields().force, self.atoms.fields().serial)?;
+        Ok(forces.to_vec()?.into_iter().map(|force| force.map(R::to_f64)).collect())
+    }
+
+    /// Downloads the state. It fails if the run has blown up, so what it holds is finite.
+    pub fn snapshot(&mut self) -> Result<Snapshot<R>> {
+        let felt = self.interactions()?;
+        self.thermo_from(&felt)?;
+        let mut states: GpuVec<_> = GpuVec::filled(felt.device(), felt.len(), State::default())?;
+        measure::snapshot(
+            &mut states,
+            &self.atoms,
+            &self.pos,
+            felt.fields().force,
+            &self.mobilities,
+            self.lag(),
+        )?;
+        Ok(Snapshot { step: self.step, states: states.to_vec()?, start: self.system.clone() })
+    }
+}
+
+/// The state at one step, as the device held it. Another thread can sort it out while the run goes on.
+pub struct Snapshot<R: Real> {
+    /// The steps taken before it.
+    pub step: u64,
+    states: Vec<State<R>>,
+    start: Arc<System>,
+}
+
+impl<R: Real> Snapshot<R> {
+    /// The system, with its atoms in the order of the input and inside the box.
+    pub fn into_system(self) -> System {
+        let System { low, high, masses, species, pairs, atoms: given } = &*self.start;
+        let exact = Domain::new([0.0; 3], self.start.sides(), [true; 3]);
+        let mut atoms = vec![Particle::default(); self.states.len()];
+        for state in self.states {
+            let ((inside, crossed), serial) = (exact.wrap(state.pos.map(R::to_f64)), state.serial as usize);
+            atoms[serial] = Particle {
+                id: given.get(serial).map_or(serial as u64 + 1, |atom| atom.id),
+                kind: state.kind,
+                pos: [0, 1, 2].map(|k| inside[k] + low[k]),
+                image: [0, 1, 2].map(|k| state.image[k].wrapping_add(crossed[k])),
+                vel: state.vel.map(R::to_f64),
+            };
+        }
+        System {
+            low: *low,
+            high: *high,
+            masses: masses.clone(),
+            species: species.clone(),
+            pairs: pairs.clone(),
+            atoms,
+        }
+    }
+}
+
+/// The mean squared displacement from the step at which it was made.
+pub struct Displacement {
+    origins: GpuVec<Point<f64>>,
+    total: Total<f64>,
+}
+
+impl Displacement {
+    /// Notes where the atoms are.
+    pub fn new<R: Real>(run: &Simulation<R>) -> Result<Self> {
+        let mut origins: GpuVec<_> = GpuVec::filled(run.pos.device(), run.count(), Whole([0.0; 3]))?;
+        let mut unordered = origins.try_clone()?;
+        measure::unwrap(&mut unordered, &run.atoms, &run.pos, run.system.sides())?;
+        scatter(&mut origins, &unordered, run.atoms.fields().serial)?;
+        Ok(Self { origins, total: Total::new(run.pos.device())? })
+    }
+
+    /// Waits for the device, and measures it.
+    pub fn measure<R: Real>(&mut self, run: &Simulation<R>) -> Result<f64> {
+        measure::displacements(&run.atoms, &run.pos, &self.origins, run.system.sides(), &mut self.total)?;
+        Ok(self.total.get()? / run.count() as f64)
+    }
+}
+
+/// The radial distribution function of all atoms, up to the longest cutoff, averaged over samples.
+pub struct RadialDistribution {
+    counts: GpuArray2<u64>,
+    width: f64,
+    /// The pairs that an ideal gas would have had in a unit of volume, over all samples.
+    ideal: f64,
+}
+
+impl RadialDistribution {
+    const BINS: usize = 100;
+    const ROWS: usize = 1024;
+
+    /// With no samples.
+    pub fn new<R: Real>(run: &Simulation<R>) -> Result<Self> {
+        let counts = GpuArray2::filled(run.pos.device(), [Self::BINS, Self::ROWS], 0)?;
+        Ok(Self {
+            counts,
+            width: run.system.longest_cutoff(run.settings.cutoff) / Self::BINS as f64,
+            ideal: 0.0,
+        })
+    }
+
+    /// Adds the present state.
+    pub fn sample<R: Real>(&mut self, run: &Simulation<R>) -> Result<()> {
+        let (scale, count) = ((run.model.domain, R::from_f64(self.width.recip())), run.count() as f64);
+        measure::distances(run.list.counts(), run.list.quads(), &run.pos, scale, &mut self.counts)?;
+        self.ideal += count * (count - 1.0) / run.system.volume();
+        Ok(())
+    }
+
+    /// The middle of each bin, and g there.
+    pub fn table(&self) -> Result<Vec<(f64, f64)>> {
+        let counts = self.counts.to_vec()?;
+        let row = |bin: usize| {
+            let ball = |bins: usize| 4.0 / 3.0 * std::f64::consts::PI * (bins as f64 * self.width).powi(3);
+            let found: u64 = counts[bin..].iter().step_by(Self::BINS).sum();
+            let g = if found == 0 { 0.0 } else { found as f64 / (self.ideal * (ball(bin + 1) - ball(bin))) };
+            ((bin as f64 + 0.5) * self.width, g)
+        };
+        Ok((0..Self::BINS).map(row).collect())
+    }
+}

@@ -1,0 +1,166 @@
+//! Checks that a system can run, and puts it on the device.
+
+use super::{Settings, Simulation};
+use crate::{
+    physics::{
+        Atom, Point,
+        forces::{Model, Pair},
+        lattice::{self, Fcc},
+    },
+    system::{Coefficients, MAX_ATOMS, Particle, System},
+};
+use anyhow::{Context, Result, bail, ensure};
+use gpu_layout::{math, prelude::*};
+use gpu_layout_kernels::{CellList, Domain, NeighborList};
+use std::sync::Arc;
+
+const MELT_DENSITY: f64 = 0.8442;
+
+/// What a run starts from.
+#[derive(Debug)]
+pub enum Start {
+    /// These atoms.
+    Given(System),
+    /// An fcc lattice at density 0.8442 with random velocities, which is made on the device.
+    Lattice {
+        /// The unit cells along each axis.
+        cells: usize,
+        /// The temperature that the velocities are scaled to.
+        temperature: f64,
+    },
+}
+
+impl Start {
+    /// The temperature of the standard melt.
+    pub const MELT_TEMPERATURE: f64 = 1.44;
+
+    /// The standard melt.
+    pub fn melt(cells: usize) -> Self {
+        Self::Lattice { cells, temperature: Self::MELT_TEMPERATURE }
+    }
+}
+
+impl<R: Real> Simulation<R> {
+    /// Puts a system on the device, and lists its neighbours.
+    pub fn new(device: &Device, start: Start, settings: Settings) -> Result<Self> {
+        let (system, count, lattice) = match start {
+            Start::Given(system) => {
+                let count = system.atoms.len();
+                (system, count, None)
+            }
+            Start::Lattice { cells, temperature } => {
+                let count = cells.checked_pow(3).filter(|cubes| (1..=MAX_ATOMS / 4).contains(cubes));
+                let count = 4 * count.with_context(|| {
+                    format!("--cells {cells} does not give between 1 and {MAX_ATOMS} atoms")
+                })?;
+                let fcc = Fcc {
+                    cells: cells as u32,
+                    spacing: math::pow(4.0 / MELT_DENSITY, 1.0 / 3.0),
+                    seed: settings.seed,
+                };
+                let (high, pairs) = ([cells as f64 * fcc.spacing; 3], vec![Coefficients::default()]);
+                (
+                    System { high, masses: vec![1.0], pairs, ..System::default() },
+                    count,
+                    Some((fcc, temperature)),
+                )
+            }
+        };
+        let (sides, cutoff) = (system.sides(), system.longest_cutoff(settings.cutoff));
+        for (axis, side) in "xyz".chars().zip(sides) {
+            ensure!(
+                side >= 2.0 * cutoff,
+                "the box is {side} long in {axis}, less than twice the cutoff of {cutoff}"
+            );
+        }
+        expect_room::<R>(device, count, sides, cutoff + settings.skin)?;
+
+        let atoms = match lattice {
+            Some((fcc, temperature)) => melt(device, count, fcc, temperature)?,
+            None => upload(device, &system)?,
+        };
+        let mut pos = GpuVec::new(device);
+        pos.extend_from(atoms.fields().listed_at)?;
+        let pairs = Vec::from_iter(system.pairs.iter().map(|pair| Whole(potential(pair, &settings))));
+        let mobilities = Vec::from_iter(system.masses.iter().map(|mass| R::from_f64(mass.recip())));
+        // The device measures from the corner of the box, where its numbers are most precise.
+        let domain = Domain::new([R::ZERO; 3], sides.map(R::from_f64), [true; 3]);
+        let mut simulation = Self {
+            model: Model { domain, reach: R::from_f64(cutoff + settings.skin), only_pair: pairs[0].0 },
+            mixed: system.pairs.iter().any(|pair| *pair != system.pairs[0]),
+            pairs: GpuArray2::from_slice(device, [system.masses.len(); 2], &pairs)?,
+            mobilities: GpuVec::from_slice(device, &mobilities)?,
+            atoms,
+            next: pos.try_clone()?,
+            pos,
+            cells: CellList::new(device, domain, R::from_f64(cutoff + settings.skin))?,
+            list: NeighborList::new(device)?,
+            stale: GpuVec::filled(device, 1, u64::MAX)?,
+            totals: Total::new(device)?,
+            chain: Default::default(),
+            step: 0,
+            is_broken: false,
+            listed: (0, 0),
+            system: Arc::new(system),
+            settings,
+        };
+        simulation.rebuild()?;
+        // A launch over no atoms has the driver compile the kernel now, and not in the first step.
+        simulation.launch_step(0)?;
+        Ok(simulation)
+    }
+}
+
+/// Refuses a system that would not fit even if its atoms were spread evenly.
+fn expect_room<R: Real>(device: &Device, count: usize, sides: [f64; 3], reach: f64) -> Result<()> {
+    let share = (4.0 / 3.0 * std::f64::consts::PI * reach.powi(3) / sides.iter().product::<f64>()).min(1.0);
+    // The list has a quarter to spare, and a rebuild holds the atoms twice.
+    let each =
+        5.0 * share * count as f64 + (2 * size_of::<Atom<R>>() + 4 * size_of::<Point<R>>() + 16) as f64;
+    let (needed, free) = ((each * count as f64) as usize, device.free_memory().unwrap_or(usize::MAX));
+    ensure!(needed <= free, "{count} atoms need more than {needed} bytes, and {device} has {free} free");
+    Ok(())
+}
+
+fn potential<R: Real>(pair: &Coefficients, settings: &Settings) -> Pair<R> {
+    let (sigma6, cutoff) = (pair.sigma.powi(6), pair.cutoff.unwrap_or(settings.cutoff));
+    let (attraction, repulsion) = (4.0 * pair.epsilon * sigma6, 4.0 * pair.epsilon * sigma6 * sigma6);
+    let shift = if settings.shift { repulsion / cutoff.powi(12) - attraction / cutoff.powi(6) } else { 0.0 };
+    let [repulsion, attraction, shift, cutoff_squared] =
+        [repulsion, attraction, shift, cutoff * cutoff].map(R::from_f64);
+    Pair { repulsion, attraction, shift, cutoff_squared }
+}
+
+fn upload<R: Real>(device: &Device, system: &System) -> Result<GpuVec<Atom<R>>> {
+    let (exact, mut atoms) = (Domain::new(system.low, system.sides(), [true; 3]), GpuVec::new(device));
+    let is_lost =
+        |atom: &&Particle| exact.wrap(atom.pos).1.iter().any(|crossed| crossed.unsigned_abs() > 1 << 30);
+    if let Some(atom) = system.atoms.iter().find(is_lost) {
+        bail!("atom {} is more than a billion boxes away, at {:?}", atom.id, atom.pos);
+    }
+    atoms.extend(system.atoms.iter().zip(0..).map(|(atom, serial)| {
+        let (inside, crossed) = exact.wrap(atom.pos);
+        Atom {
+            listed_at: Whole([0, 1, 2].map(|k| R::from_f64(inside[k] - system.low[k]))),
+            vel: atom.vel.map(R::from_f64),
+            image: [0, 1, 2].map(|k| atom.image[k].wrapping_add(crossed[k])),
+            kind: atom.kind,
+            serial,
+        }
+    }))?;
+    Ok(atoms)
+}
+
+/// The velocities have no total momentum, and exactly this temperature.
+fn melt<R: Real>(
+    device: &Device,
+    count: usize,
+    fcc: Fcc,
+    temperature: f64,
+) -> gpu_layout::Result<GpuVec<Atom<R>>> {
+    let (mut atoms, mut totals) = (GpuVec::filled(device, count, Atom::default())?, Total::new(device)?);
+    lattice::place::<R>(&mut atoms, fcc, &mut totals)?;
+    let [x, y, z, squares] = totals.get()?.map(|total| total / count as f64);
+    let scale = (temperature * (3.0 - 3.0 / count as f64) / (squares - x * x - y * y - z * z)).sqrt();
+    lattice::rescale::<R>(atoms.fields_mut().vel, [x, y, z], scale).map(|()| atoms)
+}

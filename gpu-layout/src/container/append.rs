@@ -1,0 +1,31 @@
+//! The host's end of an appender.
+
+use super::{GpuSliceMut, RecordsMut, records::Readable};
+use crate::{Appender, GpuLayout, Result, kernel::argument::bind};
+
+/// What a caller passes for an [`Appender`]: room for records, and the length on the device that says where the
+/// next one goes. [`Prefix`](crate::Prefix) then gives the records to other kernels.
+#[derive(Debug)]
+pub struct Append<'a, T: GpuLayout> {
+    room: GpuSliceMut<'a, T>,
+    len: GpuSliceMut<'a, u64>,
+}
+
+impl<'a, T: GpuLayout> Append<'a, T> {
+    /// Records go to `room[len[0]]` and on. `len` must hold one number, which counts those that find no room too.
+    pub fn new(
+        room: impl RecordsMut<Item = T, Index = usize> + 'a,
+        len: impl RecordsMut<Item = u64, Index = usize> + 'a,
+    ) -> Result<Self> {
+        let len = len.into_slice_mut();
+        super::records::expect_one_length(len.as_slice())?;
+        Ok(Self { room: room.into_slice_mut(), len })
+    }
+}
+
+bind! {
+    [T: GpuLayout] Append<'_, T> => fn(Appender<T>), |append, call| {
+        call.window(append.room.operand(), true)?;
+        call.window(append.len.operand(), true).map(drop)
+    };
+}

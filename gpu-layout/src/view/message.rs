@@ -1,0 +1,61 @@
+//! Records passed from one running invocation to others, without fences.
+
+use super::AtomicView;
+use crate::{
+    GpuLayout,
+    record::leaf::{assemble_bits, for_each_leaf},
+};
+use gpu_layout_runtime::atomic::keep_waiting;
+
+/// Each word holds 32 bits of the record, and this mark that it has arrived.
+const ARRIVED: u64 = 1 << 32;
+
+impl AtomicView<'_, u64> {
+    /// The most words that [`post`](Self::post) takes for a `T`.
+    pub const fn words_to_post<T: GpuLayout>() -> usize {
+        // A leaf takes a word for every 4 bytes or part of them, and the shape counts one for every 8.
+        2 * T::SHAPE.words
+    }
+
+    /// Stores a record in the words from `first` on, for other invocations to [`receive`](Self::receive).
+    #[inline(always)]
+    #[track_caller]
+    pub fn post<T: GpuLayout>(&self, first: usize, record: T) {
+        let mut next = first;
+        for_each_leaf(&record, |bits, bytes| {
+            for part in 0..bytes.div_ceil(4) {
+                self.store(next, ARRIVED | u64::from((bits >> (32 * part)) as u32));
+                next += 1;
+            }
+        });
+    }
+
+    /// Waits for the record at `first`, as [`wait_until`](Self::wait_until) does for a number.
+    ///
+    /// # Safety
+    ///
+    /// Its words must start the launch as zeros, and be written by one `post` of a `T` at most.
+    #[inline(always)]
+    #[track_caller]
+    pub unsafe fn receive<T: GpuLayout>(&self, first: usize) -> T {
+        let mut turn = 0_u32;
+        loop {
+            let (mut next, mut marks) = (first, ARRIVED);
+            let record = assemble_bits(|_, bytes| {
+                let mut bits = 0;
+                for part in 0..bytes.div_ceil(4) {
+                    let word = self.load(next);
+                    (bits, marks, next) =
+                        (bits | u128::from(word as u32) << (32 * part), marks & word, next + 1);
+                }
+                bits
+            });
+            if marks != 0 {
+                // SAFETY: by the caller's promise, these are the leaves of the one record that was posted.
+                return unsafe { record.assume_init() };
+            }
+            keep_waiting(turn);
+            turn = turn.wrapping_add(1);
+        }
+    }
+}

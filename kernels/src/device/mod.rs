@@ -1,0 +1,38 @@
+//! The kernels. `host` has a module of the same name for most, which launches them.
+
+pub mod cells;
+pub mod chain;
+pub mod domain;
+pub mod histogram;
+pub mod lattice;
+pub mod neighbors;
+pub mod population;
+pub mod rearrange;
+pub mod reduce;
+pub mod scan;
+pub mod search;
+pub mod select;
+pub mod slots;
+pub mod sort;
+
+/// The lanes of every team here.
+pub const LANES: usize = 256;
+
+/// A lane's number, in a form from which the optimiser sees its range.
+#[inline(always)]
+fn number(lane: gpu_layout::team::Lane) -> usize {
+    lane.index() % LANES
+}
+
+/// Visits each row below `rows`, a constant of no more than `MOST`, so that arrays by row stay in registers.
+#[inline(always)]
+fn for_rows<const MOST: usize>(rows: usize, mut visit: impl FnMut(usize)) {
+    gpu_layout::unroll::<MOST>(
+        #[inline(always)]
+        |row| {
+            if row < rows {
+                visit(row);
+            }
+        },
+    );
+}

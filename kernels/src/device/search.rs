@@ -1,0 +1,159 @@
+//! Finds the neighbours of one point. Testing candidates and writing those that pass are separate loops, so
+//! that the threads of a warp stay together in each, and the CPU has few branches to foresee.
+
+use super::{domain::Domain, lattice::Lattice, neighbors::Quad};
+use gpu_layout::prelude::*;
+
+/// The points that are tested at once. `sorted` has this many to spare at its end.
+pub const STRIDE: usize = 4;
+
+#[kernel(for <f32, 2>, <f32, 3>, <f64, 2>, <f64, 3>)]
+pub fn sort_inside<R: Real, const D: usize>(
+    sorted: &mut [R; D],
+    index: &u32,
+    points: View<Whole<[R; D]>>,
+    domain: Domain<R, D>,
+) {
+    *sorted = domain.wrap(points.at(*index as usize).0).0;
+}
+
+#[kernel(for <f32, 2>, <f32, 3>, <f64, 2>, <f64, 3>, block = 128, resident = 8)]
+pub fn search<R: Real, const D: usize>(
+    count: &mut u32,
+    #[column] quads: ViewMut<Quad>,
+    point: &Whole<[R; D]>,
+    #[index] i: usize,
+    lattice: Lattice<R, D>,
+    starts: View<u32>,
+    order: View<u32>,
+    sorted: View<[R; D]>,
+    longest: AtomicView<u32>,
+) {
+    let (here, mut writer) = (lattice.domain().wrap(point.0).0, Writer::new(quads, i as u32));
+    lattice.search(
+        point.0,
+        starts,
+        #[inline(always)]
+        |run, is_direct| {
+            let (mut first, end) = (run.start as u32, run.end as u32);
+            while first < end {
+                let len = (end - first).min(u32::BITS);
+                let mask = if is_direct {
+                    passing(
+                        sorted,
+                        first,
+                        len,
+                        #[inline(always)]
+                        |there| lattice.reaches_directly(here, there),
+                    )
+                } else {
+                    passing(
+                        sorted,
+                        first,
+                        len,
+                        #[inline(always)]
+                        |there| lattice.reaches(here, there),
+                    )
+                };
+                // SAFETY: the mask has no bit from `len` on.
+                unsafe { writer.add(mask, order.slice(first as usize..first as usize + len as usize)) };
+                first += len;
+            }
+        },
+    );
+    *count = writer.finish();
+    if *count > longest.load(0) {
+        longest.fetch_max(0, *count);
+    }
+}
+
+/// A bit for each of the `len` points from `first` on, from 1 to 32, that passes.
+#[inline(always)]
+fn passing<P: GpuLayout>(points: View<P>, first: u32, len: u32, test: impl Fn(P) -> bool) -> u32 {
+    let points = points.slice(first as usize..first as usize + (len as usize).next_multiple_of(STRIDE));
+    // SAFETY: callers stay within whole strides of `len`.
+    let bit = |k: usize| u32::from(test(unsafe { points.get_unchecked(k) }));
+    let mut mask = 0;
+    #[cfg(target_os = "cuda")]
+    {
+        let mut next = 0;
+        while next < len {
+            let mut bits = 0;
+            gpu_layout::unroll::<STRIDE>(|k| bits |= bit(next as usize + k) << k);
+            (mask, next) = (mask | bits << next, next + STRIDE as u32);
+        }
+    }
+    #[cfg(not(target_os = "cuda"))]
+    for k in 0..points.len() {
+        mask |= bit(k).wrapping_shl(k as u32);
+    }
+    mask & u32::MAX >> (u32::BITS - len)
+}
+
+/// The indices that a writer holds back: a quad in a GPU's registers, and most of a list on the CPU's stack.
+const HELD: usize = if cfg!(target_os = "cuda") { 4 } else { 128 };
+
+/// Fills a column with quads, and goes on counting when it is full.
+struct Writer<'a> {
+    quads: ViewMut<'a, Quad>,
+    own: u32,
+    total: u32,
+    held: [u32; HELD],
+}
+
+impl<'a> Writer<'a> {
+    #[inline(always)]
+    fn new(quads: ViewMut<'a, Quad>, own: u32) -> Self {
+        Self { quads, own, total: 0, held: [0; HELD] }
+    }
+
+    /// Adds the indices that have a bit in `mask`, which must all be there, except the point's own.
+    #[inline(always)]
+    unsafe fn add(&mut self, mut mask: u32, indices: View<u32>) {
+        // SAFETY: the caller's promise.
+        let lowest = |mask: u32| unsafe { indices.get_unchecked(mask.trailing_zeros() as usize) };
+        let mut next = if mask != 0 { lowest(mask) } else { 0 };
+        while mask != 0 {
+            let index = next;
+            mask &= mask - 1;
+            // The load has the time of a push to arrive.
+            next = lowest(mask | 1 << (indices.len() - 1));
+            self.push(index, index != self.own);
+        }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, index: u32, counts: bool) {
+        if cfg!(not(target_os = "cuda")) {
+            self.held[self.total as usize % HELD] = index;
+        } else if counts {
+            gpu_layout::unroll::<HELD>(|k| self.held[k] = *self.held.get(k + 1).unwrap_or(&index));
+        }
+        self.total += u32::from(counts);
+        if counts && (self.total as usize).is_multiple_of(HELD) {
+            self.store(HELD);
+        }
+    }
+
+    /// Stores the last `len` indices, which start `held`.
+    #[inline(always)]
+    fn store(&mut self, len: usize) {
+        let first = (self.total as usize - len) / 4;
+        for (k, &quad) in self.held[..len].as_chunks().0.iter().enumerate() {
+            if first + k < self.quads.len() {
+                self.quads.set(first + k, Whole(quad));
+            }
+        }
+    }
+
+    /// Pads the last quad, and returns the count.
+    #[inline(always)]
+    fn finish(mut self) -> u32 {
+        let count = self.total;
+        (count..count.next_multiple_of(4)).for_each(|_| self.push(self.own, true));
+        if HELD > 4 {
+            self.store(self.total as usize % HELD);
+        }
+        count
+    }
+}

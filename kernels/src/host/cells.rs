@@ -1,0 +1,95 @@
+//! Points sorted into cells.
+
+use super::{
+    rearrange::gathered,
+    scan::exclusive_scan,
+    scratch::{expect_len, none, unspecified, zeros},
+};
+use crate::{
+    Domain, Lattice,
+    device::{
+        cells::{Ticket, count, place, rank},
+        rearrange::count_up,
+    },
+};
+use gpu_layout::{Error, Layout, Records, Result, accumulate::Add, prelude::*};
+
+/// Points sorted into cells, for finding those within some reach of each other, in an order that is the same on
+/// every run. A kernel searches it through its [`Lattice`], and a [`NeighborList`](crate::NeighborList) stores
+/// the result of a search.
+///
+/// `R` is `f32` or `f64`, and `D` is 2 or 3. Cells are a fraction of the reach wide, or wider if there would be
+/// more than two for each point. A cell's points cost time in proportion to their number squared.
+#[derive(Debug)]
+#[doc(alias("LinkedCellList", "binning"))]
+pub struct CellList<R: Real, const D: usize = 3> {
+    lattice: Lattice<R, D>,
+    starts: GpuVec<u32>,
+    order: GpuVec<u32>,
+}
+
+impl<R: Real, const D: usize> CellList<R, D> {
+    /// The most points that a list takes.
+    pub const MAX_POINTS: usize = i32::MAX as usize;
+
+    /// An empty list. Its memory will come from the allocator of the points.
+    pub fn new(device: &Device, domain: Domain<R, D>, reach: R) -> Result<Self> {
+        const { assert!(D == 2 || D == 3, "a cell list has 2 or 3 dimensions") };
+        let positive = |length: R| length > R::ZERO && length.is_finite();
+        let is_box = domain.side().into_iter().all(positive) && domain.low().into_iter().all(R::is_finite);
+        if !positive(reach) || !is_box {
+            let message =
+                format!("a cell list needs a finite box and reach above zero, not {domain:?} and {reach}");
+            return Err(Error::Invalid(message));
+        }
+        let lattice = Lattice::new(domain, reach, 0);
+        let starts = GpuVec::filled(device, lattice.cells().iter().product::<usize>() + 1, 0)?;
+        Ok(Self { lattice, order: none(&starts), starts })
+    }
+
+    /// Sorts these points into the cells.
+    pub fn build(&mut self, points: impl Records<Item = Whole<[R; D]>, Index = usize>) -> Result<()> {
+        let points = points.into_slice();
+        let len = points.len();
+        if len > Self::MAX_POINTS {
+            return Err(Error::TooLarge {
+                what: format!("a cell list of {len} points"),
+                limit: Self::MAX_POINTS,
+            });
+        }
+        let lattice = self.lattice.for_points(len);
+        let mut starts = zeros(points, lattice.cells().iter().product::<usize>() + 1)?;
+        let mut tickets = unspecified::<Ticket>(points, len)?;
+        let (mut arrivals, mut order) = (unspecified::<u32>(points, len)?, unspecified(points, len)?);
+        count(&mut tickets, points, lattice, &mut starts)?;
+        exclusive_scan(&mut starts, Add)?;
+        place(&tickets, &starts, &mut arrivals)?;
+        rank(&tickets, &starts, &arrivals, &mut order)?;
+        *self = Self { lattice, starts, order };
+        Ok(())
+    }
+
+    /// Moves the records that the points came from into the order of the cells, so that neighbours in space
+    /// are close in memory. The list then describes the moved records, so first
+    /// [`permute`](crate::permute) any others by its [`order`](Self::order).
+    pub fn reorder<T: GpuLayout, L: Layout>(&mut self, records: &mut GpuVec<T, L>) -> Result<()> {
+        expect_len("points in the cell list", self.order.len(), records.len())?;
+        *records = gathered(records.as_slice(), self.order())?;
+        count_up(&mut self.order)
+    }
+
+    /// The cells. They change with the number of points.
+    pub fn lattice(&self) -> Lattice<R, D> {
+        self.lattice
+    }
+
+    /// Where each cell starts in [`order`](Self::order), and then where the last one ends.
+    pub fn starts(&self) -> GpuSlice<'_, u32> {
+        self.starts.as_slice()
+    }
+
+    /// The indices of the points, cell by cell, and rising within a cell.
+    pub fn order(&self) -> GpuSlice<'_, u32> {
+        self.order.as_slice()
+    }
+}

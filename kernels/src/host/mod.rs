@@ -1,0 +1,12 @@
+//! The algorithms as a program calls them: checks, scratch space, and the order of the kernels.
+
+pub mod cells;
+pub mod histogram;
+pub mod neighbors;
+pub mod population;
+pub mod rearrange;
+pub mod reduce;
+pub mod scan;
+pub mod scratch;
+pub mod select;
+pub mod sort;

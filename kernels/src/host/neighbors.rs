@@ -1,0 +1,108 @@
+//! Each point's neighbours.
+
+use super::scratch::{expect_len, unspecified, zeros};
+use crate::{
+    CellList, Quad,
+    device::search::{STRIDE, search, sort_inside},
+};
+use gpu_layout::{Records, Result, prelude::*};
+
+const QUADS_TO_A_LINE: usize = 128 / size_of::<Quad>();
+
+/// For each point, the indices of all others within reach of it, in an order that is the same on every run.
+/// Distances are between the nearest periodic images, after [`Domain::wrap`](crate::Domain::wrap), so each neighbour is listed once.
+///
+/// A kernel reads it through [`Neighbors`](crate::Neighbors). Every point has the same room, at 4 bytes for each
+/// neighbour, from the allocator of the points.
+#[derive(Debug)]
+#[doc(alias = "VerletList")]
+pub struct NeighborList {
+    counts: GpuVec<u32>,
+    /// It may be wider than there are points.
+    quads: GpuArray2<Quad>,
+}
+
+impl NeighborList {
+    /// An empty list.
+    pub fn new(device: &Device) -> Result<Self> {
+        Ok(Self { counts: GpuVec::new(device), quads: GpuArray2::filled(device, [0, 0], Whole([0; 4]))? })
+    }
+
+    /// Finds the neighbours of the points that `cells` was built from, growing as needed, and returns the most
+    /// that any has. It waits, to learn that.
+    pub fn build<R: Real, const D: usize>(
+        &mut self,
+        cells: &CellList<R, D>,
+        points: impl Records<Item = Whole<[R; D]>, Index = usize>,
+    ) -> Result<usize> {
+        let points = points.into_slice();
+        loop {
+            let longest = self.search(cells, points)?.get(0)? as usize;
+            if longest <= self.room() {
+                return Ok(longest);
+            }
+            // A first list is often of a lattice, where all points have the average.
+            let room = longest + longest / if self.room() == 0 { 4 } else { 16 };
+            self.allocate(points, [self.quads.extent()[0], room.div_ceil(4)])?;
+        }
+    }
+
+    /// The same without waiting or growing. A kernel that meets a point with too little room panics.
+    pub fn refill<R: Real, const D: usize>(
+        &mut self,
+        cells: &CellList<R, D>,
+        points: impl Records<Item = Whole<[R; D]>, Index = usize>,
+    ) -> Result<()> {
+        self.search(cells, points.into_slice()).map(drop)
+    }
+
+    /// Returns the largest count, on the device.
+    fn search<R: Real, const D: usize>(
+        &mut self,
+        cells: &CellList<R, D>,
+        points: GpuSlice<Whole<[R; D]>>,
+    ) -> Result<GpuVec<u32>> {
+        let (len, [width, rows]) = (points.len(), self.quads.extent());
+        expect_len("points in the cell list", cells.order().len(), len)?;
+        if len > width {
+            self.allocate(points, [if width == 0 { len } else { len + len / 16 }, rows])?;
+        }
+        if len > self.counts.capacity() {
+            self.counts = GpuVec::with_capacity_beside(points, len)?;
+        }
+        self.counts.resize_for_overwrite(len)?;
+
+        let (mut sorted, mut longest) = (unspecified::<[R; D]>(points, len + STRIDE)?, zeros(points, 1)?);
+        let (lattice, order) = (cells.lattice(), cells.order());
+        sort_inside(sorted.slice_mut(..len)?, order, points, lattice.domain())?;
+        let quads = self.quads.as_mut_slice().window([0, 0], [len, rows])?;
+        search(&mut self.counts, quads, points, lattice, cells.starts(), order, &sorted, &mut longest)?;
+        Ok(longest)
+    }
+
+    fn allocate<T: GpuLayout>(&mut self, beside: GpuSlice<T>, [width, rows]: [usize; 2]) -> Result<()> {
+        // An odd number of lines to a row keeps a point's quads from competing for one set of a cache.
+        let width = (width.div_ceil(QUADS_TO_A_LINE) | 1) * QUADS_TO_A_LINE;
+        let array = |extent| GpuArray2::filled_in(beside.device(), extent, Whole([0; 4]), beside.allocator());
+        // The old array goes first, so that the two need not fit together.
+        self.quads = array([width, 0])?;
+        self.quads = array([width, rows])?;
+        Ok(())
+    }
+
+    /// How many neighbours each point has room for.
+    pub fn room(&self) -> usize {
+        4 * self.quads.extent()[1]
+    }
+
+    /// How many neighbours each point has.
+    pub fn counts(&self) -> GpuSlice<'_, u32> {
+        self.counts.as_slice()
+    }
+
+    /// Column `i` starts with the neighbours of point `i`.
+    pub fn quads(&self) -> GpuSlice<'_, Quad, [usize; 2]> {
+        let extent = [self.counts.len(), self.quads.extent()[1]];
+        self.quads.as_slice().window([0, 0], extent).expect("there is a column for each count")
+    }
+}

@@ -1,0 +1,68 @@
+//! Moves records by index.
+
+use super::scratch::{copy, expect_indexable, expect_len, filled, zeros};
+use crate::device::rearrange::{NONE, check_range, check_unique};
+use gpu_layout::{Layout, Records, RecordsMut, Result, prelude::*};
+
+/// Sets `target[i]` to `source[indices[i]]`. After an index out of range, the target's values are unspecified.
+pub fn gather<T: GpuLayout>(
+    target: impl RecordsMut<Item = T, Index = usize>,
+    source: impl Records<Item = T, Index = usize>,
+    indices: impl Records<Item = u32, Index = usize>,
+) -> Result<()> {
+    let (mut target, source, indices) = (target.into_slice_mut(), source.into_slice(), indices.into_slice());
+    expect_len("indices", indices.len(), target.len())?;
+    expect_indexable("gather", source.len())?;
+    check_range(indices, source.len())?;
+    match indices.as_device_ptr() {
+        Some(_) => target.gather_clamped(source, indices),
+        None => target.gather_clamped(source, &copy::<_, Soa>(indices)?),
+    }
+}
+
+/// Sets `target[indices[i]]` to `source[i]`. After an index out of range or repeated, the target is as it was.
+pub fn scatter<T: GpuLayout>(
+    target: impl RecordsMut<Item = T, Index = usize>,
+    source: impl Records<Item = T, Index = usize>,
+    indices: impl Records<Item = u32, Index = usize>,
+) -> Result<()> {
+    let (mut target, source, indices) = (target.into_slice_mut(), source.into_slice(), indices.into_slice());
+    expect_len("indices", indices.len(), source.len())?;
+    let checked = unique("scatter", indices, target.len())?;
+    // SAFETY: whether or not the check has run, the indices within range are different.
+    unsafe { target.scatter_unchecked(source, &checked) }
+}
+
+/// Rearranges records so that record `i` is the one that was at `order[i]`, as [`argsort`](crate::argsort)
+/// gives it. After an index out of range or repeated, they are as they were.
+#[doc(alias = "reorder")]
+pub fn permute<T: GpuLayout>(
+    records: impl RecordsMut<Item = T, Index = usize>,
+    order: impl Records<Item = u32, Index = usize>,
+) -> Result<()> {
+    let (records, order) = (records.into_slice_mut(), order.into_slice());
+    expect_len("indices", order.len(), records.len())?;
+    shuffle(records, &unique("permutation", order, order.len())?)
+}
+
+fn unique(verb: &str, indices: GpuSlice<u32>, len: usize) -> Result<GpuVec<u32>> {
+    expect_indexable(verb, len)?;
+    let (mut checked, mut seen) = (filled(indices, indices.len(), NONE)?, zeros(indices, len.div_ceil(32))?);
+    check_unique(&mut checked, indices, len, &mut seen).map(|()| checked)
+}
+
+/// Gathers in place, for an order that jumps about. The copy that this needs is made as structs, so that each
+/// jump fetches one record and not a line of every column.
+pub(super) fn shuffle<T: GpuLayout>(mut records: GpuSliceMut<T>, order: &GpuVec<u32>) -> Result<()> {
+    let structs = copy::<T, Aos>(&records)?;
+    records.gather_clamped(&structs, order)
+}
+
+/// A new vector of the records that `order` names, for an order that mostly rises. Each record moves once.
+pub(super) fn gathered<T: GpuLayout, L: Layout>(
+    records: GpuSlice<T>,
+    order: GpuSlice<u32>,
+) -> Result<GpuVec<T, L>> {
+    let mut moved = GpuVec::with_capacity_beside(records, order.len())?;
+    moved.extend_gathered(records, order).map(|()| moved)
+}

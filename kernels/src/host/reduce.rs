@@ -1,0 +1,104 @@
+//! Many records to one.
+
+use super::{
+    scratch::expect_len,
+    sort::{Key, bits},
+};
+use crate::device::reduce::{self as kernels, NOWHERE, TILE};
+use gpu_layout::{
+    Records, RecordsMut, Result,
+    accumulate::{Add, Greatest, Least, Number, Operator},
+    prelude::*,
+    team::Teams,
+};
+use std::any::Any;
+
+/// Combines all the records with an operator, which should be associative and commutative. A record takes 256
+/// bytes at most. The [crate](crate#your-own-operators-and-predicates) says how to write an operator.
+#[doc(alias("fold", "DeviceReduce"))]
+pub fn reduce<T: GpuLayout, Op: Operator<T>>(
+    records: impl Records<Item = T, Index = usize>,
+    _: Op,
+) -> Result<T> {
+    let records = records.into_slice();
+    let mut total = room::<T, Op>(records, 1)?;
+    reduce_tiles::<T, Op>(total.as_mut_slice(), records)?;
+    total.get(0)
+}
+
+/// The same without waiting: the result goes to `total`, which holds one record.
+pub fn reduce_into<T: GpuLayout, Op: Operator<T>>(
+    total: impl RecordsMut<Item = T, Index = usize>,
+    records: impl Records<Item = T, Index = usize>,
+    _: Op,
+) -> Result<()> {
+    let total = total.into_slice_mut();
+    expect_len("totals", total.len(), 1)?;
+    reduce_tiles::<T, Op>(total, records.into_slice())
+}
+
+fn reduce_tiles<T: GpuLayout, Op: Operator<T>>(total: GpuSliceMut<T>, records: GpuSlice<T>) -> Result<()> {
+    const { assert!(size_of::<T>() <= 256, "a reduction takes records of 256 bytes at most") };
+    let tiles = records.len().div_ceil(TILE);
+    if tiles <= 1 {
+        return kernels::reduce::<T, Op>(Teams::new(1), records, total);
+    }
+    let mut totals = room::<T, Op>(records, tiles)?;
+    kernels::reduce::<T, Op>(Teams::new(tiles), records, &mut totals)?;
+    reduce_tiles::<T, Op>(total, totals.as_slice())
+}
+
+/// Valid records for a kernel to overwrite.
+fn room<T: GpuLayout, Op: Operator<T>>(beside: GpuSlice<T>, len: usize) -> Result<GpuVec<T>> {
+    let mut room = GpuVec::with_capacity_beside(beside, len)?;
+    // Numbers need no filling, which would take a few percent of even a long reduction.
+    macro_rules! if_number {
+        ($($type:ty)*) => {$(
+            if let Some(numbers) = (&mut room as &mut dyn Any).downcast_mut::<GpuVec<$type>>() {
+                numbers.resize_for_overwrite(len)?;
+            }
+        )*};
+    }
+    if_number!(u32 i32 u64 i64 f32 f64);
+    room.resize(len, Op::IDENTITY).map(|()| room)
+}
+
+/// The sum. Integers wrap.
+pub fn sum<T: Number>(values: impl Records<Item = T, Index = usize>) -> Result<T> {
+    reduce(values, Add)
+}
+
+/// The smallest value, ignoring NaN. Of no values it is the type's largest, or infinity.
+pub fn min<T: Number>(values: impl Records<Item = T, Index = usize>) -> Result<T> {
+    reduce(values, Least)
+}
+
+/// The largest value, ignoring NaN. Of no values it is the type's smallest, or minus infinity.
+pub fn max<T: Number>(values: impl Records<Item = T, Index = usize>) -> Result<T> {
+    reduce(values, Greatest)
+}
+
+/// The index of the first of the smallest values, ignoring NaN.
+#[doc(alias = "min_element")]
+pub fn argmin<K: Key>(values: impl Records<Item = K, Index = usize>) -> Result<Option<usize>> {
+    find_first(values.into_slice(), false)
+}
+
+/// The index of the first of the largest values, ignoring NaN.
+#[doc(alias = "max_element")]
+pub fn argmax<K: Key>(values: impl Records<Item = K, Index = usize>) -> Result<Option<usize>> {
+    find_first(values.into_slice(), true)
+}
+
+fn find_first<K: Key>(values: GpuSlice<K>, descending: bool) -> Result<Option<usize>> {
+    let order = if descending { K::ORDER.reversed() } else { K::ORDER };
+    let ranks = |keys: [K; 2]| {
+        let [a, b]: [u64; 2] = keys.map(|key| order.rank(key.to_bits()).into());
+        [a.min(b), a.max(b)]
+    };
+    let (numbers, zeros) = (ranks([Least::IDENTITY, Greatest::IDENTITY]), ranks(K::ZEROS));
+    let mut first = Total::new_in(values.device(), values.allocator())?;
+    kernels::find_first::<K::Bits>(bits(values), order, numbers, zeros, &mut first)?;
+    let (_, index) = first.get()?;
+    Ok((index != NOWHERE).then_some(index as usize))
+}

@@ -1,0 +1,49 @@
+//! Scratch space, and the limit that 32-bit indices set.
+
+use gpu_layout::{
+    Error, GpuLayout, GpuVec, Layout, Records, Result,
+    accumulate::{Add, Number, Operator},
+};
+
+/// The most records that an algorithm which works through indices takes.
+pub const MAX_LEN: usize = u32::MAX as usize;
+
+pub fn expect_indexable(verb: &str, len: usize) -> Result<()> {
+    if len > MAX_LEN {
+        return Err(Error::TooLarge { what: format!("a {verb} of {len} records"), limit: MAX_LEN });
+    }
+    Ok(())
+}
+
+pub fn expect_len(what: &str, found: usize, expected: usize) -> Result<()> {
+    if found != expected {
+        return Err(Error::LengthMismatch(format!("there are {found} {what} for {expected} records")));
+    }
+    Ok(())
+}
+
+/// Numbers that a kernel is about to overwrite.
+pub fn unspecified<T: Number>(beside: impl Records, len: usize) -> Result<GpuVec<T>> {
+    let mut numbers = GpuVec::with_capacity_beside(beside, len)?;
+    numbers.resize_for_overwrite(len).map(|()| numbers)
+}
+
+pub fn zeros<T: Number>(beside: impl Records, len: usize) -> Result<GpuVec<T>> {
+    filled(beside, len, Add::IDENTITY)
+}
+
+pub fn filled<T: GpuLayout>(beside: impl Records, len: usize, record: T) -> Result<GpuVec<T>> {
+    let mut records = GpuVec::with_capacity_beside(beside, len)?;
+    records.resize(len, record).map(|()| records)
+}
+
+/// Stands in for an argument that a kernel is not to use.
+pub fn none<T: GpuLayout>(beside: impl Records) -> GpuVec<T> {
+    GpuVec::new(beside.into_slice().device())
+}
+
+pub fn copy<T: GpuLayout, L: Layout>(records: impl Records<Item = T>) -> Result<GpuVec<T, L>> {
+    let records = records.into_slice();
+    let mut copy = GpuVec::with_capacity_beside(records, records.len())?;
+    copy.extend_from(records).map(|()| copy)
+}
