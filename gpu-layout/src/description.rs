@@ -14,7 +14,7 @@ type Name<'a> = &'a mut dyn FnMut() -> String;
 fn walk(shape: &Shape, start: Offset, name: Name, each: &mut dyn FnMut(Name, &Shape, Column)) {
     match shape.node {
         _ if shape.packed == 0 => {}
-        Node::Scalar(_) | Node::Whole(_) => {
+        Node::Scalar(..) | Node::Whole(_) => {
             each(
                 name,
                 shape,
@@ -54,7 +54,7 @@ pub(crate) fn columns(fields: &[(Offset, &Shape)]) -> std::sync::Arc<[Column]> {
 /// The bytes of a shape that hold values.
 fn data_bytes(shape: &Shape) -> usize {
     match shape.node {
-        Node::Scalar(_) => shape.size,
+        Node::Scalar(..) => shape.size,
         Node::Array(element, len) => data_bytes(element) * len,
         Node::Struct(members) => members.iter().map(|member| data_bytes(member.shape)).sum(),
         Node::Whole(inner) => data_bytes(inner),
@@ -95,7 +95,7 @@ impl Description {
         walk(T::SHAPE, Offset::ZERO, &mut String::new, &mut |name, shape, column| {
             columns.push(ColumnInfo {
                 name: name().trim_start_matches('.').to_owned(),
-                type_name: if let Node::Scalar(name) = shape.node { name } else { "whole" },
+                type_name: if let Node::Scalar(name, _) = shape.node { name } else { "whole" },
                 offset: mapping.pick(column.start) * mapping.lanes,
                 width: mapping.pick(column.width),
             });

@@ -1,4 +1,5 @@
 //! A hash that constants can use, so that the host and the GPU build can compare what they compiled.
+//! Generated headers hold it too, so it must not change.
 
 pub const fn mix(hash: u64, value: u64) -> u64 {
     let mixed = (hash.rotate_left(23) ^ value)

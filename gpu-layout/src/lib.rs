@@ -84,7 +84,10 @@ pub use gpu_layout_derive::kernel;
 pub use gpu_layout_derive::instantiate;
 
 host_only! {
+    #[cfg(feature = "arrow")]
+    pub mod arrow;
     mod container;
+    pub mod cuda;
     mod description;
     mod layout;
     mod recording;

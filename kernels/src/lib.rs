@@ -9,6 +9,7 @@
 //! | filter | [`select()`], [`partition`], [`remove`] |
 //! | grow and shrink inside kernels | [`Population`] |
 //! | find neighbours | [`CellList`], [`NeighborList`] |
+//! | run on several processes, with the feature `mpi` | [`Ranks`], [`Bricks`], [`Halo`] |
 //!
 //! ```
 //! use gpu_layout::prelude::*;
@@ -82,6 +83,10 @@ pub type scan<T, Op> = device::scan::scan<T, Op>;
 #[allow(non_camel_case_types)]
 pub type select<P> = device::select::select<P>;
 
+/// For `instantiate!`: the GPU code of [`Halo::send_back`].
+#[allow(non_camel_case_types)]
+pub type send_back<T, Op> = device::halo::send_back<T, Op>;
+
 #[cfg(not(target_os = "cuda"))]
 mod host;
 
@@ -91,6 +96,11 @@ pub use host::{
     histogram::{Binnable, histogram},
     neighbors::NeighborList,
     population::Population,
+    ranks::{
+        Ranks, Traffic,
+        bricks::Bricks,
+        halo::{Halo, HaloFields},
+    },
     rearrange::{gather, permute, scatter},
     reduce::{argmax, argmin, max, min, reduce, reduce_into, sum},
     scan::{exclusive_scan, exclusive_scan_into, inclusive_scan, inclusive_scan_into},

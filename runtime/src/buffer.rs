@@ -3,13 +3,14 @@
 use crate::{
     Device, Error, Result, Stream,
     backend::Mark,
-    memory::{DevicePtr, MemoryKind, MemoryResource},
+    memory::{DevicePtr, MemoryKind, MemoryResource, StreamOrdered},
     recording,
 };
 use parking_lot::Mutex;
 use std::{
     alloc::Layout,
     ops::Range,
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering},
@@ -28,6 +29,8 @@ pub(crate) struct Allocation {
     pointer: DevicePtr<u8>,
     layout: Layout,
     resource: Arc<dyn MemoryResource>,
+    /// Whether the memory is another library's, so that the resource is only for scratch space.
+    is_borrowed: bool,
     device: Device,
     /// Counts the changes that outdate a recorded launch.
     pub generation: AtomicU64,
@@ -63,18 +66,50 @@ impl Buffer {
         }
         let stream = device.stream();
         let pointer = resource.allocate(layout, &stream)?;
-        let uses = Mutex::new(vec![Use::new(stream, EVERYTHING, true)]);
-        let generation = AtomicU64::new(0);
-        let buffer = Self(Arc::new(Allocation {
+        let buffer = Self::around(pointer, layout, resource, false, device, stream);
+        recording::note_allocation(&buffer);
+        Ok(buffer)
+    }
+
+    /// Shows `work` a buffer around another library's memory. What it queues comes after the work now in
+    /// `theirs`, and before what is queued there later.
+    ///
+    /// # Safety
+    ///
+    /// The memory must be of this device, and last until that work is done.
+    pub unsafe fn borrow<R>(
+        device: &Device,
+        theirs: &Stream,
+        (pointer, layout): (DevicePtr<u8>, Layout),
+        work: impl FnOnce(&Self) -> R,
+    ) -> Result<R> {
+        recording::refuse("borrow another library's buffer")?;
+        let buffer = Self::around(pointer, layout, Arc::new(StreamOrdered), true, device, theirs.clone());
+        let outcome = catch_unwind(AssertUnwindSafe(|| work(&buffer)));
+        let ordered = buffer.0.admit(theirs, &buffer.all(true));
+        let result = outcome.unwrap_or_else(|panic| resume_unwind(panic));
+        ordered.map(|()| result)
+    }
+
+    fn around(
+        pointer: DevicePtr<u8>,
+        layout: Layout,
+        resource: Arc<dyn MemoryResource>,
+        is_borrowed: bool,
+        device: &Device,
+        last_used_on: Stream,
+    ) -> Self {
+        let (uses, generation) =
+            (Mutex::new(vec![Use::new(last_used_on, EVERYTHING, true)]), AtomicU64::new(0));
+        Self(Arc::new(Allocation {
             pointer,
             layout,
             resource,
+            is_borrowed,
             device: device.clone(),
             generation,
             uses,
-        }));
-        recording::note_allocation(&buffer);
-        Ok(buffer)
+        }))
     }
 
     pub fn base(&self) -> *mut u8 {
@@ -120,6 +155,21 @@ impl Access<'_> {
             renew(&mut access.buffer.0.uses.lock(), stream, access);
         }
         result
+    }
+
+    /// The same for work that another library queues, which a recording cannot hold.
+    pub fn lend<R>(stream: &Stream, accesses: &[Self], enqueue: impl FnOnce() -> R) -> Result<R> {
+        recording::refuse("lend records to other code")?;
+        let (device, mut outcome) = (stream.device(), None);
+        for access in accesses {
+            device
+                .expect_same(access.buffer.device(), format_args!("a stream and the records lent to it"))?;
+        }
+        Self::order(stream, accesses, || {
+            outcome = Some(catch_unwind(AssertUnwindSafe(enqueue)));
+            Ok(())
+        })?;
+        Ok(outcome.expect("it has run").unwrap_or_else(|panic| resume_unwind(panic)))
     }
 
     /// Waits until the host may make this access itself, and reports a kernel's panic.
@@ -224,7 +274,7 @@ impl Use {
 impl Drop for Allocation {
     fn drop(&mut self) {
         let uses = self.uses.get_mut();
-        let Some(last) = uses.pop() else { return };
+        let Some(last) = uses.pop().filter(|_| !self.is_borrowed) else { return };
         // If the driver cannot order the streams, leaking the block is the safe way out.
         if uses.iter().all(|other| last.stream.follow(&other.stream).is_ok()) {
             // SAFETY: the block came from this resource with this layout, and every use precedes the stream's end.

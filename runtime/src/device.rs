@@ -56,6 +56,11 @@ impl Device {
         self.place() != Place::Cpu
     }
 
+    /// The number that [`Device::gpu`] takes, if this is a GPU.
+    pub fn ordinal(&self) -> Option<usize> {
+        if let Place::Gpu(ordinal) = self.place() { Some(ordinal) } else { None }
+    }
+
     /// The bytes of the device's memory that are not in use, where the system tells.
     pub fn free_memory(&self) -> Option<usize> {
         self.backend().free_memory()

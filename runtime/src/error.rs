@@ -64,6 +64,24 @@ pub enum Error {
     #[error("{0}")]
     Invalid(String),
 
+    /// A file could not be read or written, or does not hold the records asked for.
+    #[error("{}: {cause}", path.display())]
+    File {
+        /// The file.
+        path: std::path::PathBuf,
+        /// What is wrong.
+        cause: String,
+    },
+
+    /// A call that all ranks make together has failed on another of them.
+    #[error("on rank {rank}: {message}")]
+    Rank {
+        /// The lowest rank that failed.
+        rank: usize,
+        /// Its error.
+        message: String,
+    },
+
     /// The CUDA driver refused a call.
     #[error("the CUDA driver failed with error {code}: {message}")]
     Driver {

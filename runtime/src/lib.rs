@@ -47,7 +47,7 @@ host_only! {
     pub mod recording;
 
     #[doc(hidden)]
-    pub use backend::cpu::tasks;
+    pub use backend::{cpu::tasks, cuda::foreign};
     pub use device::Device;
     pub use error::{Error, KernelPanic, Result};
     pub use event::Event;

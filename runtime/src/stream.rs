@@ -54,11 +54,15 @@ impl Stream {
     }
 
     pub(crate) fn open(backend: Arc<dyn Backend>) -> Result<Self> {
+        Ok(Self::with_queue(backend.clone(), backend.queue()?))
+    }
+
+    pub(crate) fn with_queue(backend: Arc<dyn Backend>, queue: Box<dyn Queue>) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let (id, queue) = (NEXT_ID.fetch_add(1, Ordering::Relaxed), backend.clone().queue()?);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         let line = Arc::new(Line { queue, unreported: Mutex::new(None) });
         let (place, steps, upstream) = (backend.place(), AtomicU64::new(0), Mutex::default());
-        Ok(Self(Arc::new(Shared { id, place, backend, line, steps, upstream })))
+        Self(Arc::new(Shared { id, place, backend, line, steps, upstream }))
     }
 
     /// Calls `work`. Whatever it launches, copies or allocates on this device, from this thread, goes to

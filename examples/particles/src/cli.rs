@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
 use gpu_layout::Device;
+use gpu_layout_kernels::Ranks;
 use particles::{
     simulation::Settings,
     thermostat::{Bath, Thermostat},
@@ -87,7 +88,7 @@ pub struct Arguments {
     /// Where to run; auto takes a GPU if there is one
     #[arg(long, value_enum, ignore_case = true, default_value_t = Processor::Auto, help_heading = MACHINE)]
     device: Processor,
-    /// The threads of a run on the CPU [default: all]
+    /// The threads of each rank on the CPU [default: all, shared among the ranks]
     #[arg(long, value_name = "N", help_heading = MACHINE)]
     threads: Option<usize>,
 }
@@ -143,11 +144,11 @@ impl Arguments {
         Ok(Settings { dt, cutoff, shift, skin, rebuild_every, bath, seed })
     }
 
-    pub fn open_device(&self) -> gpu_layout::Result<Device> {
+    pub fn open_device(&self, ranks: &Ranks) -> gpu_layout::Result<Device> {
         let device = match self.device {
-            Processor::Auto => Device::best()?,
-            Processor::Cpu => Device::cpu(),
-            Processor::Gpu => Device::gpu(0)?,
+            Processor::Auto => ranks.best()?,
+            Processor::Cpu => ranks.cpu()?,
+            Processor::Gpu => ranks.gpu()?,
         };
         self.threads.filter(|_| !device.is_gpu()).map_or(Ok(device), Device::cpu_with_threads)
     }

@@ -1,12 +1,15 @@
 //! The files that a run writes. All are checked before it starts, so that it is not wasted.
+//! Rank 0 writes them, and the others take part in gathering what goes in.
 
 use crate::{cli::Arguments, rows::Rows};
 use anyhow::{Result, ensure};
 use gpu_layout::Real;
+use gpu_layout_kernels::Ranks;
 use particles::{
     formats::{self, Draft, Trajectory},
     picture,
-    simulation::{Settings, Simulation, Snapshot},
+    simulation::{Settings, Simulation, Snapshot, together},
+    system::System,
 };
 use std::{
     io::Write,
@@ -20,6 +23,7 @@ pub struct Files<R: Real> {
     output: Option<PathBuf>,
     rdf: Option<PathBuf>,
     picture: Option<PathBuf>,
+    has_frames: bool,
     writer: Option<Writer<R>>,
 }
 
@@ -42,7 +46,15 @@ fn may_clash(pattern: &Path, other: &Path) -> bool {
 }
 
 impl<R: Real> Files<R> {
-    pub fn new(arguments: &Arguments, settings: Settings) -> Result<Self> {
+    pub fn new(arguments: &Arguments, settings: Settings, ranks: &Ranks) -> Result<Self> {
+        let [output, rdf, picture] =
+            [&arguments.output, &arguments.rdf, &arguments.picture].map(Clone::clone);
+        let writer =
+            together(ranks, if ranks.rank() == 0 { Self::open(arguments, settings) } else { Ok(None) })?;
+        Ok(Self { settings, output, rdf, picture, has_frames: arguments.trajectory.is_some(), writer })
+    }
+
+    fn open(arguments: &Arguments, settings: Settings) -> Result<Option<Writer<R>>> {
         let Arguments { input, output, rdf, picture, trajectory, .. } = arguments;
         // The final state may replace the input. Nothing else may share a file.
         let others = [rdf, picture, trajectory].into_iter().flatten();
@@ -72,17 +84,17 @@ impl<R: Real> Files<R> {
             };
             (sender, thread::spawn(write))
         };
-        let writer =
-            trajectory.as_deref().map(|path| Trajectory::new(path, settings.cutoff)).transpose()?.map(start);
-        Ok(Self { settings, output: output.clone(), rdf: rdf.clone(), picture: picture.clone(), writer })
+        Ok(trajectory.as_deref().map(|path| Trajectory::new(path, settings.cutoff)).transpose()?.map(start))
     }
 
     pub fn write_frame(&mut self, simulation: &mut Simulation<R>) -> Result<()> {
-        match &self.writer {
-            // The thread has stopped, and has the reason.
-            Some((sender, _)) if sender.send(simulation.snapshot()?).is_err() => self.close_trajectory(),
-            _ => Ok(()),
+        if !self.has_frames {
+            return Ok(());
         }
+        let frame = simulation.snapshot()?;
+        // A thread that has stopped has the reason.
+        let has_stopped = self.writer.as_ref().is_some_and(|(sender, _)| sender.send(frame).is_err());
+        together(simulation.ranks(), if has_stopped { self.close_trajectory() } else { Ok(()) })
     }
 
     pub fn close_trajectory(&mut self) -> Result<()> {
@@ -92,7 +104,22 @@ impl<R: Real> Files<R> {
     }
 
     pub fn finish(&self, simulation: &mut Simulation<R>, rows: &Rows, was_stopped: bool) -> Result<()> {
-        let step = simulation.step();
+        let is_needed = self.output.is_some() || was_stopped || self.picture.is_some();
+        let state = is_needed.then(|| simulation.snapshot()).transpose()?;
+        let rdf = rows.rdf.as_ref().map(|rdf| rdf.table(simulation)).transpose()?.unwrap_or_default();
+        let write =
+            || self.write(simulation.step(), state.map(Snapshot::into_system), rows, &rdf, was_stopped);
+        together(simulation.ranks(), if simulation.ranks().rank() == 0 { write() } else { Ok(()) })
+    }
+
+    fn write(
+        &self,
+        step: u64,
+        system: Option<System>,
+        rows: &Rows,
+        rdf: &[(f64, f64)],
+        was_stopped: bool,
+    ) -> Result<()> {
         let rescue = || {
             let names = (0..).map(|n| {
                 format!("stopped-at-{step}{}.data", if n == 0 { String::new() } else { format!("-{n}") })
@@ -100,22 +127,18 @@ impl<R: Real> Files<R> {
             names.map(PathBuf::from).find(|path| !path.exists()).filter(|_| was_stopped)
         };
         let output = self.output.clone().or_else(rescue);
-        let is_needed = output.is_some() || self.picture.is_some();
-        let system = is_needed.then(|| simulation.snapshot()).transpose()?.map(Snapshot::into_system);
         if let (Some(path), Some(system)) = (&output, &system) {
             formats::write(path, system, self.settings.cutoff)?;
             if was_stopped {
                 eprintln!("stopped at step {step}; go on with --input {}", path.display());
             }
         }
-
-        let rdf = rows.rdf.as_ref().map(|rdf| rdf.table()).transpose()?.unwrap_or_default();
         if let Some(path) = &self.rdf {
             let table = rdf.iter().fold("r,g\n".to_owned(), |table, (r, g)| table + &format!("{r:.6},{g}\n"));
             Draft::new(path)?.finish_with(|out| out.write_all(table.as_bytes()))?;
         }
         if let (Some(path), Some(system), Some(history)) = (&self.picture, &system, &rows.history) {
-            let drawing = picture::draw(system, history, &rdf)?;
+            let drawing = picture::draw(system, history, rdf)?;
             Draft::new(path)?.finish_with(|out| out.write_all(drawing.as_bytes()))?;
         }
         Ok(())

@@ -10,11 +10,12 @@ use anyhow::Result;
 use clap::Parser;
 use cli::{Arguments, Precision};
 use files::Files;
-use gpu_layout::Real;
-use indicatif::{ProgressBar, ProgressStyle};
+use gpu_layout::{Real, accumulate::Greatest};
+use gpu_layout_kernels::Ranks;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use particles::{
     formats,
-    simulation::{Simulation, Start},
+    simulation::{SharedError, Simulation, Start, together},
 };
 use rows::Rows;
 use signal_hook::{consts::TERM_SIGNALS, flag};
@@ -31,42 +32,64 @@ use std::{
 const INTERRUPTED: u8 = 130;
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
-    let outcome = match arguments.precision {
-        Precision::F32 => run::<f32>(&arguments),
-        Precision::F64 => run::<f64>(&arguments),
-    };
-    outcome.unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
-        ExitCode::FAILURE
+    Ranks::main(|ranks| match Arguments::try_parse() {
+        Ok(arguments) => match arguments.precision {
+            Precision::F32 => run::<f32>(&arguments, ranks),
+            Precision::F64 => run::<f64>(&arguments, ranks),
+        },
+        Err(usage) => {
+            if ranks.rank() == 0 {
+                usage.print()?;
+            }
+            Ok((usage.exit_code() as u8).into())
+        }
     })
 }
 
-fn run<R: Real>(arguments: &Arguments) -> Result<ExitCode> {
-    let (settings, device) = (arguments.settings()?, arguments.open_device()?);
-    let mut files = Files::new(arguments, settings)?;
+fn run<R: Real>(arguments: &Arguments, ranks: &Ranks) -> Result<ExitCode> {
+    let tell = |line: String| {
+        if ranks.rank() == 0 {
+            eprintln!("{line}");
+        }
+    };
+    let (settings, device) = (arguments.settings()?, arguments.open_device(ranks)?);
+    let mut files = Files::new(arguments, settings, ranks)?;
     let start = match &arguments.input {
-        Some(path) => Start::Given(formats::read(path)?),
+        Some(path) => Start::Given(together(ranks, formats::read(path))?),
         None => Start::Lattice {
             cells: arguments.cells,
             temperature: arguments.temperature.unwrap_or(Start::MELT_TEMPERATURE),
         },
     };
-    let mut simulation = Simulation::<R>::new(&device, start, settings)?;
-    let stop = listen_for_stop()?;
-    eprintln!("{} atoms in {} on {device}", simulation.count(), std::any::type_name::<R>());
+    let mut simulation = Simulation::<R>::split(ranks, &device, start, settings)?;
+    let (stop, is_split) = (listen_for_stop()?, ranks.count() > 1);
+    let others = if is_split { format!(", the first of {} ranks", ranks.count()) } else { String::new() };
+    tell(format!("{} atoms in {} on {device}{others}", simulation.count(), std::any::type_name::<R>()));
 
-    let mut rows = Rows::new(arguments, &simulation)?;
-    let outcome = integrate(arguments, &mut simulation, &mut rows, &mut files, &stop);
+    let (mut rows, before) = (Rows::new(arguments, &simulation)?, ranks.traffic());
+    let outcome = match integrate(arguments, &mut simulation, &mut rows, &mut files, &stop) {
+        Err(error) if is_split && !error.is::<SharedError>() => return Err(error),
+        outcome => outcome,
+    };
+    let (after, steps) = (ranks.traffic(), simulation.step());
     // Whatever has ended the run, its frames are kept, and so is its state unless that is the cause.
-    let (closed, steps) = (files.close_trajectory(), simulation.step());
+    let (closed, was_stopped) = (together(ranks, files.close_trajectory()), is_stopped(&stop, ranks));
     let is_worth_saving = !simulation.is_broken() && (outcome.is_ok() || steps > 0);
-    let saved = is_worth_saving.then(|| files.finish(&mut simulation, &rows, stop.load(Ordering::Relaxed)));
+    let saved = is_worth_saving.then(|| files.finish(&mut simulation, &rows, was_stopped));
     let seconds = outcome?;
     closed.and(saved.unwrap_or(Ok(())))?;
+    if is_split && steps > 0 {
+        let [messages, bytes] = [after.messages - before.messages, after.bytes - before.bytes]
+            .map(|sent| ranks.reduce(sent, Greatest) as f64 / steps as f64);
+        tell(format!("the busiest rank sent {bytes:.0} bytes in {messages:.1} messages a step"));
+    }
     let rate = if steps == 0 { 0.0 } else { simulation.count() as f64 * steps as f64 / seconds };
-    eprintln!("{steps} steps in {seconds:.3} s: {rate:.0} atom-steps/s");
+    tell(format!("{steps} steps in {seconds:.3} s: {rate:.0} atom-steps/s"));
     Ok(if steps < arguments.steps { INTERRUPTED.into() } else { ExitCode::SUCCESS })
+}
+
+fn is_stopped(stop: &AtomicBool, ranks: &Ranks) -> bool {
+    ranks.reduce(u8::from(stop.load(Ordering::Relaxed)), Greatest) != 0
 }
 
 /// The first Ctrl-C, or a batch system's signal, sets the flag. A second ends the program at once.
@@ -94,13 +117,16 @@ fn integrate<R: Real>(
     let style = ProgressStyle::with_template("{wide_bar} {human_pos} of {human_len} steps, {eta} left")?;
     let bar =
         ProgressBar::new(arguments.steps).with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
+    if simulation.ranks().rank() != 0 {
+        bar.set_draw_target(ProgressDrawTarget::hidden());
+    }
     let (start, mut is_last) = (Instant::now(), arguments.steps == 0);
     while !is_last {
         let step = simulation.step();
         let until = |period: u64| step.checked_rem(period).map_or(u64::MAX, |passed| period - passed);
         simulation.advance((arguments.steps - step).min(until(arguments.thermo)).min(until(frames)))?;
         let step = simulation.step();
-        is_last = step == arguments.steps || stop.load(Ordering::Relaxed);
+        is_last = step == arguments.steps || is_stopped(stop, simulation.ranks());
         if is_last || step.is_multiple_of(arguments.thermo) {
             bar.suspend(|| rows.print(simulation))?;
         }

@@ -3,7 +3,7 @@
 use crate::cli::{Arguments, Format};
 use anyhow::Result;
 use gpu_layout::Real;
-use particles::simulation::{Displacement, RadialDistribution, Simulation, Thermo};
+use particles::simulation::{Displacement, RadialDistribution, Simulation, Thermo, together};
 use std::io::{self, Write};
 
 const COLUMNS: [&str; 6] = ["temp", "pe", "ke", "etotal", "press", "msd"];
@@ -39,7 +39,11 @@ impl Rows {
             rdf.sample(simulation)?;
         }
         self.history.iter_mut().for_each(|history| history.push((step, thermo)));
+        let ranks = simulation.ranks();
+        together(ranks, if ranks.rank() == 0 { self.write(step, &values) } else { Ok(()) })
+    }
 
+    fn write(&self, step: u64, values: &[f64]) -> Result<()> {
         let (mut out, names) = (io::stdout().lock(), COLUMNS[..values.len()].iter());
         let (header, row): (String, String) = match self.format {
             Format::Csv => (

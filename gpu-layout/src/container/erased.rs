@@ -10,7 +10,7 @@ use crate::{Error, GpuLayout, Result, Scalar, accumulate::Number, record::shape:
 impl<'a, T: GpuLayout> GpuSlice<'a, T> {
     /// The same column as numbers of type `B`, if a record is one scalar of that size.
     pub fn as_bits<B: Scalar + Number>(&self) -> Option<GpuSlice<'a, B>> {
-        let fits = matches!(T::SHAPE.node, Node::Scalar(_)) && size_of::<T>() == size_of::<B>();
+        let fits = matches!(T::SHAPE.node, Node::Scalar(..)) && size_of::<T>() == size_of::<B>();
         // SAFETY: scalars of one size lie alike in every layout, and any bits are a number.
         fits.then(|| unsafe { GpuSlice::new(self.span) })
     }

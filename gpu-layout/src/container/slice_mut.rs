@@ -95,8 +95,9 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSliceMut<'a, T, I> {
         unsafe { self.span.upload(host.into().window, Moved::some(fields)) }
     }
 
-    /// Copies from records of the same shape on the same device, in any layout. A vector and an array need only
-    /// agree in length. With pinned memory on one end, this is a transfer that overlaps with kernels.
+    /// Copies from records of the same shape, on any device and in any layout. A vector and an array need only
+    /// agree in length. With pinned memory on one end, this is a transfer that overlaps with kernels. Only a copy
+    /// from a GPU to the CPU waits.
     pub fn copy_from(&mut self, source: impl Records<Item = T>) -> Result<()> {
         // SAFETY: both hold `T`.
         unsafe { self.span.copy_from(source.into_slice().span, Moved::all::<T>()) }

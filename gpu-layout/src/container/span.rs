@@ -130,12 +130,14 @@ impl<'a> Span<'a> {
     ///
     /// As for `upload`.
     pub(crate) unsafe fn copy_from(self, source: Span, moved: Moved) -> Result<()> {
-        source.buffer.device().expect_same(self.buffer.device(), format_args!("the two ends of a copy"))?;
+        let transfer = moved.between(source.window, self.window)?;
         // SAFETY: the caller's promise, which also keeps the two from overlapping.
         unsafe {
-            moved
-                .between(source.window, self.window)?
-                .copy(&self.stream(), &[source.access(false), self.access(true)])
+            if source.buffer.device() == self.buffer.device() {
+                transfer.copy(&self.stream(), &[source.access(false), self.access(true)])
+            } else {
+                transfer.cross(source.access(false), self.access(true))
+            }
         }
     }
 

@@ -102,6 +102,12 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
         self.copy_with_capacity(self.len)
     }
 
+    /// A copy on another device, from the default allocator.
+    pub fn to_device(&self, device: &Device) -> Result<Self> {
+        let mut copy = Self::with_capacity(device, self.len)?;
+        copy.extend_from(self).map(|()| copy)
+    }
+
     /// A copy. [`Clone`] does the same, and panics on an error.
     pub fn try_clone(&self) -> Result<Self> {
         self.to_layout()
@@ -209,7 +215,7 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
         self.extend_from_slice(&Vec::from_iter(records))
     }
 
-    /// Appends records from the same device, in any layout.
+    /// Appends records from any device, in any layout.
     pub fn extend_from(&mut self, source: impl Records<Item = T>) -> Result<()> {
         let source = source.into_slice();
         // SAFETY: `grow` gives room for records of this type, and all of it is written.

@@ -124,14 +124,14 @@ macro_rules! __struct_layout {
     (@declare empty $($rest:tt)*) => {};
     (@declare named [$($vis:tt)*] $views:ident $type:ty, [$($declared:tt)*] [$($predicates:tt)*] $([$($field_vis:tt)*] $field:ident: $stored:ty,)*) => {
         #[doc = ::core::concat!("A view of each field of `", ::core::stringify!($type), "`, split from the view `V`.")]
-        #[allow(dead_code, missing_docs, private_interfaces, clippy::all)]
+        #[allow(dead_code, missing_docs, non_snake_case, private_interfaces, clippy::all)]
         $($vis)* struct $views<__V: $crate::Split, $($declared)*> where $($predicates)* {
             $($($field_vis)* $field: __V::Of<$stored>,)*
         }
     };
     (@declare numbered [$($vis:tt)*] $views:ident $type:ty, [$($declared:tt)*] [$($predicates:tt)*] $([$($field_vis:tt)*] $field:tt: $stored:ty,)*) => {
         #[doc = ::core::concat!("A view of each field of `", ::core::stringify!($type), "`, split from the view `V`.")]
-        #[allow(dead_code, missing_docs, private_interfaces, clippy::all)]
+        #[allow(dead_code, missing_docs, non_snake_case, private_interfaces, clippy::all)]
         $($vis)* struct $views<__V: $crate::Split, $($declared)*>($($($field_vis)* __V::Of<$stored>,)*) where $($predicates)*;
     };
     (@type empty $($rest:tt)*) => { () };

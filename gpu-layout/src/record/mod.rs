@@ -4,6 +4,8 @@ pub(crate) mod access;
 #[doc(hidden)]
 pub(crate) mod builtin;
 mod foreign;
+#[cfg(not(target_os = "cuda"))]
+pub(crate) mod kind;
 #[doc(hidden)]
 pub(crate) mod leaf;
 mod macros;

@@ -21,8 +21,8 @@ pub struct Shape {
 
 #[derive(Debug)]
 pub enum Node {
-    /// With the name of its type.
-    Scalar(&'static str),
+    /// With the name of its type, and the discriminants if that is an enum.
+    Scalar(&'static str, &'static [i128]),
     Array(&'static Shape, usize),
     Struct(&'static [Member]),
     Whole(&'static Shape),
@@ -51,7 +51,7 @@ impl Shape {
     }
 
     /// `values` lists an enum's discriminants.
-    pub const fn scalar<T>(name: &'static str, values: &[i128]) -> Self {
+    pub const fn scalar<T>(name: &'static str, values: &'static [i128]) -> Self {
         let size = size_of::<T>();
         assert!(
             size <= 16 && (size == 0 || size == align_of::<T>()),
@@ -68,7 +68,7 @@ impl Shape {
             narrowest,
             words: size.div_ceil(8),
             packed_hash: hash,
-            ..Self::empty::<T>(Node::Scalar(name))
+            ..Self::empty::<T>(Node::Scalar(name, values))
         }
     }
 

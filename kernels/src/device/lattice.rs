@@ -168,10 +168,9 @@ impl<R: Real, const D: usize> Lattice<R, D> {
 
     /// Cells as fine as that, but no more than two for each point, so that a nearly empty box stays cheap.
     pub(crate) fn new(domain: Domain<R, D>, reach: R, points: usize) -> Self {
-        let (mut cells, mut largest) = ([1_u32; 3], 0.0_f64);
+        let mut cells = [1_u32; 3];
         for (k, side) in domain.side().into_iter().map(R::to_f64).enumerate() {
             cells[k] = ((Self::FINENESS[k] * side / reach.to_f64()) as u32).clamp(1, 1 << 20);
-            largest = largest.max(domain.low()[k].to_f64().abs() + side + reach.to_f64());
         }
         while cells.iter().map(|&count| count as usize).product::<usize>() > 2 * points.max(1) {
             let most = cells.iter_mut().max().expect("there are three");
@@ -181,7 +180,7 @@ impl<R: Real, const D: usize> Lattice<R, D> {
         Self {
             domain,
             reach,
-            margin: reach + R::from_f64(16.0 * largest) * R::EPSILON,
+            margin: domain.widen(reach),
             cells,
             cells_per_length: [0, 1, 2].map(|k| R::from_i32(cells[k] as i32) / side(k)),
             width: [0, 1, 2].map(|k| side(k) / R::from_i32(cells[k] as i32)),

@@ -1,8 +1,10 @@
 //! The kernels. `host` has a module of the same name for most, which launches them.
 
+pub mod bricks;
 pub mod cells;
 pub mod chain;
 pub mod domain;
+pub mod halo;
 pub mod histogram;
 pub mod lattice;
 pub mod neighbors;

@@ -3,7 +3,7 @@
 use super::{
     rearrange::gathered,
     scan::exclusive_scan,
-    scratch::{expect_len, none, unspecified, zeros},
+    scratch::{expect_box, expect_len, none, unspecified, zeros},
 };
 use crate::{
     Domain, Lattice,
@@ -34,14 +34,7 @@ impl<R: Real, const D: usize> CellList<R, D> {
 
     /// An empty list. Its memory will come from the allocator of the points.
     pub fn new(device: &Device, domain: Domain<R, D>, reach: R) -> Result<Self> {
-        const { assert!(D == 2 || D == 3, "a cell list has 2 or 3 dimensions") };
-        let positive = |length: R| length > R::ZERO && length.is_finite();
-        let is_box = domain.side().into_iter().all(positive) && domain.low().into_iter().all(R::is_finite);
-        if !positive(reach) || !is_box {
-            let message =
-                format!("a cell list needs a finite box and reach above zero, not {domain:?} and {reach}");
-            return Err(Error::Invalid(message));
-        }
+        expect_box("a cell list", domain, reach)?;
         let lattice = Lattice::new(domain, reach, 0);
         let starts = GpuVec::filled(device, lattice.cells().iter().product::<usize>() + 1, 0)?;
         Ok(Self { lattice, order: none(&starts), starts })

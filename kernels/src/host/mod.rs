@@ -4,6 +4,7 @@ pub mod cells;
 pub mod histogram;
 pub mod neighbors;
 pub mod population;
+pub mod ranks;
 pub mod rearrange;
 pub mod reduce;
 pub mod scan;

@@ -36,8 +36,19 @@ impl NeighborList {
         points: impl Records<Item = Whole<[R; D]>, Index = usize>,
     ) -> Result<usize> {
         let points = points.into_slice();
+        self.build_with_ghosts(cells, points, points.len())
+    }
+
+    /// The same for the first `owned` points only. The others can be neighbours, and get no list of their own.
+    pub fn build_with_ghosts<R: Real, const D: usize>(
+        &mut self,
+        cells: &CellList<R, D>,
+        points: impl Records<Item = Whole<[R; D]>, Index = usize>,
+        owned: usize,
+    ) -> Result<usize> {
+        let points = points.into_slice();
         loop {
-            let longest = self.search(cells, points)?.get(0)? as usize;
+            let longest = self.search(cells, points, owned)?.get(0)? as usize;
             if longest <= self.room() {
                 return Ok(longest);
             }
@@ -53,7 +64,8 @@ impl NeighborList {
         cells: &CellList<R, D>,
         points: impl Records<Item = Whole<[R; D]>, Index = usize>,
     ) -> Result<()> {
-        self.search(cells, points.into_slice()).map(drop)
+        let points = points.into_slice();
+        self.search(cells, points, points.len()).map(drop)
     }
 
     /// Returns the largest count, on the device.
@@ -61,9 +73,10 @@ impl NeighborList {
         &mut self,
         cells: &CellList<R, D>,
         points: GpuSlice<Whole<[R; D]>>,
+        len: usize,
     ) -> Result<GpuVec<u32>> {
-        let (len, [width, rows]) = (points.len(), self.quads.extent());
-        expect_len("points in the cell list", cells.order().len(), len)?;
+        let (all, owned, [width, rows]) = (points.len(), points.slice(..len)?, self.quads.extent());
+        expect_len("points in the cell list", cells.order().len(), all)?;
         if len > width {
             self.allocate(points, [if width == 0 { len } else { len + len / 16 }, rows])?;
         }
@@ -72,11 +85,11 @@ impl NeighborList {
         }
         self.counts.resize_for_overwrite(len)?;
 
-        let (mut sorted, mut longest) = (unspecified::<[R; D]>(points, len + STRIDE)?, zeros(points, 1)?);
+        let (mut sorted, mut longest) = (unspecified::<[R; D]>(points, all + STRIDE)?, zeros(points, 1)?);
         let (lattice, order) = (cells.lattice(), cells.order());
-        sort_inside(sorted.slice_mut(..len)?, order, points, lattice.domain())?;
+        sort_inside(sorted.slice_mut(..all)?, order, points, lattice.domain())?;
         let quads = self.quads.as_mut_slice().window([0, 0], [len, rows])?;
-        search(&mut self.counts, quads, points, lattice, cells.starts(), order, &sorted, &mut longest)?;
+        search(&mut self.counts, quads, owned, lattice, cells.starts(), order, &sorted, &mut longest)?;
         Ok(longest)
     }
 

@@ -1,7 +1,8 @@
-//! Scratch space, and the limit that 32-bit indices set.
+//! Scratch space, and the checks of arguments.
 
+use crate::Domain;
 use gpu_layout::{
-    Error, GpuLayout, GpuVec, Layout, Records, Result,
+    Error, GpuLayout, GpuVec, Layout, Real, Records, Result,
     accumulate::{Add, Number, Operator},
 };
 
@@ -18,6 +19,18 @@ pub fn expect_indexable(verb: &str, len: usize) -> Result<()> {
 pub fn expect_len(what: &str, found: usize, expected: usize) -> Result<()> {
     if found != expected {
         return Err(Error::LengthMismatch(format!("there are {found} {what} for {expected} records")));
+    }
+    Ok(())
+}
+
+pub fn expect_box<R: Real, const D: usize>(what: &str, domain: Domain<R, D>, reach: R) -> Result<()> {
+    const { assert!(D == 2 || D == 3, "a domain with cells or bricks has 2 or 3 dimensions") };
+    let positive = |length: R| length > R::ZERO && length.is_finite();
+    let is_box = domain.side().into_iter().all(positive) && domain.low().into_iter().all(R::is_finite);
+    if !positive(reach) || !is_box {
+        return Err(Error::Invalid(format!(
+            "{what} needs a finite box and reach above zero, not {domain:?} and {reach}"
+        )));
     }
     Ok(())
 }

@@ -55,6 +55,8 @@ pub(crate) trait Queue: Any + Send + Sync {
     unsafe fn upload(&self, transfer: &Transfer) -> Result<()>;
     /// The target is ordinary host memory, and is written by the return.
     unsafe fn download(&self, transfer: &Transfer) -> Result<()>;
+    /// Copies bytes to the device of `other`, which is a queue of the same back end.
+    unsafe fn send(&self, source: *const u8, other: &dyn Queue, target: *mut u8, bytes: usize) -> Result<()>;
     fn prepare(&self, steps: Vec<Step>) -> Result<Box<dyn Replay>>;
 
     fn mark(&self, timed: bool) -> Result<Arc<dyn Mark>>;

@@ -6,6 +6,7 @@ pub(crate) mod plan;
 mod kernel;
 
 crate::host_only! {
+    mod between;
     pub(crate) mod host;
     mod request;
 

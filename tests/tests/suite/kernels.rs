@@ -135,7 +135,6 @@ fn arguments_must_agree_in_length_and_device() {
                 add(&mut out, &on_cpu, &on_cpu),
                 "`out` and `a` of kernel `add` are on different devices",
             );
-            assert_fails(out.as_mut_slice().copy_from(&on_cpu), "different devices");
         } else {
             add(&mut out, &on_cpu, &on_cpu)?;
         }

@@ -3,8 +3,11 @@
 mod allocation_failures;
 mod allocators;
 mod arrays;
+mod arrow;
+mod between_devices;
 mod buffers;
 mod conformance;
+mod foreign;
 mod grids;
 mod kernels;
 mod layouts;

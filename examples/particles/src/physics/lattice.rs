@@ -11,10 +11,11 @@ pub struct Fcc {
     pub seed: u64,
 }
 
-/// Puts each atom on its site with a random velocity, and sums the velocities and their squares.
+/// Puts the atoms from `first` on at their sites with random velocities, and sums those and their squares.
 #[kernel(for <f32>, <f64>)]
-pub fn place<R: Real>(atom: &mut Atom<R>, #[index] i: usize, fcc: Fcc, totals: Sum<[f64; 4]>) {
-    let (serial, site) = (i as u32, i as u32 % 4);
+pub fn place<R: Real>(atom: &mut Atom<R>, #[index] i: usize, first: u32, fcc: Fcc, totals: Sum<[f64; 4]>) {
+    let serial = first + i as u32;
+    let site = serial % 4;
     let cell =
         [serial / 4 % fcc.cells, serial / 4 / fcc.cells % fcc.cells, serial / 4 / fcc.cells / fcc.cells];
     // The first site is the corner, and each other is the centre of a face.

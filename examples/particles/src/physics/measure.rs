@@ -47,27 +47,20 @@ pub fn snapshot<R: Real>(
     *state = State { pos: pos.0, vel, image: atom.image, kind: atom.kind, serial: atom.serial };
 }
 
-#[inline(always)]
-fn unwrapped<R: Real>(atom: &Atom<R>, pos: &Point<R>, sides: [f64; 3]) -> [f64; 3] {
-    each(|k| f64::from(atom.image[k]).mul_add(sides[k], pos[k].to_f64()))
-}
-
 #[kernel(for <f32>, <f64>)]
 pub fn unwrap<R: Real>(out: &mut Point<f64>, atom: &Atom<R>, pos: &Point<R>, sides: [f64; 3]) {
-    out.0 = unwrapped(atom, pos, sides);
+    out.0 = each(|k| f64::from(atom.image[k]).mul_add(sides[k], pos[k].to_f64()));
 }
 
-/// Sums the squared distance from `origins`, which are in the order of the input.
-#[kernel(for <f32>, <f64>)]
-pub fn displacements<R: Real>(
-    atom: &Atom<R>,
-    pos: &Point<R>,
-    origins: View<Point<f64>>,
-    sides: [f64; 3],
-    total: Sum<f64>,
-) {
-    let (now, origin) = (unwrapped(atom, pos, sides), origins.at(atom.serial as usize));
+#[kernel]
+pub fn displacements(now: &Point<f64>, origin: &Point<f64>, total: Sum<f64>) {
     total.add(square(each(|k| now[k] - origin[k])));
+}
+
+/// The rank that an atom was dealt to at the start, and its place there.
+#[kernel]
+pub fn find_home(rank: &mut u32, place: &mut u32, serial: &u32, dealt_to_each: u32) {
+    (*rank, *place) = (serial / dealt_to_each, serial % dealt_to_each);
 }
 
 /// Counts the neighbours by distance. Atoms share the rows of `counts` in turn, so that few meet at one number.

@@ -1,9 +1,11 @@
 //! A run: the state on the device, and the order of the kernels.
 
 mod observe;
+mod split;
 mod start;
 
 pub use observe::{Displacement, RadialDistribution, Snapshot, Thermo};
+pub use split::{SharedError, together};
 pub use start::Start;
 
 use crate::{
@@ -16,8 +18,9 @@ use crate::{
     thermostat::{Bath, Chain, Thermostat},
 };
 use anyhow::{Result, anyhow};
-use gpu_layout::{Error, prelude::*};
-use gpu_layout_kernels::{CellList, NeighborList};
+use gpu_layout::{Error, accumulate::Least, prelude::*};
+use gpu_layout_kernels::{Bricks, CellList, NeighborList, Ranks};
+use split::Ghosts;
 use std::{num::NonZeroU64, sync::Arc};
 
 /// The most steps that are queued at once, so that a run soon hears a request to stop.
@@ -49,9 +52,17 @@ impl Default for Settings {
 }
 
 /// A system being integrated in precision `R`. Its state stays on the device.
+///
+/// If it is split over ranks, they must all make the same calls that can fail.
 pub struct Simulation<R: Real> {
-    /// As it was given. A lattice has no atoms here.
+    /// As it was given. Only rank 0 has the atoms of a file here, and a lattice has none.
     system: Arc<System>,
+    /// Of the atoms of all ranks.
+    count: usize,
+    ranks: Ranks,
+    /// These two are `None` for a single rank.
+    bricks: Option<Bricks<R>>,
+    ghosts: Option<Ghosts>,
     settings: Settings,
     model: Model<R>,
     mixed: bool,
@@ -78,6 +89,11 @@ impl<R: Real> Simulation<R> {
         self.step
     }
 
+    /// The ranks that it is split over.
+    pub fn ranks(&self) -> &Ranks {
+        &self.ranks
+    }
+
     /// Whether the state is beyond use: the run has blown up, or a rebuild has failed half-way.
     pub fn is_broken(&self) -> bool {
         self.is_broken
@@ -94,6 +110,13 @@ impl<R: Real> Simulation<R> {
 
     /// Takes a few steps: at least one, and no more than `most`.
     pub fn advance(&mut self, most: u64) -> Result<()> {
+        match self.bricks {
+            Some(_) => (0..most.clamp(1, BURST)).try_for_each(|_| self.advance_and_exchange(1)),
+            None => self.advance_and_exchange(most),
+        }
+    }
+
+    fn advance_and_exchange(&mut self, most: u64) -> Result<()> {
         let (built, lasted) = self.listed;
         let due = built + self.settings.rebuild_every.map_or(lasted + 1, u64::from);
         let bath = self.settings.bath.filter(|bath| bath.thermostat == Thermostat::NoseHoover);
@@ -103,12 +126,20 @@ impl<R: Real> Simulation<R> {
             (0..due.saturating_sub(self.step).min(most).clamp(1, BURST))
                 .try_for_each(|_| self.queue_step())?;
         }
-        let stale = if self.settings.rebuild_every.is_some() { due } else { self.stale.get(0)? };
+        let is_exact = self.settings.rebuild_every.is_none();
+        let stale = if is_exact { self.ranks.reduce(self.stale.get(0)?, Least) } else { due };
         if stale <= self.step {
             self.step = stale;
             self.rebuild()?;
+        } else if let Some(ghosts) = &self.ghosts {
+            ghosts.halo.gather(&mut self.pos)?;
         }
         Ok(())
+    }
+
+    /// The positions of this rank's own atoms.
+    fn own_pos(&self) -> GpuSlice<'_, Point<R>> {
+        self.pos.slice(..self.atoms.len()).expect("each atom has a position")
     }
 
     fn stride(&self) -> Stride<R> {
@@ -134,11 +165,12 @@ impl<R: Real> Simulation<R> {
     /// Writes the next positions of the first `count` atoms.
     fn launch_step(&mut self, count: usize) -> gpu_layout::Result<()> {
         let constants = (self.model, self.stride());
-        let Self { atoms, pos, next, list, mobilities, pairs, stale, .. } = self;
+        let Self { atoms, pos, next, list, mobilities, pairs, stale, ghosts, .. } = self;
         let AtomFields { listed_at, vel, kind, serial, .. } = atoms.fields_mut();
         let (next, vel, counts) =
             (next.slice_mut(..count)?, vel.slice(..count)?, list.counts().slice(..count)?);
         let quads = list.quads().window([0, 0], [count, list.quads().extent()[1]])?;
+        let kind = kinds(ghosts, kind.as_slice());
         let kernel = if self.mixed { motion::step::<R, true> } else { motion::step::<R, false> };
         kernel(
             next,
@@ -163,7 +195,7 @@ impl<R: Real> Simulation<R> {
         let keep = self.chain.advance(bath, temperature, self.freedoms(), self.settings.dt);
         let stride = Stride { keep: R::from_f64(keep), ..self.stride() };
         motion::coast(
-            &mut self.pos,
+            self.pos.slice_mut(..self.atoms.len())?,
             &mut self.atoms,
             felt.fields().force,
             &self.mobilities,
@@ -177,30 +209,51 @@ impl<R: Real> Simulation<R> {
     fn interactions(&self) -> gpu_layout::Result<GpuVec<Interaction<R>>> {
         let mut felt = GpuVec::filled(self.atoms.device(), self.atoms.len(), Interaction::default())?;
         let kernel = if self.mixed { forces::interact::<R, true> } else { forces::interact::<R, false> };
-        let kinds = self.atoms.fields().kind;
+        let kinds = kinds(&self.ghosts, self.atoms.fields().kind);
         kernel(&mut felt, self.list.counts(), self.list.quads(), &self.pos, kinds, &self.pairs, self.model)?;
         Ok(felt)
     }
 
     fn rebuild(&mut self) -> Result<()> {
         self.is_broken = true;
-        motion::wrap(&mut self.atoms, &self.pos, self.model.domain)?;
+        let own = self.pos.slice(..self.atoms.len())?;
+        motion::wrap(&mut self.atoms, own, self.model.domain)?;
+        if let Some(bricks) = &self.bricks {
+            together(&self.ranks, self.pos.device().synchronize().map_err(|error| self.explain(error)))?;
+            let owners = bricks.owners(self.atoms.fields().listed_at)?;
+            self.ranks.migrate(&mut self.atoms, &owners)?;
+        }
         self.cells.build(self.atoms.fields().listed_at)?;
         self.cells.reorder(&mut self.atoms)?;
-        self.pos.as_mut_slice().copy_from(self.atoms.fields().listed_at)?;
+        self.pos.clear();
+        self.pos.extend_from(self.atoms.fields().listed_at)?;
         self.stale.fill(u64::MAX)?;
         self.listed = (self.step, self.step - self.listed.0);
-        match self.list.build(&self.cells, &self.pos) {
-            Err(Error::Panic(_)) => Err(self.blown_up()),
-            other => Ok(other.map(|_| self.is_broken = false)?),
+        if let Some(bricks) = &self.bricks {
+            let (atoms, lists) = ((&self.atoms, &mut self.pos), (&mut self.cells, &mut self.list));
+            self.ghosts = Some(Ghosts::new(bricks, atoms, lists, self.mixed)?);
+        } else {
+            self.list.build(&self.cells, &self.pos).map_err(|error| self.explain(error))?;
         }
+        self.next.resize(self.pos.len(), Point::default())?;
+        self.is_broken = false;
+        Ok(())
     }
 
-    fn blown_up(&mut self) -> anyhow::Error {
-        self.is_broken = true;
+    /// The one kernel that can panic is the one that finds an atom flown off.
+    fn explain(&self, error: Error) -> anyhow::Error {
+        if matches!(error, Error::Panic(_)) { self.blown_up() } else { error.into() }
+    }
+
+    fn blown_up(&self) -> anyhow::Error {
         anyhow!(
             "the run has blown up by step {}; look for overlapping atoms, or try a smaller --dt",
             self.step
         )
     }
+}
+
+/// The types that the forces look up: those of the atoms, and of their ghosts if that matters.
+fn kinds<'a>(ghosts: &'a Option<Ghosts>, own: GpuSlice<'a, u32>) -> GpuSlice<'a, u32> {
+    ghosts.as_ref().and_then(|ghosts| ghosts.kinds.as_ref()).map_or(own, GpuVec::as_slice)
 }

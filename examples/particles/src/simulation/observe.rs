@@ -1,6 +1,6 @@
 //! What can be learned of a run. None of it changes the run by a bit.
 
-use super::Simulation;
+use super::{Simulation, split::deal, together};
 use crate::{
     physics::{
         Point,
@@ -10,7 +10,7 @@ use crate::{
     system::{Particle, System},
 };
 use anyhow::Result;
-use gpu_layout::prelude::*;
+use gpu_layout::{accumulate::Add, prelude::*};
 use gpu_layout_kernels::{Domain, scatter};
 use std::sync::Arc;
 
@@ -26,9 +26,9 @@ pub struct Thermo {
 }
 
 impl<R: Real> Simulation<R> {
-    /// The number of atoms.
+    /// The number of atoms, on all ranks.
     pub fn count(&self) -> usize {
-        self.atoms.len()
+        self.count
     }
 
     pub(super) fn freedoms(&self) -> f64 {
@@ -42,9 +42,11 @@ impl<R: Real> Simulation<R> {
 
     pub(super) fn thermo_from(&mut self, felt: &GpuVec<Interaction<R>>) -> Result<Thermo> {
         measure::energies(&self.atoms, felt, &self.mobilities, self.lag(), &mut self.totals)?;
-        let [kinetic, potential, virial] = self.totals.get()?.map(|twice| twice / 2.0);
+        let [kinetic, potential, virial] =
+            self.ranks.reduce(self.totals.get()?, Add).map(|twice| twice / 2.0);
         if !(kinetic + potential + virial).is_finite() {
-            return Err(self.blown_up());
+            self.is_broken = true;
+            return together(&self.ranks, Err(self.blown_up()));
         }
         // A single atom has no degrees of freedom, and LAMMPS then counts no kinetic energy.
         let (count, kinetic) = (self.count() as f64, if self.count() > 1 { kinetic } else { 0.0 });
@@ -53,15 +55,28 @@ impl<R: Real> Simulation<R> {
         Ok(Thermo { temp: 2.0 * kinetic / self.freedoms().max(1.0), pe, ke, etotal: pe + ke, press })
     }
 
-    /// Downloads the force on each atom, in the order of the input.
+    /// Downloads the force on each atom, in the order of the input. Each rank gets an equal run of them.
     pub fn forces(&self) -> Result<Vec<[f64; 3]>> {
-        let felt = self.interactions()?;
-        let mut forces: GpuVec<_> = GpuVec::filled(felt.device(), felt.len(), [R::ZERO; 3])?;
-        scatter(&mut forces, felt.fields().force, self.atoms.fields().serial)?;
+        let forces = self.in_input_order(self.interactions()?.fields().force)?;
         Ok(forces.to_vec()?.into_iter().map(|force| force.map(R::to_f64)).collect())
     }
 
-    /// Downloads the state. It fails if the run has blown up, so what it holds is finite.
+    /// From a value for each atom that this rank owns, gives one for each that it was dealt at the start.
+    fn in_input_order<T: GpuLayout + Default>(&self, values: GpuSlice<T>) -> Result<GpuVec<T>> {
+        let (device, (each, dealt)) = (values.device(), deal(&self.ranks, self.count));
+        let mut homes: GpuVec<_> = GpuVec::filled(device, values.len(), 0)?;
+        let mut placed: GpuVec<_> = GpuVec::filled(device, values.len(), (T::default(), 0))?;
+        placed.fields_mut().0.copy_from(values)?;
+        measure::find_home(&mut homes, placed.fields_mut().1, self.atoms.fields().serial, each as u32)?;
+        if self.bricks.is_some() {
+            self.ranks.migrate(&mut placed, &homes)?;
+        }
+        let mut ordered = GpuVec::filled(device, dealt.len(), T::default())?;
+        scatter(&mut ordered, placed.fields().0, placed.fields().1)?;
+        Ok(ordered)
+    }
+
+    /// Downloads the state, all of it to rank 0. It fails if the run has blown up, so what it holds is finite.
     pub fn snapshot(&mut self) -> Result<Snapshot<R>> {
         let felt = self.interactions()?;
         self.thermo_from(&felt)?;
@@ -69,11 +84,18 @@ impl<R: Real> Simulation<R> {
         measure::snapshot(
             &mut states,
             &self.atoms,
-            &self.pos,
+            self.own_pos(),
             felt.fields().force,
             &self.mobilities,
             self.lag(),
         )?;
+        if self.bricks.is_some() {
+            // Only the host has room for the atoms of all ranks.
+            states = states.to_device(&Device::cpu())?;
+            let root: GpuVec<_> = GpuVec::filled(states.device(), states.len(), 0)?;
+            self.ranks.migrate(&mut states, &root)?;
+            assert!(self.ranks.rank() != 0 || states.len() == self.count, "no atom is lost or doubled");
+        }
         Ok(Snapshot { step: self.step, states: states.to_vec()?, start: self.system.clone() })
     }
 }
@@ -122,17 +144,19 @@ pub struct Displacement {
 impl Displacement {
     /// Notes where the atoms are.
     pub fn new<R: Real>(run: &Simulation<R>) -> Result<Self> {
-        let mut origins: GpuVec<_> = GpuVec::filled(run.pos.device(), run.count(), Whole([0.0; 3]))?;
-        let mut unordered = origins.try_clone()?;
-        measure::unwrap(&mut unordered, &run.atoms, &run.pos, run.system.sides())?;
-        scatter(&mut origins, &unordered, run.atoms.fields().serial)?;
-        Ok(Self { origins, total: Total::new(run.pos.device())? })
+        Ok(Self { origins: Self::unwrapped(run)?, total: Total::new(run.pos.device())? })
     }
 
     /// Waits for the device, and measures it.
     pub fn measure<R: Real>(&mut self, run: &Simulation<R>) -> Result<f64> {
-        measure::displacements(&run.atoms, &run.pos, &self.origins, run.system.sides(), &mut self.total)?;
-        Ok(self.total.get()? / run.count() as f64)
+        measure::displacements(&Self::unwrapped(run)?, &self.origins, &mut self.total)?;
+        Ok(run.ranks.reduce(self.total.get()?, Add) / run.count() as f64)
+    }
+
+    fn unwrapped<R: Real>(run: &Simulation<R>) -> Result<GpuVec<Point<f64>>> {
+        let mut unordered: GpuVec<_> = GpuVec::filled(run.pos.device(), run.atoms.len(), Whole([0.0; 3]))?;
+        measure::unwrap(&mut unordered, &run.atoms, run.own_pos(), run.system.sides())?;
+        run.in_input_order(unordered.as_slice())
     }
 }
 
@@ -167,11 +191,14 @@ impl RadialDistribution {
     }
 
     /// The middle of each bin, and g there.
-    pub fn table(&self) -> Result<Vec<(f64, f64)>> {
+    pub fn table<R: Real>(&self, run: &Simulation<R>) -> Result<Vec<(f64, f64)>> {
         let counts = self.counts.to_vec()?;
+        let own: [u64; Self::BINS] =
+            std::array::from_fn(|bin| counts[bin..].iter().step_by(Self::BINS).sum());
+        let counts = run.ranks.reduce(own, Add);
         let row = |bin: usize| {
             let ball = |bins: usize| 4.0 / 3.0 * std::f64::consts::PI * (bins as f64 * self.width).powi(3);
-            let found: u64 = counts[bin..].iter().step_by(Self::BINS).sum();
+            let found = counts[bin];
             let g = if found == 0 { 0.0 } else { found as f64 / (self.ideal * (ball(bin + 1) - ball(bin))) };
             ((bin as f64 + 0.5) * self.width, g)
         };

@@ -1,6 +1,6 @@
 //! Checks that a system can run, and puts it on the device.
 
-use super::{Settings, Simulation};
+use super::{Settings, Simulation, split::deal, together};
 use crate::{
     physics::{
         Atom, Point,
@@ -10,9 +10,9 @@ use crate::{
     system::{Coefficients, MAX_ATOMS, Particle, System},
 };
 use anyhow::{Context, Result, bail, ensure};
-use gpu_layout::{math, prelude::*};
-use gpu_layout_kernels::{CellList, Domain, NeighborList};
-use std::sync::Arc;
+use gpu_layout::{accumulate::Add, math, prelude::*};
+use gpu_layout_kernels::{Bricks, CellList, Domain, NeighborList, Ranks};
+use std::{ops::Range, sync::Arc};
 
 const MELT_DENSITY: f64 = 0.8442;
 
@@ -43,7 +43,12 @@ impl Start {
 impl<R: Real> Simulation<R> {
     /// Puts a system on the device, and lists its neighbours.
     pub fn new(device: &Device, start: Start, settings: Settings) -> Result<Self> {
-        let (system, count, lattice) = match start {
+        Self::split(&Ranks::alone(), device, start, settings)
+    }
+
+    /// The same with a part of the box on each rank. They must all pass the same start.
+    pub fn split(ranks: &Ranks, device: &Device, start: Start, settings: Settings) -> Result<Self> {
+        let (mut system, count, lattice) = match start {
             Start::Given(system) => {
                 let count = system.atoms.len();
                 (system, count, None)
@@ -73,27 +78,37 @@ impl<R: Real> Simulation<R> {
                 "the box is {side} long in {axis}, less than twice the cutoff of {cutoff}"
             );
         }
-        expect_room::<R>(device, count, sides, cutoff + settings.skin)?;
+        let (reach, dealt) = (cutoff + settings.skin, deal(ranks, count).1);
+        together(ranks, expect_room::<R>(device, [dealt.len(), count], sides, reach))?;
 
         let atoms = match lattice {
-            Some((fcc, temperature)) => melt(device, count, fcc, temperature)?,
-            None => upload(device, &system)?,
+            Some((fcc, temperature)) => melt(ranks, device, count, fcc, temperature)?,
+            None => upload(device, &system, dealt)?,
         };
+        if ranks.rank() != 0 {
+            system.atoms = Vec::new();
+        }
         let mut pos = GpuVec::new(device);
         pos.extend_from(atoms.fields().listed_at)?;
         let pairs = Vec::from_iter(system.pairs.iter().map(|pair| Whole(potential(pair, &settings))));
         let mobilities = Vec::from_iter(system.masses.iter().map(|mass| R::from_f64(mass.recip())));
         // The device measures from the corner of the box, where its numbers are most precise.
         let domain = Domain::new([R::ZERO; 3], sides.map(R::from_f64), [true; 3]);
+        let reach = R::from_f64(reach);
+        let bricks = (ranks.count() > 1).then(|| Bricks::new(ranks, domain, reach)).transpose()?;
         let mut simulation = Self {
-            model: Model { domain, reach: R::from_f64(cutoff + settings.skin), only_pair: pairs[0].0 },
+            count,
+            ranks: ranks.clone(),
+            model: Model { domain, reach, only_pair: pairs[0].0 },
             mixed: system.pairs.iter().any(|pair| *pair != system.pairs[0]),
             pairs: GpuArray2::from_slice(device, [system.masses.len(); 2], &pairs)?,
             mobilities: GpuVec::from_slice(device, &mobilities)?,
             atoms,
             next: pos.try_clone()?,
             pos,
-            cells: CellList::new(device, domain, R::from_f64(cutoff + settings.skin))?,
+            cells: CellList::new(device, bricks.as_ref().map_or(domain, Bricks::local_domain), reach)?,
+            bricks,
+            ghosts: None,
             list: NeighborList::new(device)?,
             stale: GpuVec::filled(device, 1, u64::MAX)?,
             totals: Total::new(device)?,
@@ -112,11 +127,15 @@ impl<R: Real> Simulation<R> {
 }
 
 /// Refuses a system that would not fit even if its atoms were spread evenly.
-fn expect_room<R: Real>(device: &Device, count: usize, sides: [f64; 3], reach: f64) -> Result<()> {
+fn expect_room<R: Real>(
+    device: &Device,
+    [count, all]: [usize; 2],
+    sides: [f64; 3],
+    reach: f64,
+) -> Result<()> {
     let share = (4.0 / 3.0 * std::f64::consts::PI * reach.powi(3) / sides.iter().product::<f64>()).min(1.0);
     // The list has a quarter to spare, and a rebuild holds the atoms twice.
-    let each =
-        5.0 * share * count as f64 + (2 * size_of::<Atom<R>>() + 4 * size_of::<Point<R>>() + 16) as f64;
+    let each = 5.0 * share * all as f64 + (2 * size_of::<Atom<R>>() + 4 * size_of::<Point<R>>() + 16) as f64;
     let (needed, free) = ((each * count as f64) as usize, device.free_memory().unwrap_or(usize::MAX));
     ensure!(needed <= free, "{count} atoms need more than {needed} bytes, and {device} has {free} free");
     Ok(())
@@ -131,14 +150,14 @@ fn potential<R: Real>(pair: &Coefficients, settings: &Settings) -> Pair<R> {
     Pair { repulsion, attraction, shift, cutoff_squared }
 }
 
-fn upload<R: Real>(device: &Device, system: &System) -> Result<GpuVec<Atom<R>>> {
+fn upload<R: Real>(device: &Device, system: &System, dealt: Range<usize>) -> Result<GpuVec<Atom<R>>> {
     let (exact, mut atoms) = (Domain::new(system.low, system.sides(), [true; 3]), GpuVec::new(device));
     let is_lost =
         |atom: &&Particle| exact.wrap(atom.pos).1.iter().any(|crossed| crossed.unsigned_abs() > 1 << 30);
     if let Some(atom) = system.atoms.iter().find(is_lost) {
         bail!("atom {} is more than a billion boxes away, at {:?}", atom.id, atom.pos);
     }
-    atoms.extend(system.atoms.iter().zip(0..).map(|(atom, serial)| {
+    atoms.extend(system.atoms[dealt.clone()].iter().zip(dealt.start as u32..).map(|(atom, serial)| {
         let (inside, crossed) = exact.wrap(atom.pos);
         Atom {
             listed_at: Whole([0, 1, 2].map(|k| R::from_f64(inside[k] - system.low[k]))),
@@ -153,14 +172,17 @@ fn upload<R: Real>(device: &Device, system: &System) -> Result<GpuVec<Atom<R>>> 
 
 /// The velocities have no total momentum, and exactly this temperature.
 fn melt<R: Real>(
+    ranks: &Ranks,
     device: &Device,
     count: usize,
     fcc: Fcc,
     temperature: f64,
 ) -> gpu_layout::Result<GpuVec<Atom<R>>> {
-    let (mut atoms, mut totals) = (GpuVec::filled(device, count, Atom::default())?, Total::new(device)?);
-    lattice::place::<R>(&mut atoms, fcc, &mut totals)?;
-    let [x, y, z, squares] = totals.get()?.map(|total| total / count as f64);
+    let (_, dealt) = deal(ranks, count);
+    let (mut atoms, mut totals) =
+        (GpuVec::filled(device, dealt.len(), Atom::default())?, Total::new(device)?);
+    lattice::place::<R>(&mut atoms, dealt.start as u32, fcc, &mut totals)?;
+    let [x, y, z, squares] = ranks.reduce(totals.get()?, Add).map(|total| total / count as f64);
     let scale = (temperature * (3.0 - 3.0 / count as f64) / (squares - x * x - y * y - z * z)).sqrt();
     lattice::rescale::<R>(atoms.fields_mut().vel, [x, y, z], scale).map(|()| atoms)
 }

@@ -131,6 +131,12 @@ impl Queue for CpuQueue {
         unsafe { self.copy(transfer) }
     }
 
+    unsafe fn send(&self, source: *const u8, _: &dyn Queue, target: *mut u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { target.copy_from_nonoverlapping(source, bytes) };
+        Ok(())
+    }
+
     fn prepare(&self, steps: Vec<Step>) -> Result<Box<dyn Replay>> {
         Ok(Box::new(steps))
     }

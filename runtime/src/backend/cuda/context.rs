@@ -6,27 +6,23 @@ use super::{
     modules::Modules,
     queue::{CudaQueue, Line},
     staging::Staging,
+    sys,
 };
 use crate::{
     Error, Result,
     backend::{Backend, Place, Queue},
     launch::GpuWork,
 };
-use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 use parking_lot::Mutex;
-use std::{
-    collections::BTreeMap,
-    ffi::CStr,
-    ptr,
-    sync::{Arc, OnceLock},
-};
+use std::{collections::BTreeMap, ffi::CStr, ptr, sync::Arc};
 
 /// The oldest driver that has every function used here, as `cuDriverGetVersion` counts.
 const OLDEST_DRIVER: i32 = 12_000;
+const TOO_OLD: &str = "the NVIDIA driver is older than CUDA 12; update it";
 const OLDEST_CARD: (usize, usize) = (7, 5);
 
 pub(super) struct Context {
-    handle: Handle<sys::CUcontext>,
+    pub handle: Handle<sys::CUcontext>,
     ordinal: usize,
     name: String,
     pub multiprocessors: usize,
@@ -39,8 +35,10 @@ pub(super) struct Context {
 }
 
 pub(crate) fn count() -> Result<usize> {
-    if !has_driver() {
-        return Ok(0);
+    match &*sys::DRIVER {
+        None => return Ok(0),
+        Some(Err(lack)) => return Err(Error::NoGpu(format!("{TOO_OLD} ({lack})"))),
+        Some(Ok(_)) => {}
     }
     let (mut version, mut count) = (0, 0);
     // SAFETY: the driver is present, and each call only writes its argument.
@@ -50,31 +48,19 @@ pub(crate) fn count() -> Result<usize> {
             .and_then(|()| call!(cuDeviceGetCount(&mut count)))
     };
     match started {
-        Err(error)
-            if is(&error, CUresult::CUDA_ERROR_NO_DEVICE)
-                || is(&error, CUresult::CUDA_ERROR_STUB_LIBRARY) =>
-        {
+        Err(error) if is(&error, sys::CUDA_ERROR_NO_DEVICE) || is(&error, sys::CUDA_ERROR_STUB_LIBRARY) => {
             Ok(0)
         }
         Err(error) => Err(Error::NoGpu(error.to_string())),
-        Ok(()) if version < OLDEST_DRIVER => {
-            Err(Error::NoGpu("the NVIDIA driver is older than CUDA 12; update it".into()))
-        }
+        Ok(()) if version < OLDEST_DRIVER => Err(Error::NoGpu(TOO_OLD.into())),
         Ok(()) => Ok(count as usize),
     }
-}
-
-/// Every other function of `cudarc` panics without a driver.
-fn has_driver() -> bool {
-    static PRESENT: OnceLock<bool> = OnceLock::new();
-    // SAFETY: this only tries to open NVIDIA's library.
-    *PRESENT.get_or_init(|| unsafe { sys::is_culib_present() })
 }
 
 pub(crate) fn open(ordinal: usize) -> Result<Arc<dyn Backend>> {
     static OPEN: Mutex<BTreeMap<usize, &'static Context>> = Mutex::new(BTreeMap::new());
     let count = count()?;
-    if !has_driver() {
+    if sys::DRIVER.is_none() {
         return Err(Error::NoGpu("the NVIDIA driver is not installed".into()));
     } else if ordinal >= count {
         return Err(Error::NoGpu(format!("GPU {ordinal} was asked for, and the driver finds {count}")));
@@ -106,8 +92,8 @@ impl Context {
             // SAFETY: this only writes `value`.
             unsafe { call!(cuDeviceGetAttribute(&mut value, attribute, device)) }.map(|()| value as usize)
         };
-        let major = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
-        let minor = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        let major = attribute(sys::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+        let minor = attribute(sys::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
         if (major, minor) < OLDEST_CARD {
             return Err(Error::NoGpu(format!(
                 "{name} has compute capability {major}.{minor}, and 7.5 is needed"
@@ -122,12 +108,12 @@ impl Context {
             handle: Handle(handle),
             ordinal,
             name,
-            multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
-            max_shared_bytes: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+            multiprocessors: attribute(sys::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+            max_shared_bytes: attribute(sys::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
             memory: Memory::new(
                 device,
-                attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0,
-                attribute(Attribute::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0,
+                attribute(sys::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0,
+                attribute(sys::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0,
             )?,
             modules: Modules::default(),
             staging: Staging::default(),

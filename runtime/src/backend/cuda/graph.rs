@@ -4,13 +4,13 @@ use super::{
     copy,
     driver::{Handle, call},
     queue::Target,
+    sys,
 };
 use crate::{
     Result,
     backend::{Queue, Replay},
     recording::Step,
 };
-use cudarc::driver::sys;
 use std::ptr;
 
 /// Held during a capture, and by the calls that wait for a whole context, which would break one.
@@ -29,12 +29,9 @@ impl Graph {
         // SAFETY: a capturing stream runs nothing, so the steps' addresses are not used here. The stream is
         // private, so no other thread's work is captured. Each handle is destroyed once, after its last use.
         unsafe {
-            call!(cuStreamCreate(&mut stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))?;
+            call!(cuStreamCreate(&mut stream, sys::CU_STREAM_NON_BLOCKING))?;
             let capture = Target { stream: Handle(stream), ..target };
-            let begun = call!(cuStreamBeginCapture_v2(
-                stream,
-                sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED
-            ));
+            let begun = call!(cuStreamBeginCapture_v2(stream, sys::CU_STREAM_CAPTURE_MODE_RELAXED));
             let captured = begun.and_then(|()| {
                 let queued = steps.iter_mut().try_for_each(|step| match step {
                     Step::Launch(launch) => capture.launch(&launch.gpu, &mut launch.words),

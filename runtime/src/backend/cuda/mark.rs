@@ -3,12 +3,12 @@
 use super::{
     context::Context,
     driver::{Handle, call, ready},
+    sys,
 };
 use crate::{
     Result,
     backend::{Mark, same_kind},
 };
-use cudarc::driver::sys::{self, CUevent_flags};
 use std::{ptr, time::Duration};
 
 pub(super) struct CudaMark {
@@ -20,11 +20,10 @@ impl CudaMark {
     /// Marks the present end of `stream`, which belongs to `context`.
     pub fn new(context: &'static Context, stream: Handle<sys::CUstream>, timed: bool) -> Result<Self> {
         context.bind()?;
-        let flags =
-            if timed { CUevent_flags::CU_EVENT_DEFAULT } else { CUevent_flags::CU_EVENT_DISABLE_TIMING };
+        let flags = if timed { sys::CU_EVENT_DEFAULT } else { sys::CU_EVENT_DISABLE_TIMING };
         let mut event = ptr::null_mut();
         // SAFETY: the context is bound.
-        unsafe { call!(cuEventCreate(&mut event, flags as u32))? };
+        unsafe { call!(cuEventCreate(&mut event, flags))? };
         let mark = Self { context, event: Handle(event) };
         // SAFETY: both handles are live, and of one context.
         unsafe { call!(cuEventRecord(event, stream.0))? };

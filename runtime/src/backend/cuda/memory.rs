@@ -6,22 +6,29 @@ use super::{
     driver::{Handle, call, is},
     mark::CudaMark,
     queue::Target,
+    sys,
 };
 use crate::{
     Error, Result,
     backend::{Mark, Origin, cpu::heap},
     memory::DevicePtr,
 };
-use cudarc::driver::sys::{self, CUmemPool_attribute as Attribute, CUresult};
 use parking_lot::Mutex;
-use std::{alloc::Layout, collections::HashMap, ptr};
+use std::{
+    alloc::Layout,
+    collections::{HashMap, HashSet},
+    ptr,
+};
 
 /// Every allocation of the driver is aligned to this. A stricter one is cut from a larger block.
 const DRIVER_ALIGNMENT: usize = 256;
 
 pub(super) struct Memory {
+    device: sys::CUdevice,
     /// Our own pool, so that keeping its memory affects no other user of the GPU. `None` without support.
     pool: Option<Handle<sys::CUmemoryPool>>,
+    /// The GPUs that the pool has been offered to.
+    peers: Mutex<HashSet<sys::CUdevice>>,
     /// Whether the host may touch managed memory while any kernel runs.
     concurrent_managed: bool,
     /// The driver's address for each block that was moved up to be aligned.
@@ -41,23 +48,42 @@ impl Memory {
     pub fn new(device: sys::CUdevice, pools: bool, concurrent_managed: bool) -> Result<Self> {
         let (mut pool, mut keep_all) = (ptr::null_mut(), u64::MAX);
         if pools {
-            // SAFETY: zeros are valid for every field and mean "default". The location is a C enum followed
-            // by the device's number in every version of the structure.
+            let properties = sys::CUmemPoolProps {
+                allocation_type: sys::CU_MEM_ALLOCATION_TYPE_PINNED,
+                handle_types: 0,
+                location: location(device),
+                rest: [0; 9],
+            };
+            // SAFETY: the first call only writes `pool`, and the attribute is a 64-bit count.
             unsafe {
-                let mut properties: sys::CUmemPoolProps = std::mem::zeroed();
-                properties.allocType = sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED;
-                let location = [sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE as i32, device];
-                (&raw mut properties.location).cast::<[i32; 2]>().write(location);
                 call!(cuMemPoolCreate(&mut pool, &properties))?;
                 call!(cuMemPoolSetAttribute(
                     pool,
-                    Attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
+                    sys::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
                     (&raw mut keep_all).cast()
                 ))?;
             }
         }
         let pool = pools.then_some(Handle(pool));
-        Ok(Self { pool, concurrent_managed, realigned: Mutex::default(), retiring: Mutex::default() })
+        let (peers, realigned, retiring) = Default::default();
+        Ok(Self { device, pool, peers, concurrent_managed, realigned, retiring })
+    }
+
+    /// Lets another GPU reach our pool, if the two are linked. Otherwise the driver copies by way of the host, so
+    /// a refusal is no error.
+    pub fn open_to(&self, peer: &Self) {
+        let is_new = peer.device != self.device && self.peers.lock().insert(peer.device);
+        let Some(pool) = self.pool.filter(|_| is_new) else { return };
+        let (location, mut is_linked) = (location(peer.device), 0);
+        let access = sys::CUmemAccessDesc { location, flags: sys::CU_MEM_ACCESS_FLAGS_PROT_READWRITE };
+        // SAFETY: both devices exist, and the pool is live.
+        unsafe {
+            if call!(cuDeviceCanAccessPeer(&mut is_linked, peer.device, self.device)).is_ok()
+                && is_linked != 0
+            {
+                sys::cuMemPoolSetAccess(pool.0, &access, 1);
+            }
+        }
     }
 
     /// What the driver has free, and what our pool holds unused.
@@ -70,11 +96,8 @@ impl Memory {
             });
             read.transpose().ok().map(|_| bytes as usize)
         };
-        let reserved = pooled(Attribute::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)?;
-        Some(
-            unreserved().ok()?
-                + reserved.saturating_sub(pooled(Attribute::CU_MEMPOOL_ATTR_USED_MEM_CURRENT)?),
-        )
+        let reserved = pooled(sys::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)?;
+        Some(unreserved().ok()? + reserved.saturating_sub(pooled(sys::CU_MEMPOOL_ATTR_USED_MEM_CURRENT)?))
     }
 
     pub fn allocate(&self, target: Target, origin: Origin, layout: Layout) -> Result<DevicePtr<u8>> {
@@ -126,11 +149,7 @@ impl Memory {
                 // The driver would promise more than the card has, and then thrash.
                 (Origin::Managed, _) if bytes > unreserved()? => return Ok(None),
                 (Origin::Managed, _) => {
-                    call!(cuMemAllocManaged(
-                        &mut address,
-                        bytes,
-                        sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32
-                    ))
+                    call!(cuMemAllocManaged(&mut address, bytes, sys::CU_MEM_ATTACH_GLOBAL))
                 }
                 _ => call!(cuMemAlloc_v2(&mut address, bytes)),
             }
@@ -139,8 +158,7 @@ impl Memory {
             Ok(()) => Ok(Some(address | host.expose_provenance() as u64)),
             // An absurd size is reported as an invalid value.
             Err(error)
-                if is(&error, CUresult::CUDA_ERROR_OUT_OF_MEMORY)
-                    || is(&error, CUresult::CUDA_ERROR_INVALID_VALUE) =>
+                if is(&error, sys::CUDA_ERROR_OUT_OF_MEMORY) || is(&error, sys::CUDA_ERROR_INVALID_VALUE) =>
             {
                 Ok(None)
             }
@@ -202,6 +220,10 @@ impl Memory {
         // SAFETY: the pool is live, and trimming leaves its blocks in use alone.
         self.pool.map_or(Ok(()), |pool| unsafe { call!(cuMemPoolTrimTo(pool.0, 0)) })
     }
+}
+
+fn location(device: sys::CUdevice) -> sys::CUmemLocation {
+    sys::CUmemLocation { kind: sys::CU_MEM_LOCATION_TYPE_DEVICE, id: device }
 }
 
 fn unreserved() -> Result<usize> {

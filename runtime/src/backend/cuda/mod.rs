@@ -3,6 +3,7 @@
 mod context;
 mod copy;
 mod driver;
+pub mod foreign;
 mod graph;
 mod mark;
 mod memory;
@@ -10,5 +11,6 @@ mod modules;
 mod queue;
 mod staging;
 mod status;
+mod sys;
 
 pub(crate) use context::{count, open};

@@ -3,13 +3,13 @@
 use super::{
     context::Context,
     driver::{Handle, call},
+    sys,
 };
 use crate::{Error, Result, launch::GpuWork};
-use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUjit_option};
 use parking_lot::RwLock;
 use std::{
     collections::BTreeMap,
-    ffi::{CStr, CString},
+    ffi::{CStr, CString, c_void},
     ptr,
 };
 
@@ -59,35 +59,36 @@ fn load(ptx: &str, symbol: &str, shared_bytes: usize) -> Result<sys::CUfunction>
     let terminated =
         |text| CString::new(text).map_err(|_| Error::NotCompiled("the embedded PTX is damaged".into()));
     let (ptx, symbol) = (terminated(ptx)?, terminated(symbol)?);
-    let mut log = [0_u8; 4096];
-    let mut options =
-        [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
-    let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len())];
-    let (mut module, mut function) = (ptr::null_mut(), ptr::null_mut());
-    // SAFETY: the text is terminated, and the options describe `log`, which outlives the call.
-    let compiled = unsafe {
-        call!(cuModuleLoadDataEx(
-            &mut module,
-            ptx.as_ptr().cast(),
-            2,
-            options.as_mut_ptr(),
-            values.as_mut_ptr()
-        ))
-    };
-    compiled.map_err(|error| {
-        let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
-        Error::NotCompiled(format!("the driver cannot load {symbol:?}: {error}\n{log}"))
-    })?;
+    // SAFETY: the text is terminated.
+    let module = unsafe { load_module(ptx.as_ptr().cast(), &format!("{symbol:?}"))? };
+    let mut function = ptr::null_mut();
     // SAFETY: the module is loaded, and stays so.
     unsafe {
         call!(cuModuleGetFunction(&mut function, module, symbol.as_ptr()))?;
         call!(cuFuncSetAttribute(
             function,
-            Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+            sys::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
             shared_bytes as i32
         ))?;
     }
     Ok(function)
+}
+
+/// # Safety
+///
+/// The context must be bound, and `image` be terminated text, or a whole binary.
+pub(super) unsafe fn load_module(image: *const c_void, what: &str) -> Result<sys::CUmodule> {
+    let (mut log, mut module) = ([0_u8; 4096], ptr::null_mut());
+    let mut options = [sys::CU_JIT_ERROR_LOG_BUFFER, sys::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+    let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len())];
+    // SAFETY: the caller's promise. The options describe `log`, which outlives the call.
+    let compiled = unsafe {
+        call!(cuModuleLoadDataEx(&mut module, image, 2, options.as_mut_ptr(), values.as_mut_ptr()))
+    };
+    compiled.map(|()| module).map_err(|error| {
+        let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
+        Error::NotCompiled(format!("the driver cannot load {what}: {error}\n{log}"))
+    })
 }
 
 /// The driver sizes a kernel's stack itself, except across calls through a pointer, which formatting makes.
@@ -103,11 +104,7 @@ fn reserve_stack(ptx: &str) -> Result<()> {
         (SAVED_REGISTERS + frames.sum::<usize>(), 0, super::graph::CAPTURING.lock());
     // SAFETY: the context is bound, and the limit is only ever raised.
     unsafe {
-        call!(cuCtxGetLimit(&mut current, sys::CUlimit::CU_LIMIT_STACK_SIZE))?;
-        if needed > current {
-            call!(cuCtxSetLimit(sys::CUlimit::CU_LIMIT_STACK_SIZE, needed))
-        } else {
-            Ok(())
-        }
+        call!(cuCtxGetLimit(&mut current, sys::CU_LIMIT_STACK_SIZE))?;
+        if needed > current { call!(cuCtxSetLimit(sys::CU_LIMIT_STACK_SIZE, needed)) } else { Ok(()) }
     }
 }

@@ -7,6 +7,7 @@ use super::{
     graph::Graph,
     mark::CudaMark,
     status::Status,
+    sys,
 };
 use crate::{
     Error, KernelPanic, Result,
@@ -16,11 +17,10 @@ use crate::{
     recording::Step,
     transfer::Transfer,
 };
-use cudarc::driver::sys;
 use parking_lot::Mutex;
-use std::{alloc::Layout, mem::ManuallyDrop, ptr, sync::Arc};
+use std::{alloc::Layout, any::Any, ptr, sync::Arc};
 
-const MAX_GRID: [usize; 3] = [i32::MAX as usize, 65_535, 65_535];
+pub(super) const MAX_GRID: [usize; 3] = [i32::MAX as usize, 65_535, 65_535];
 
 /// The driver's objects behind a stream. They are reused, never destroyed, because freeing them would block.
 pub(super) struct Line {
@@ -38,8 +38,10 @@ pub(super) struct Target {
 
 pub(super) struct CudaQueue {
     pub target: Target,
-    line: ManuallyDrop<Line>,
+    line: Option<Line>,
     taking_panic: Mutex<()>,
+    /// Keeps the target's stream alive, if it is another library's. The line then lends only its status.
+    owner: Option<Box<dyn Any + Send + Sync>>,
 }
 
 impl CudaQueue {
@@ -56,20 +58,40 @@ impl CudaQueue {
             None => {
                 let mut stream = ptr::null_mut();
                 // SAFETY: the context is bound.
-                unsafe {
-                    call!(cuStreamCreate(&mut stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))?
-                };
+                unsafe { call!(cuStreamCreate(&mut stream, sys::CU_STREAM_NON_BLOCKING))? };
                 Line { stream: Handle(stream), status: Status::new(Handle(stream))? }
             }
         };
         let target = Target { context, stream: line.stream, status: line.status.address };
-        let queue = Self { target, line: ManuallyDrop::new(line), taking_panic: Mutex::new(()) };
+        let queue = Self { target, line: Some(line), taking_panic: Mutex::new(()), owner: None };
         // A panic that the last owner never took is not ours.
-        queue.take_panic()?;
+        if queue.take_panic()?.is_some() {
+            queue.wait()?;
+        }
         Ok(queue)
     }
 
-    fn bound(&self) -> Result<Target> {
+    /// Sends the work of a new queue to a stream of the same context, which `owner` keeps alive.
+    pub fn sharing(mut self, stream: Handle<sys::CUstream>, owner: Box<dyn Any + Send + Sync>) -> Self {
+        (self.target.stream, self.owner) = (stream, Some(owner));
+        self
+    }
+
+    /// Another library's stream, on which no kernel of ours may run.
+    pub fn without_status(context: &'static Context, stream: Handle<sys::CUstream>) -> Self {
+        Self {
+            target: Target { context, stream, status: 0 },
+            line: None,
+            taking_panic: Mutex::new(()),
+            owner: None,
+        }
+    }
+
+    pub fn of(queue: &dyn Queue) -> Option<&Self> {
+        (queue as &dyn Any).downcast_ref()
+    }
+
+    pub fn bound(&self) -> Result<Target> {
         self.target.context.bind().map(|()| self.target)
     }
 }
@@ -157,6 +179,16 @@ impl Queue for CudaQueue {
         unsafe { self.target.context.staging.download(self.bound()?, transfer) }
     }
 
+    unsafe fn send(&self, source: *const u8, other: &dyn Queue, target: *mut u8, bytes: usize) -> Result<()> {
+        let there = Self::of(other).expect("the caller's promise").target.context;
+        let Target { context: here, stream, .. } = self.bound()?;
+        here.memory.open_to(&there.memory);
+        there.memory.open_to(&here.memory);
+        let (source, target) = (source.addr() as u64, target.addr() as u64);
+        // SAFETY: the caller's promise.
+        unsafe { call!(cuMemcpyPeerAsync(target, there.handle.0, source, here.handle.0, bytes, stream.0)) }
+    }
+
     fn prepare(&self, steps: Vec<Step>) -> Result<Box<dyn Replay>> {
         Ok(Box::new(Graph::new(self.bound()?, steps)?))
     }
@@ -182,14 +214,21 @@ impl Queue for CudaQueue {
 
     fn take_panic(&self) -> Result<Option<KernelPanic>> {
         let _one_at_a_time = self.taking_panic.lock();
-        let status = &self.line.status;
-        status.has_panic().then(|| status.take(self.bound()?.stream)).transpose()
+        let status = self.line.as_ref().map(|line| &line.status).filter(|status| status.has_panic());
+        status.map(|status| status.take(self.bound()?.stream)).transpose()
     }
 }
 
 impl Drop for CudaQueue {
     fn drop(&mut self) {
-        // SAFETY: the field is not used again.
-        self.target.context.idle_lines.lock().push(unsafe { ManuallyDrop::take(&mut self.line) });
+        let Some(line) = self.line.take() else { return };
+        // A line counts as drained by its own stream, so that must follow the one whose kernels use the status.
+        let follow = |mark: CudaMark| {
+            // SAFETY: both handles are live, and the mark has bound the context.
+            unsafe { call!(cuStreamWaitEvent(line.stream.0, mark.event.0, 0)) }
+        };
+        if self.owner.is_none() || self.target.mark(false).and_then(follow).is_ok() {
+            self.target.context.idle_lines.lock().push(line);
+        }
     }
 }

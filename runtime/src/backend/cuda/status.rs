@@ -1,8 +1,10 @@
 //! The host's side of a stream's panic report. `gpu/panic.rs` is the other side.
 
-use super::driver::{Handle, call};
+use super::{
+    driver::{Handle, call},
+    sys,
+};
 use crate::{KernelPanic, Result};
-use cudarc::driver::sys;
 use std::{
     ptr,
     sync::atomic::{AtomicU64, Ordering},

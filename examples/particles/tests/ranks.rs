@@ -1,0 +1,143 @@
+//! The program under `mpirun`, on every device. A GPU is shared by two ranks.
+
+mod support;
+
+use std::process::{Command, Output};
+use support::*;
+
+fn mpirun(folder: &Folder, ranks: usize, flags: &str) -> Output {
+    let alone = folder.command(flags);
+    let mut command = Command::new("mpirun");
+    command.args(["--allow-run-as-root", "--oversubscribe", "--timeout", "120", "-n", &ranks.to_string()]);
+    command.arg(alone.get_program()).args(alone.get_args()).current_dir(folder.path(""));
+    command.output().expect("mpirun should be installed")
+}
+
+/// Each device, with the numbers of ranks to try on it.
+fn jobs(on_cpu: &[usize]) -> Vec<(usize, &'static str)> {
+    let counts = |device: &str| if device.ends_with("gpu") { &[2] } else { on_cpu };
+    device_flags()
+        .into_iter()
+        .flat_map(|device| counts(device).iter().map(move |&ranks| (ranks, device)))
+        .collect()
+}
+
+#[track_caller]
+fn assert_tables(found: &[Vec<f64>], expected: &[Vec<f64>], what: &str) {
+    assert_eq!(found.concat().len(), expected.concat().len(), "{what}");
+    for (found, expected) in found.concat().into_iter().zip(expected.concat()) {
+        assert_close(found, expected, 1e-9, what);
+    }
+}
+
+/// Runs on several ranks and on one, and compares the rows and every atom of the final state.
+fn assert_as_alone(folder: &Folder, ranks: usize, flags: &str) -> Vec<Vec<f64>> {
+    let rows = table(&stdout(mpirun(folder, ranks, &format!("{flags} --output split.data"))));
+    assert_tables(
+        &rows,
+        &folder.rows(&format!("{flags} --output alone.data")),
+        &format!("{ranks} ranks, {flags}"),
+    );
+    let [split, alone] = ["split.data", "alone.data"].map(|name| {
+        let system = folder.system(name);
+        Vec::from_iter(system.atoms.iter().map(|atom| {
+            let unwrapped = [0, 1, 2].map(|k| atom.pos[k] + f64::from(atom.image[k]) * system.sides()[k]);
+            [&[atom.id as f64, atom.kind.into()][..], &unwrapped, &atom.vel].concat()
+        }))
+    });
+    assert_tables(&split, &alone, "the final state");
+    rows
+}
+
+#[test]
+fn any_number_of_ranks_gives_the_rows_of_lammps_and_keeps_every_atom() {
+    for case in ["melt-864", "mixture-1000"] {
+        let folder = Folder::with("in.data", &data(&format!("{case}.data")));
+        for (ranks, device) in jobs(&[1, 2, 3, 4, 8]) {
+            let rows =
+                assert_as_alone(&folder, ranks, &format!("--input in.data --steps 200 --thermo 10 {device}"));
+            assert_tables(
+                &rows,
+                &table(&data(&format!("{case}.thermo.csv"))),
+                &format!("{case}, {ranks} ranks"),
+            );
+        }
+    }
+}
+
+#[test]
+fn bricks_thinner_than_the_cutoff_give_the_nist_energy() {
+    let (folder, expected) =
+        (Folder::with("in.data", &data("nist-lj-1.data")), table(&data("nist-lj-1.expected.csv")));
+    let [cutoff, .., pe, press] = expected[expected.len() - 1][..] else { panic!("seven columns") };
+    for (ranks, device) in jobs(&[1, 2, 3, 4, 7, 8]) {
+        let rows = table(&stdout(mpirun(
+            &folder,
+            ranks,
+            &format!("--input in.data --steps 0 --cutoff {cutoff} {device}"),
+        )));
+        assert_tables(&[vec![rows[0][2], rows[0][5]]], &[vec![pe, press]], &format!("{ranks} ranks"));
+    }
+}
+
+#[test]
+fn the_msd_the_rdf_and_the_frames_are_of_all_ranks() {
+    let folder = Folder::with("in.data", &data("melt-864.data"));
+    for (ranks, device) in jobs(&[3]) {
+        let flags = format!(
+            "--input in.data --steps 200 --thermo 20 --shift --msd --rdf g.csv --trajectory t.xyz {device}"
+        );
+        assert_tables(
+            &table(&stdout(mpirun(&folder, ranks, &flags))),
+            &table(&data("melt-864.shifted.csv")),
+            "rows",
+        );
+        assert_tables(&table(&folder.text("g.csv")), &table(&data("melt-864.rdf.csv")), "g(r)");
+        assert_eq!(folder.text("t.xyz").lines().count(), 3 * (864 + 2));
+    }
+}
+
+#[test]
+fn a_lattice_and_its_thermostats_do_not_depend_on_the_ranks() {
+    let folder = Folder::with("unused", "");
+    for (ranks, device) in jobs(&[6]) {
+        for flags in ["langevin --rebuild-every 10", "nose-hoover"] {
+            assert_as_alone(
+                &folder,
+                ranks,
+                &format!("--cells 7 --steps 40 --temperature 2 --thermostat {flags} {device}"),
+            );
+        }
+    }
+}
+
+/// Three atoms start in one corner and cross the box, so ranks lose their last atom and gain their first.
+#[test]
+fn ranks_without_atoms_work() {
+    let atoms = "Ar 1 1 1 9 9 9\nAr 2.1 1 1 9 9 9\nAr 1 2.2 1 9 9 9\n";
+    let folder = Folder::with(
+        "in.xyz",
+        &format!("3\nLattice=\"20 0 0 0 20 0 0 0 20\" Properties=species:S:1:pos:R:3:velo:R:3\n{atoms}"),
+    );
+    for (ranks, device) in jobs(&[2, 8]) {
+        let rows = assert_as_alone(&folder, ranks, &format!("--input in.xyz --steps 500 --msd {device}"));
+        assert!(rows[5][6] > 3.0 * 20.0 * 20.0 && rows[5][2] < 0.0);
+    }
+}
+
+#[test]
+fn an_error_ends_all_ranks_and_is_printed_once() {
+    let folder = Folder::with("in.data", &data("melt-864.data"));
+    for (flags, expected) in [
+        ("--input absent.data", "absent.data"),
+        ("--steps many", "invalid value"),
+        ("--output absent/out.data", "absent/out.data"),
+        ("--cells 2", "less than twice the cutoff"),
+        ("--input in.data --dt 0.5 --trajectory t.xyz", "blown up"),
+    ] {
+        let output = mpirun(&folder, 3, &format!("{flags} --device cpu"));
+        assert_eq!(String::from_utf8_lossy(&output.stderr).matches("error: ").count(), 1, "{output:?}");
+        assert_refused(output, expected);
+    }
+    assert_eq!(folder.names(), ["in.data", "t.xyz"]);
+}

@@ -1,0 +1,47 @@
+//! Saves and loads records as Apache Arrow IPC files, which pandas knows as Feather. Needs the feature `arrow`.
+//!
+//! ```
+//! use gpu_layout::{arrow, prelude::*};
+//!
+//! #[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
+//! struct Star { pos: [f32; 2], mass: f64 }
+//!
+//! let (device, star) = (Device::best()?, Star { pos: [1.0, 2.0], mass: 3.0 });
+//! let path = std::env::temp_dir().join(format!("stars-{}.arrow", std::process::id()));
+//! arrow::save(&path, &GpuVec::<Star>::filled(&device, 10, star)?)?; // columns pos[0], pos[1] and mass
+//! let stars: GpuVec<Star, Aos> = arrow::load(&device, &path)?;
+//! assert_eq!(stars.to_vec()?, [star; 10]);
+//! # std::fs::remove_file(path).unwrap();
+//! # Ok::<(), gpu_layout::Error>(())
+//! ```
+//!
+//! Each scalar is a column, named by its path: `mass`, `pos[1]`, `spin.x`. A record that is a number or an array
+//! has the name `value`.
+//!
+//! | Rust | Arrow |
+//! |---|---|
+//! | an integer of up to 64 bits, `f16`, `f32`, `f64`, `bool` | the same |
+//! | an enum | its discriminant, in an integer of its size, which is signed if any is negative |
+//! | `char`, `bf16` | their bits, as `uint32` and `uint16` |
+//! | `i128`, `u128` | `fixed_size_binary[16]`, little-endian |
+
+mod leaves;
+mod load;
+mod save;
+
+pub use load::load;
+pub use save::save;
+
+use crate::Error;
+use std::{fmt::Display, path::Path};
+
+/// The host holds records of about this many bytes at a time.
+const BATCH_BYTES: usize = 64 << 20;
+
+fn batch_len<T>() -> usize {
+    (BATCH_BYTES / size_of::<T>().max(1)).max(1)
+}
+
+fn failure(path: &Path, cause: impl Display) -> Error {
+    Error::File { path: path.into(), cause: cause.to_string() }
+}

@@ -1,0 +1,161 @@
+//! Copies of other ranks' records.
+
+use super::{
+    Ranks,
+    route::{Parcel, Shares},
+};
+use crate::{
+    argsort,
+    device::{halo::send_back, rearrange::check_range},
+    exclusive_scan, histogram,
+    host::{
+        rearrange::gathered,
+        scratch::{expect_indexable, expect_len},
+    },
+};
+use gpu_layout::{
+    Records, RecordsMut, Result,
+    accumulate::{Add, Operator},
+    prelude::*,
+};
+use std::cell::OnceCell;
+
+/// Which records have ghosts on which ranks. [`Bricks::halo`](crate::Bricks::halo) makes one from positions.
+///
+/// The vectors that it works on hold a rank's own records and then its ghosts, by the rank that they are from.
+/// A call sends one message to each rank that it has records for. If one fails on a rank, it does not on the
+/// others, so pass the error up to [`Ranks::main`].
+#[derive(Debug)]
+#[doc(alias("ghost_get", "ghost_put"))]
+pub struct Halo {
+    ranks: Ranks,
+    owned: usize,
+    /// The records that are sent, by rank.
+    indices: GpuVec<u32>,
+    sent: Shares,
+    received: Shares,
+    /// The places in `indices` by record, and where each record's start. Only `send_back` needs them.
+    inverse: OnceCell<(GpuVec<u32>, GpuVec<u64>)>,
+}
+
+impl Halo {
+    /// Of this rank's `owned` records, number `indices[i]` has a ghost on rank `destinations[i]`, which may be
+    /// this one. If one of those is out of range, all ranks fail.
+    pub fn new(
+        ranks: &Ranks,
+        owned: usize,
+        indices: impl Records<Item = u32, Index = usize>,
+        destinations: impl Records<Item = u32, Index = usize>,
+    ) -> Result<Self> {
+        let (indices, destinations) = (indices.into_slice(), destinations.into_slice());
+        let sort = || -> Result<_> {
+            expect_indexable("halo", owned)?;
+            expect_len("destinations", destinations.len(), indices.len())?;
+            check_range(indices, owned)?;
+            let (order, counts) = ranks.sort_by_rank(destinations)?;
+            let indices = gathered(indices, order.as_slice())?;
+            indices.device().synchronize().map(|()| (indices, counts))
+        };
+        let (indices, counts) = ranks.agree(sort())?;
+        let (sent, received) = (Shares::new(&counts), ranks.counterpart(&counts));
+        Ok(Self { ranks: ranks.clone(), owned, indices, sent, received, inverse: OnceCell::new() })
+    }
+
+    /// How many records this rank owns.
+    pub fn owned(&self) -> usize {
+        self.owned
+    }
+
+    /// How many ghosts follow them.
+    pub fn ghosts(&self) -> usize {
+        self.received.total()
+    }
+
+    /// Overwrites the ghosts with their owners' values: of whole records, or of one field.
+    pub fn gather<T: GpuLayout>(&self, records: impl RecordsMut<Item = T, Index = usize>) -> Result<()> {
+        self.gather_fields((records.into_slice_mut(),))
+    }
+
+    /// The same for several fields, in one message, such as
+    /// `atoms.as_mut_slice().select(select!(Atom { pos, charge }))`.
+    pub fn gather_fields(&self, fields: impl HaloFields) -> Result<()> {
+        fields.gather(self)
+    }
+
+    /// Combines each ghost's value into its owner's record, in an order that is the same on every run. The ghosts
+    /// keep their values.
+    ///
+    /// The GPU has the sums of 32-bit and 64-bit numbers, and of 2 or 3 floats. For others,
+    /// `instantiate!` [`send_back`](crate::send_back).
+    #[doc(alias("scatter", "reverse_comm"))]
+    pub fn send_back<T: GpuLayout, Op: Operator<T>>(
+        &self,
+        records: impl RecordsMut<Item = T, Index = usize>,
+        _: Op,
+    ) -> Result<()> {
+        let (own, ghosts) = self.split(records.into_slice_mut())?;
+        let (order, starts) = self.inverse()?;
+        let mut leaving = self.parcel(self.ghosts())?;
+        leaving.extend_from(ghosts)?;
+        let room = self.parcel(self.sent.total())?;
+        let returned = self.ranks.exchange((&leaving, &self.received), (room, &self.sent))?;
+        send_back::<T, Op>(own, starts, order, &returned)
+    }
+
+    fn inverse(&self) -> Result<&(GpuVec<u32>, GpuVec<u64>)> {
+        if let Some(inverse) = self.inverse.get() {
+            return Ok(inverse);
+        }
+        let mut starts = histogram(&self.indices, 0.0..self.owned as f64 + 1.0, self.owned + 1)?;
+        exclusive_scan(&mut starts, Add)?;
+        let order = argsort(&self.indices)?;
+        // While a panic is pending, those kernels are skipped, and the result must not be kept.
+        order.device().synchronize().map(|()| self.inverse.get_or_init(|| (order, starts)))
+    }
+
+    fn split<'a, T: GpuLayout>(
+        &self,
+        all: GpuSliceMut<'a, T>,
+    ) -> Result<(GpuSliceMut<'a, T>, GpuSliceMut<'a, T>)> {
+        expect_len("records and ghosts in the halo", self.owned + self.ghosts(), all.len())?;
+        all.split_at(self.owned)
+    }
+
+    fn parcel<T: GpuLayout>(&self, capacity: usize) -> Result<Parcel<T>> {
+        self.ranks.parcel(self.indices.device(), capacity)
+    }
+}
+
+/// A tuple of up to 8 [`GpuSliceMut`]. Sealed.
+pub trait HaloFields: private::Gather {}
+
+mod private {
+    pub trait Gather {
+        fn gather(self, halo: &super::Halo) -> super::Result<()>;
+    }
+}
+
+macro_rules! tuples {
+    ($(($($name:ident $index:tt)*))*) => {$(
+        impl<$($name: GpuLayout),*> HaloFields for ($(GpuSliceMut<'_, $name>,)*) {}
+
+        impl<$($name: GpuLayout),*> private::Gather for ($(GpuSliceMut<'_, $name>,)*) {
+            fn gather(self, halo: &Halo) -> Result<()> {
+                let mut parts = ($(halo.split(self.$index)?,)*);
+                let mut leaving = halo.parcel::<($($name,)*)>(halo.sent.total())?;
+                // SAFETY: there is room. A gather reads none of it, and the parcel is dropped unless all succeed.
+                unsafe { leaving.set_len(halo.sent.total()) };
+                $(leaving.fields_mut().$index.gather_clamped(&parts.$index.0, &halo.indices)?;)*
+                let room = halo.parcel(halo.ghosts())?;
+                let arrived = halo.ranks.exchange((&leaving, &halo.sent), (room, &halo.received))?;
+                $(parts.$index.1.copy_from(arrived.fields().$index)?;)*
+                Ok(())
+            }
+        }
+    )*};
+}
+
+tuples! {
+    (A 0) (A 0 B 1) (A 0 B 1 C 2) (A 0 B 1 C 2 D 3) (A 0 B 1 C 2 D 3 E 4) (A 0 B 1 C 2 D 3 E 4 F 5)
+    (A 0 B 1 C 2 D 3 E 4 F 5 G 6) (A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7)
+}

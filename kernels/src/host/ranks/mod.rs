@@ -1,0 +1,166 @@
+//! The processes of one job, and the records that pass between them.
+
+pub mod bricks;
+pub mod halo;
+mod link;
+#[cfg(feature = "mpi")]
+mod mpi;
+mod program;
+mod route;
+
+use gpu_layout::{
+    Device, Error, Result,
+    accumulate::{Number, Operator},
+    memory::{Pinned, Pool},
+};
+use link::Link;
+use std::{
+    any::TypeId,
+    cell::{Cell, RefCell},
+    fmt,
+    rc::Rc,
+    sync::Arc,
+};
+
+/// The processes that `mpirun` has started, as one of them sees them. Without the feature `mpi` there is only
+/// one, and the same program runs.
+///
+/// ```
+/// use gpu_layout::{accumulate::Add, prelude::*};
+/// use gpu_layout_kernels::Ranks;
+///
+/// fn main() -> std::process::ExitCode {
+///     Ranks::main(|ranks| {
+///         let mut numbers: GpuVec<u32> = GpuVec::from_slice(&ranks.best()?, &[1, 2, 3])?;
+///         let owners: GpuVec<u32> = GpuVec::filled(numbers.device(), 3, 0)?;
+///         ranks.migrate(&mut numbers, &owners)?; // all go to rank 0
+///         assert_eq!(ranks.reduce(numbers.len(), Add), 3 * ranks.count());
+///         Ok::<(), gpu_layout::Error>(())
+///     })
+/// }
+/// ```
+///
+/// All ranks must make the calls that communicate, here and of [`Halo`](crate::Halo) and
+/// [`Bricks`](crate::Bricks), in the same order. Those wait for the device. Records are packed on it, and travel
+/// through pinned memory, or straight from its own if MPI is CUDA-aware. Set `GPU_LAYOUT_STAGE_MPI` to use pinned
+/// memory even then.
+#[derive(Clone)]
+#[doc(alias("MPI_Comm", "communicator", "Distributor"))]
+pub struct Ranks(Rc<Shared>);
+
+struct Shared {
+    /// `None` for a process on its own.
+    link: Option<Box<dyn Link>>,
+    /// This rank and their number, in the job and on the machine.
+    job: [usize; 2],
+    machine: [usize; 2],
+    is_cuda_aware: bool,
+    /// For messages. MPI registers the memory that it meets, so that is kept.
+    pinned: Arc<Pool<Pinned>>,
+    direct: Arc<Pool>,
+    /// The types of records that all ranks have agreed on. A message's tag is a place in this list.
+    types: RefCell<Vec<TypeId>>,
+    traffic: Cell<Traffic>,
+}
+
+/// The records that one rank has sent to others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Traffic {
+    /// One for each rank that a call sent anything to.
+    pub messages: u64,
+    /// In all of those.
+    pub bytes: u64,
+}
+
+impl Ranks {
+    /// This process on its own, whether or not there are others.
+    pub fn alone() -> Self {
+        Self::over(None, [[0, 1]; 2], false)
+    }
+
+    fn over(link: Option<Box<dyn Link>>, [job, machine]: [[usize; 2]; 2], is_cuda_aware: bool) -> Self {
+        let (pinned, direct, types, traffic) = Default::default();
+        Self(Rc::new(Shared { link, job, machine, is_cuda_aware, pinned, direct, types, traffic }))
+    }
+
+    /// The number of this process, from 0.
+    pub fn rank(&self) -> usize {
+        self.0.job[0]
+    }
+
+    /// How many processes there are.
+    pub fn count(&self) -> usize {
+        self.0.job[1]
+    }
+
+    /// Whether records on a GPU travel without passing through the host's memory.
+    pub fn is_cuda_aware(&self) -> bool {
+        self.0.is_cuda_aware
+    }
+
+    /// What this rank has sent so far.
+    pub fn traffic(&self) -> Traffic {
+        self.0.traffic.get()
+    }
+
+    /// This rank's [`gpu`](Self::gpu), or its [`cpu`](Self::cpu) if the machine has none.
+    pub fn best(&self) -> Result<Device> {
+        if Device::gpu_count()? == 0 { self.cpu() } else { self.gpu() }
+    }
+
+    /// The ranks of a machine take its GPUs in turn, and share them if there are too few.
+    pub fn gpu(&self) -> Result<Device> {
+        Device::gpu(self.0.machine[0] % Device::gpu_count()?.max(1))
+    }
+
+    /// The CPU, with the threads that this process may use divided by the ranks on the machine.
+    pub fn cpu(&self) -> Result<Device> {
+        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        match self.0.machine[1] {
+            1 => Ok(Device::cpu()),
+            ranks => Device::cpu_with_threads((threads / ranks).max(1)),
+        }
+    }
+
+    /// The value of every rank in turn.
+    #[doc(alias = "MPI_Allgather")]
+    pub fn all_gather<T: Number>(&self, value: T) -> Vec<T> {
+        let Some(link) = self.0.link.as_ref().filter(|_| size_of::<T>() != 0) else {
+            return vec![value; self.count()];
+        };
+        // SAFETY: numbers have no padding, and any bits are one.
+        unsafe {
+            let bytes =
+                link.all_gather(std::slice::from_raw_parts((&raw const value).cast(), size_of::<T>()));
+            bytes
+                .chunks_exact(size_of::<T>())
+                .map(|bytes| bytes.as_ptr().cast::<T>().read_unaligned())
+                .collect()
+        }
+    }
+
+    /// Combines the values of the ranks in their order, so that all get the same bits on every run.
+    #[doc(alias = "MPI_Allreduce")]
+    pub fn reduce<T: Number, Op: Operator<T>>(&self, value: T, _: Op) -> T {
+        self.all_gather(value).into_iter().reduce(Op::combine).unwrap_or(value)
+    }
+
+    /// Fails on every rank if `outcome` is an error on any. Those without one get [`Error::Rank`].
+    pub fn agree<T, E: From<Error> + fmt::Display>(&self, outcome: Result<T, E>) -> Result<T, E> {
+        let Some(link) = &self.0.link else { return outcome };
+        let mut text = outcome.as_ref().err().map(|error| format!("{error:#}").into_bytes());
+        let lengths = self.all_gather(text.as_ref().map_or(-1, |text| text.len() as i64));
+        let Some(rank) = lengths.iter().position(|&len| len >= 0) else { return outcome };
+        let text = text.get_or_insert_default();
+        text.resize(lengths[rank] as usize, 0);
+        link.broadcast(rank, text);
+        outcome.and(Err(Error::Rank { rank, message: String::from_utf8_lossy(text).into_owned() }.into()))
+    }
+}
+
+impl fmt::Debug for Ranks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "rank {} of {}", self.rank(), self.count())
+    }
+}

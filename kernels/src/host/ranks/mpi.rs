@@ -1,0 +1,138 @@
+//! The link over MPI.
+
+use super::{
+    Ranks,
+    link::{Link, Message},
+};
+use gpu_layout::{Error, Result};
+use mpi::{
+    Threading, environment, ffi,
+    point_to_point::Status,
+    topology::SimpleCommunicator,
+    traits::{AsRaw, Communicator, CommunicatorCollectives, Equivalence, Root},
+};
+use std::{
+    env,
+    ffi::c_int,
+    mem::ManuallyDrop,
+    ptr,
+    time::{Duration, Instant},
+};
+
+/// MPI counts in 32 bits, so a longer message goes in pieces.
+const PIECE_BYTES: usize = 1 << 30;
+
+unsafe extern "C" {
+    safe fn MPIX_Query_cuda_support() -> c_int;
+}
+
+struct Mpi {
+    work: ManuallyDrop<SimpleCommunicator>,
+    /// For `meet` alone, so that it cannot be mistaken for another call.
+    meeting: ManuallyDrop<SimpleCommunicator>,
+}
+
+impl Ranks {
+    /// The ranks of a communicator, for a program that starts and ends MPI itself. Their messages stay apart from
+    /// its own. Needs the feature `mpi`, and is a call that all of them make.
+    pub fn from_communicator(communicator: &impl Communicator) -> Self {
+        let (rank, node) = (communicator.rank(), communicator.split_shared(communicator.rank()));
+        let [work, meeting] = [(); 2].map(|()| ManuallyDrop::new(communicator.duplicate()));
+        let is_cuda_aware = MPIX_Query_cuda_support() != 0 && env::var_os("GPU_LAYOUT_STAGE_MPI").is_none();
+        let places =
+            [[rank, communicator.size()], [node.rank(), node.size()]].map(|place| place.map(|n| n as usize));
+        Self::over(Some(Box::new(Mpi { work, meeting })), places, is_cuda_aware)
+    }
+}
+
+/// Starts MPI, which ends when the second value is dropped.
+pub(super) fn start() -> Result<(Ranks, impl Sized)> {
+    let (universe, _) = mpi::initialize_with_threading(Threading::Funneled).ok_or_else(|| {
+        Error::Invalid("MPI has been started before; use `Ranks::from_communicator`".into())
+    })?;
+    Ok((Ranks::from_communicator(&universe.world()), universe))
+}
+
+impl Link for Mpi {
+    fn all_gather(&self, bytes: &[u8]) -> Vec<u8> {
+        let mut all = vec![0; bytes.len() * self.work.size() as usize];
+        self.work.all_gather_into(bytes, &mut all[..]);
+        all
+    }
+
+    fn broadcast(&self, root: usize, bytes: &mut [u8]) {
+        self.work.process_at_rank(root as i32).broadcast_into(bytes);
+    }
+
+    fn all_to_all(&self, counts: &[u64]) -> Vec<u64> {
+        let mut received = vec![0; counts.len()];
+        self.work.all_to_all_into(counts, &mut received[..]);
+        received
+    }
+
+    // The safe calls take slices, which memory on a GPU must not be made into.
+    unsafe fn exchange(&self, tag: usize, sends: &[Message], receives: &[Message]) -> bool {
+        let (byte, work, tag) = (u8::equivalent_datatype(), self.work.as_raw(), tag as c_int);
+        let mut requests = Vec::new();
+        // SAFETY: the caller's promise. Every request is complete before this returns, and zeros are a status.
+        unsafe {
+            for (rank, start, bytes) in pieces(receives) {
+                let mut request = ffi::RSMPI_REQUEST_NULL;
+                ffi::MPI_Irecv(start, bytes, byte.as_raw(), rank, ffi::RSMPI_ANY_TAG, work, &mut request);
+                requests.push(request);
+            }
+            for (rank, start, bytes) in pieces(sends) {
+                let mut request = ffi::RSMPI_REQUEST_NULL;
+                ffi::MPI_Isend(start, bytes, byte.as_raw(), rank, tag, work, &mut request);
+                requests.push(request);
+            }
+            let mut statuses = vec![std::mem::zeroed(); requests.len()];
+            let code =
+                ffi::MPI_Waitall(requests.len() as c_int, requests.as_mut_ptr(), statuses.as_mut_ptr());
+            if code != ffi::MPI_SUCCESS as c_int {
+                // The program has asked MPI to return its errors, and a request may still be writing.
+                self.abort();
+            }
+            let mut received = pieces(receives).zip(statuses.into_iter().map(Status::from_raw));
+            received.all(|((_, _, bytes), status)| status.tag() == tag && status.count(byte) == bytes)
+        }
+    }
+
+    fn meet(&self, patience: Duration) -> bool {
+        let (mut barrier, start) = (self.meeting.immediate_barrier(), Instant::now());
+        while let Err(pending) = barrier.test() {
+            if start.elapsed() > patience {
+                std::mem::forget(pending);
+                return false;
+            }
+            std::thread::sleep(Duration::from_millis(1));
+            barrier = pending;
+        }
+        true
+    }
+
+    fn abort(&self) -> ! {
+        self.work.abort(1)
+    }
+}
+
+fn pieces(messages: &[Message]) -> impl Iterator<Item = (c_int, *mut std::ffi::c_void, c_int)> {
+    messages.iter().flat_map(|&Message { rank, address, bytes }| {
+        (0..bytes).step_by(PIECE_BYTES).map(move |done| {
+            let start = ptr::with_exposed_provenance_mut(address as usize + done);
+            (rank as c_int, start, PIECE_BYTES.min(bytes - done) as c_int)
+        })
+    })
+}
+
+impl Drop for Mpi {
+    fn drop(&mut self) {
+        if !environment::is_finalized() {
+            // SAFETY: the fields are not used again.
+            unsafe {
+                ManuallyDrop::drop(&mut self.work);
+                ManuallyDrop::drop(&mut self.meeting);
+            }
+        }
+    }
+}

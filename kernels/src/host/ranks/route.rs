@@ -1,0 +1,157 @@
+//! Who sends how many records to whom, and their journey.
+
+use super::{Ranks, Traffic, link::Message};
+use crate::{argsort, histogram, host::scratch::expect_len};
+use gpu_layout::{Error, Layout, Records, Result, cuda, prelude::*};
+use std::{
+    any::{TypeId, type_name},
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    ops::Range,
+};
+
+/// Records on their way. As structs, those for one rank are one run of bytes.
+pub(super) type Parcel<T> = GpuVec<T, Aos>;
+
+/// The part of a parcel for each rank that has any, in their order.
+#[derive(Debug)]
+pub(super) struct Shares(Vec<(usize, Range<usize>)>);
+
+impl Shares {
+    pub fn new(counts: &[u64]) -> Self {
+        let mut end = 0;
+        let ranks = counts.iter().enumerate().filter(|(_, count)| **count != 0);
+        let shares = ranks.map(|(rank, &count)| {
+            end += count as usize;
+            (rank, end - count as usize..end)
+        });
+        Self(shares.collect())
+    }
+
+    pub fn total(&self) -> usize {
+        self.0.last().map_or(0, |(_, share)| share.end)
+    }
+
+    fn of(&self, rank: usize) -> Range<usize> {
+        self.0.iter().find(|share| share.0 == rank).map_or(0..0, |(_, share)| share.clone())
+    }
+}
+
+impl Ranks {
+    /// Moves each record to the rank that `owners` names. Those that stay come first, and then the arrivals by
+    /// rank, all in the order that they had.
+    ///
+    /// # Errors
+    ///
+    /// If an owner is no rank, or memory runs out before the records have left, all ranks fail and keep theirs.
+    pub fn migrate<T: GpuLayout, L: Layout>(
+        &self,
+        records: &mut GpuVec<T, L>,
+        owners: impl Records<Item = u32, Index = usize>,
+    ) -> Result<()> {
+        let owners = owners.into_slice();
+        let sorted =
+            expect_len("owners", owners.len(), records.len()).and_then(|()| self.sort_by_rank(owners));
+        let (order, mut counts) = self.agree(sorted)?;
+        let before = counts[..self.rank()].iter().sum::<u64>() as usize;
+        let staying = before..before + std::mem::take(&mut counts[self.rank()]) as usize;
+        let (sent, received) = (Shares::new(&counts), self.counterpart(&counts));
+
+        let pack = || -> Result<_> {
+            let mut kept = GpuVec::with_capacity_beside(&*records, staying.len() + received.total())?;
+            kept.extend_gathered(&*records, order.slice(staying.clone())?)?;
+            let mut leaving = self.parcel(records.device(), sent.total())?;
+            leaving.extend_gathered(&*records, order.slice(..staying.start)?)?;
+            leaving.extend_gathered(&*records, order.slice(staying.end..)?)?;
+            Ok((kept, leaving, self.parcel(records.device(), received.total())?))
+        };
+        let (mut kept, leaving, room) = self.agree(pack())?;
+        kept.extend_from(&self.exchange((&leaving, &sent), (room, &received))?)?;
+        *records = kept;
+        Ok(())
+    }
+
+    /// The indices of `ranks` in sorted order, and how often each rank is there.
+    pub(super) fn sort_by_rank(&self, ranks: GpuSlice<u32>) -> Result<(GpuVec<u32>, Vec<u64>)> {
+        let order = argsort(ranks)?;
+        let counts = histogram(ranks, 0.0..self.count() as f64, self.count())?.to_vec()?;
+        if counts.iter().sum::<u64>() != ranks.len() as u64 {
+            let (rank, count) = (ranks.get(order.get(order.len() - 1)? as usize)?, self.count());
+            return Err(Error::OutOfRange(format!("rank {rank} is out of range for {count} ranks")));
+        }
+        Ok((order, counts))
+    }
+
+    /// What this rank receives when each sends its `counts`.
+    pub(super) fn counterpart(&self, counts: &[u64]) -> Shares {
+        Shares::new(&self.0.link.as_ref().map_or(counts.into(), |link| link.all_to_all(counts)))
+    }
+
+    /// An empty parcel, in memory that both the device and the link can reach.
+    pub(super) fn parcel<T: GpuLayout>(&self, device: &Device, capacity: usize) -> Result<Parcel<T>> {
+        if self.is_cuda_aware() || self.count() == 1 {
+            GpuVec::with_capacity_in(device, capacity, self.0.direct.clone())
+        } else {
+            GpuVec::with_capacity_in(device, capacity, self.0.pinned.clone())
+        }
+    }
+
+    /// Sends one parcel, and returns the other, filled. That must have room for its shares.
+    pub(super) fn exchange<T: GpuLayout>(
+        &self,
+        (leaving, sent): (&Parcel<T>, &Shares),
+        (mut arriving, received): (Parcel<T>, &Shares),
+    ) -> Result<Parcel<T>> {
+        assert!(leaving.len() == sent.total() && arriving.capacity() >= received.total());
+        let (tag, stream, own) = (self.tag(leaving)?, leaving.device().stream(), self.rank());
+        // SAFETY: there is room. Nothing reads the parcel unless every share has been written.
+        unsafe { arriving.set_len(received.total()) };
+        arriving.slice_mut(received.of(own))?.copy_from(leaving.slice(sent.of(own))?)?;
+        let Some(link) = &self.0.link else { return Ok(arriving) };
+
+        let messages = |shares: &Shares, base: u64| {
+            let others = shares.0.iter().filter(|(rank, _)| *rank != own);
+            Vec::from_iter(others.map(|(rank, share)| Message {
+                rank: *rank,
+                address: base + (share.start * size_of::<T>()) as u64,
+                bytes: share.len() * size_of::<T>(),
+            }))
+        };
+        let is_as_expected = cuda::lend(&stream, (leaving, &mut arriving), |(from, to)| {
+            let (sends, receives) = (messages(sent, from.base()), messages(received, to.base()));
+            // A kernel's panic must not leave the other ranks waiting, so it is reported afterwards.
+            let packed = stream.synchronize();
+            if !matches!(packed, Ok(()) | Err(Error::Panic(_))) {
+                return packed.map(|()| false);
+            }
+            let Traffic { messages, bytes } = self.traffic();
+            let bytes = bytes + sends.iter().map(|message| message.bytes as u64).sum::<u64>();
+            self.0.traffic.set(Traffic { messages: messages + sends.len() as u64, bytes });
+            // SAFETY: the shares lie inside the parcels, whose memory suits the link, and the device is done.
+            let is_as_expected = unsafe { link.exchange(tag, &sends, &receives) };
+            packed.map(|()| is_as_expected)
+        })??;
+        if is_as_expected { Ok(arriving) } else { Err(out_of_step::<T>()) }
+    }
+
+    /// Bytes are taken for a `T` only if they were sent as one. So all ranks compare a type when they first use it.
+    fn tag<T: GpuLayout>(&self, parcel: &Parcel<T>) -> Result<usize> {
+        let mut types = self.0.types.borrow_mut();
+        if let Some(tag) = types.iter().position(|&known| known == TypeId::of::<T>()) {
+            return Ok(tag);
+        }
+        let identity = (TypeId::of::<T>(), parcel.describe().to_string(), types.len());
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(identity);
+        if self.all_gather(hash).iter().any(|&other| other != hash) {
+            return Err(out_of_step::<T>());
+        }
+        types.push(TypeId::of::<T>());
+        Ok(types.len() - 1)
+    }
+}
+
+fn out_of_step<T>() -> Error {
+    let name = type_name::<T>();
+    Error::Invalid(format!(
+        "this rank exchanges `{name}`, and another does not; all must run one program, in step"
+    ))
+}

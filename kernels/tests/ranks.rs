@@ -1,0 +1,176 @@
+//! Migration, halos and bricks against what every rank can work out alone. With the feature `mpi`, this program
+//! runs itself under `mpirun`.
+
+use gpu_layout::{Error, Result, accumulate::Add, prelude::*, random::Random};
+use gpu_layout_kernels::{Bricks, CellList, Domain, Halo, NeighborList, Ranks};
+use std::{
+    env,
+    process::{Command, ExitCode, Output},
+};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, GpuLayout)]
+struct Cargo {
+    id: u32,
+    force: [f64; 3],
+    is_odd: bool,
+}
+
+fn upload<T: GpuLayout>(device: &Device, records: impl IntoIterator<Item = T>) -> GpuVec<T> {
+    GpuVec::from_slice(device, &Vec::from_iter(records)).unwrap()
+}
+
+#[track_caller]
+fn assert_fails<T>(result: Result<T>, expected: &str) {
+    let message = result.err().expect("this should fail").to_string();
+    assert!(message.contains(expected), "`{message}` should mention `{expected}`");
+}
+
+/// What a rank starts with, each with a rank to go to. Rank 1 has nothing, and nothing goes to rank 2.
+fn cargo(ranks: &Ranks, rank: usize) -> Vec<(Cargo, u32)> {
+    let ids = (0..if rank == 1 { 0 } else { 700 + rank as u32 }).map(|n| 1000 * rank as u32 + n);
+    Vec::from_iter(ids.map(|id| {
+        let to = Random::new(1, id.into(), 0).next_u32() % ranks.count() as u32;
+        (Cargo { id, force: [id.into(), 0.5, -1.0], is_odd: id % 2 == 1 }, if to == 2 { 0 } else { to })
+    }))
+}
+
+fn bound_here(ranks: &Ranks, from: impl IntoIterator<Item = usize>) -> Vec<Cargo> {
+    let all = from.into_iter().flat_map(|rank| cargo(ranks, rank));
+    all.filter(|&(_, to)| to as usize == ranks.rank()).map(|(record, _)| record).collect()
+}
+
+fn records_migrate_in_order_or_not_at_all(ranks: &Ranks, device: &Device) -> Result<()> {
+    let (me, (before, owners)): (_, (Vec<_>, Vec<_>)) =
+        (ranks.rank(), cargo(ranks, ranks.rank()).into_iter().unzip());
+    let mut records: GpuVec<_, Aosoa<16>> = GpuVec::from_slice(device, &before)?;
+    let astray = upload(device, owners.iter().map(|&to| if me == 0 { 99 } else { to }));
+    assert_fails(ranks.migrate(&mut records, &astray), "rank 99 is out of range");
+    assert_eq!(records.to_vec()?, before);
+
+    ranks.migrate(&mut records, &upload(device, owners))?;
+    let others = (0..ranks.count()).filter(|&rank| rank != me);
+    assert_eq!(records.to_vec()?, bound_here(ranks, [me].into_iter().chain(others)));
+    Ok(())
+}
+
+fn ghosts_get_the_chosen_fields_and_send_their_sums_back(ranks: &Ranks, device: &Device) -> Result<()> {
+    let own = cargo(ranks, ranks.rank());
+    // Each record has two ghosts on its rank.
+    let indices = upload(device, (0..2 * own.len() as u32).map(|n| n / 2));
+    let destinations = upload(device, own.iter().flat_map(|&(_, to)| [to; 2]));
+    assert_fails(Halo::new(ranks, own.len() / 2, &indices, &destinations), "out of range");
+    let halo = Halo::new(ranks, own.len(), &indices, &destinations)?;
+    let ghosts = Vec::from_iter(bound_here(ranks, 0..ranks.count()).into_iter().flat_map(|ghost| [ghost; 2]));
+    assert_eq!((halo.owned(), halo.ghosts()), (own.len(), ghosts.len()));
+
+    let mut all =
+        upload(device, own.iter().map(|pair| pair.0).chain(ghosts.iter().map(|_| Cargo::default())));
+    let before = ranks.traffic();
+    halo.gather_fields(all.as_mut_slice().select(select!(Cargo { id, is_odd })))?;
+    let without_force = ghosts.iter().map(|ghost| Cargo { force: [0.0; 3], ..*ghost });
+    assert_eq!(all.slice(own.len()..)?.to_vec()?, Vec::from_iter(without_force));
+    let leaving = own.iter().filter(|&&(_, to)| to as usize != ranks.rank()).count();
+    assert_eq!(ranks.traffic().bytes - before.bytes, 2 * 8 * leaving as u64);
+    halo.gather(&mut all)?;
+    halo.send_back(all.fields_mut().force, Add)?;
+    let tripled = own.iter().map(|(record, _)| Cargo { force: record.force.map(|f| 3.0 * f), ..*record });
+    assert_eq!(all.to_vec()?, Vec::from_iter(tripled.chain(ghosts)));
+
+    if ranks.count() > 1 {
+        let mut numbers = upload(device, vec![7_u8; all.len()]);
+        let mut flags = upload(device, vec![false; all.len()]);
+        let mixed = if ranks.rank() == 0 { halo.gather(&mut numbers) } else { halo.gather(&mut flags) };
+        assert_fails(mixed, "all must run one program");
+    }
+    Ok(())
+}
+
+fn bricks_find_every_neighbour<const D: usize>(
+    ranks: &Ranks,
+    device: &Device,
+    periodic: [bool; D],
+    reach: f64,
+) -> Result<()> {
+    let domain = Domain::new([-3.0; D], std::array::from_fn(|k| 10.0 + k as f64), periodic);
+    // Some are outside the box, and a third are on the planes between bricks.
+    let points = Vec::from_iter((0..400).map(|id| {
+        let mut random = Random::new(2, id, 0);
+        let share = |x: f64| if id % 3 == 0 { (x * 12.0).round() / 12.0 } else { x * 1.2 - 0.1 };
+        Whole(domain.side().map(|side| side * share(random.uniform()) - 3.0))
+    }));
+    let bricks = Bricks::new(ranks, domain, reach)?;
+    let mut own = upload(device, points.iter().copied().zip(0_u32..).filter(|_| ranks.rank() == 0));
+    let owners = bricks.owners(own.fields().0)?;
+    ranks.migrate(&mut own, &owners)?;
+    assert_eq!(ranks.reduce(own.len(), Add), points.len());
+
+    let halo = bricks.halo(own.fields().0)?;
+    own.resize(halo.owned() + halo.ghosts(), (Whole([0.0; D]), 0))?;
+    halo.gather(&mut own)?;
+    let (local, ids) = (bricks.to_local(own.fields().0)?, own.fields().1.to_vec()?);
+    let (mut cells, mut list) =
+        (CellList::new(device, bricks.local_domain(), reach)?, NeighborList::new(device)?);
+    cells.build(&local)?;
+    list.build_with_ghosts(&cells, &local, halo.owned())?;
+    let (counts, quads) = (list.counts().to_vec()?, list.quads().to_vec()?);
+    assert_eq!(counts.len(), halo.owned());
+    for (i, &count) in counts.iter().enumerate() {
+        let mut found =
+            Vec::from_iter((0..count as usize).map(|k| ids[quads[k / 4 * counts.len() + i][k % 4] as usize]));
+        found.sort();
+        let is_near =
+            |&id: &u32| domain.separation(points[ids[i] as usize].0, points[id as usize].0).1 < reach * reach;
+        assert_eq!(found, Vec::from_iter((0..400).filter(|&id| id != ids[i]).filter(is_near)));
+    }
+    Ok(())
+}
+
+fn check(ranks: &Ranks, case: &str) -> Result<()> {
+    match case {
+        "fail" if ranks.rank() == 1 => return Err(Error::Invalid("out of luck".into())),
+        "panic" if ranks.rank() == 1 => panic!("out of luck"),
+        _ => {}
+    }
+    let needs_gpu = env::var("GPU_LAYOUT_REQUIRE_GPU").is_ok_and(|value| value == "1");
+    let gpu = (needs_gpu || Device::gpu_count()? > 0).then(|| ranks.gpu()).transpose()?;
+    for device in [ranks.cpu()?].into_iter().chain(gpu) {
+        records_migrate_in_order_or_not_at_all(ranks, &device)?;
+        ghosts_get_the_chosen_fields_and_send_their_sums_back(ranks, &device)?;
+        for reach in [1.3, 4.7] {
+            bricks_find_every_neighbour(ranks, &device, [true, false], reach)?;
+            bricks_find_every_neighbour(ranks, &device, [true; 3], reach)?;
+            bricks_find_every_neighbour(ranks, &device, [false, true, false], reach)?;
+        }
+        if ranks.rank() == 0 {
+            println!("{} ranks pass on {device}; CUDA-aware: {}", ranks.count(), ranks.is_cuda_aware());
+        }
+    }
+    Ok(())
+}
+
+fn mpirun(count: usize, case: &str) -> Output {
+    let mut command = Command::new("mpirun");
+    command.args(["--allow-run-as-root", "--oversubscribe", "--timeout", "120", "-n", &count.to_string()]);
+    command.arg(env::current_exe().unwrap()).arg(case).output().expect("mpirun should be installed")
+}
+
+fn main() -> ExitCode {
+    // `cargo nextest` asks for the list of tests.
+    if env::args().any(|argument| argument == "--list") {
+        env::args().all(|argument| argument != "--ignored").then(|| println!("ranks: test"));
+        return ExitCode::SUCCESS;
+    } else if cfg!(not(feature = "mpi")) || env::var_os("OMPI_COMM_WORLD_SIZE").is_some() {
+        return Ranks::main(|ranks| check(ranks, &env::args().nth(1).unwrap_or_default()));
+    }
+    for count in [1, 2, 3, 4, 8] {
+        let output = mpirun(count, "pass");
+        assert!(output.status.success(), "{count} ranks: {}", String::from_utf8_lossy(&output.stderr));
+        print!("{}", String::from_utf8_lossy(&output.stdout));
+    }
+    for (case, expected) in [("fail", "error: on rank 1: out of luck"), ("panic", "out of luck")] {
+        let Output { status, stderr, .. } = mpirun(3, case);
+        let log = String::from_utf8_lossy(&stderr);
+        assert!(status.code() == Some(1) && log.matches(expected).count() == 1, "{status}: {log}");
+    }
+    ExitCode::SUCCESS
+}

@@ -1,0 +1,173 @@
+//! What other CUDA code brings: its streams, its memory and its kernels.
+
+#![allow(missing_docs, reason = "`gpu_layout::cuda` is the public face")]
+
+use super::{
+    context::Context,
+    driver::{Handle, call, is},
+    modules::load_module,
+    queue::{CudaQueue, MAX_GRID, Target},
+    sys,
+};
+use crate::{Device, Error, Result, Stream};
+use std::{
+    any::Any,
+    ffi::{CString, c_void},
+    mem::MaybeUninit,
+    ptr,
+};
+
+/// The driver's handle of a stream on a GPU.
+pub fn raw_stream(stream: &Stream) -> Option<*mut c_void> {
+    CudaQueue::of(stream.queue()).map(|queue| queue.target.stream.0.cast())
+}
+
+/// Where a stream queues its work, with the context bound.
+fn bound(stream: &Stream, what: &str) -> Result<Target> {
+    let on_cpu = || Error::NoGpu(format!("{what} needs one, and the device is the CPU"));
+    CudaQueue::of(stream.queue()).ok_or_else(on_cpu)?.bound()
+}
+
+/// # Safety
+///
+/// `raw` must be a stream that lives until `owner` is dropped.
+pub unsafe fn share_stream(
+    device: &Device,
+    raw: *mut c_void,
+    owner: Box<dyn Any + Send + Sync>,
+) -> Result<Stream> {
+    // SAFETY: the caller's promise.
+    let (context, stream) = unsafe { checked(device, raw)? };
+    let queue = CudaQueue::new(context)?.sharing(stream, owner);
+    Ok(Stream::with_queue(device.backend().clone(), Box::new(queue)))
+}
+
+/// A cheaper stream, which is only for waiting.
+///
+/// # Safety
+///
+/// `raw` must be a stream that outlives the result, and no kernel may be launched on that.
+pub unsafe fn order_only(device: &Device, raw: *mut c_void) -> Result<Stream> {
+    // SAFETY: the caller's promise.
+    let (context, stream) = unsafe { checked(device, raw)? };
+    Ok(Stream::with_queue(device.backend().clone(), Box::new(CudaQueue::without_status(context, stream))))
+}
+
+unsafe fn checked(device: &Device, raw: *mut c_void) -> Result<(&'static Context, Handle<sys::CUstream>)> {
+    let (context, mut found) = (bound(&device.stream(), "a CUDA stream")?.context, ptr::null_mut());
+    if raw.addr() == sys::CU_STREAM_PER_THREAD as usize {
+        return Err(Error::Invalid("the per-thread default stream cannot be shared; create a stream".into()));
+    }
+    // SAFETY: the caller's promise. The default stream is that of the context which has just been bound.
+    unsafe { call!(cuStreamGetCtx(raw.cast(), &mut found))? };
+    if found != context.handle.0 {
+        return Err(Error::DifferentDevices(format!("the stream is not of the primary context of {device}")));
+    }
+    Ok((context, Handle(raw.cast())))
+}
+
+/// Checks that kernels on a GPU can use this address.
+pub fn expect_reachable(device: &Device, address: u64) -> Result<()> {
+    let (_, mut seen) = (bound(&device.stream(), "a CUDA buffer")?, 0_u64);
+    // SAFETY: the attribute is an address, and any address may be asked about.
+    let asked = unsafe {
+        call!(cuPointerGetAttribute(
+            (&raw mut seen).cast(),
+            sys::CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+            address
+        ))
+    };
+    match asked {
+        Ok(()) if seen == address => Ok(()),
+        Err(error) if !is(&error, sys::CUDA_ERROR_INVALID_VALUE) => Err(error),
+        _ => Err(Error::DifferentDevices(format!("the buffer is not in memory that {device} can reach"))),
+    }
+}
+
+/// It is never unloaded, since that would have to wait for its kernels.
+#[derive(Clone)]
+pub struct Module {
+    pub device: Device,
+    handle: Handle<sys::CUmodule>,
+}
+
+#[derive(Clone)]
+pub struct Function {
+    pub device: Device,
+    handle: Handle<sys::CUfunction>,
+}
+
+impl Module {
+    /// # Safety
+    ///
+    /// `image` must be text, or a whole cubin or fat binary.
+    pub unsafe fn load(device: &Device, image: &[u8]) -> Result<Self> {
+        bound(&device.stream(), "a CUDA module")?;
+        // Text has to be terminated, and a binary to be aligned.
+        let mut copy = vec![0_u64; image.len() / 8 + 1];
+        // SAFETY: the copy is longer than the image, and the context is bound.
+        let handle = unsafe {
+            copy.as_mut_ptr().cast::<u8>().copy_from(image.as_ptr(), image.len());
+            Handle(load_module(copy.as_ptr().cast(), "the module")?)
+        };
+        Ok(Self { device: device.clone(), handle })
+    }
+
+    pub fn function(&self, name: &str) -> Result<Function> {
+        let missing = || Error::Invalid(format!("the module has no kernel {name:?}; is it `extern \"C\"`?"));
+        let context = bound(&self.device.stream(), "a CUDA module")?.context;
+        let (symbol, mut function, mut fixed) =
+            (CString::new(name).map_err(|_| missing())?, ptr::null_mut(), 0);
+        // SAFETY: the module stays loaded, and each call only writes its first argument.
+        unsafe {
+            call!(cuModuleGetFunction(&mut function, self.handle.0, symbol.as_ptr()))
+                .map_err(|error| if is(&error, sys::CUDA_ERROR_NOT_FOUND) { missing() } else { error })?;
+            call!(cuFuncGetAttribute(&mut fixed, sys::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function))?;
+            let most = context.max_shared_bytes as i32 - fixed;
+            call!(cuFuncSetAttribute(function, sys::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, most))?;
+        }
+        Ok(Function { device: self.device.clone(), handle: Handle(function) })
+    }
+}
+
+impl Function {
+    /// # Safety
+    ///
+    /// `stream` must be of the function's device, and the kernel must be sound with these parameters.
+    pub unsafe fn launch(
+        &self,
+        stream: &Stream,
+        [grid, block]: [[usize; 3]; 2],
+        shared_bytes: usize,
+        parameters: &mut [MaybeUninit<u8>],
+    ) -> Result<()> {
+        let (Target { context, stream, .. }, mut bytes) = (bound(stream, "a CUDA kernel")?, parameters.len());
+        if grid.contains(&0) {
+            return Ok(());
+        }
+        let threads = block.into_iter().fold(1, usize::saturating_mul);
+        let blocks = grid.into_iter().zip(MAX_GRID).map(|(count, limit)| (count, "blocks", limit));
+        let others =
+            [(threads, "threads to a block", 1024), (shared_bytes, "shared bytes", context.max_shared_bytes)];
+        if let Some((count, unit, limit)) = blocks.chain(others).find(|(count, _, limit)| count > limit) {
+            return Err(Error::TooLarge { what: format!("a launch of {count} {unit}"), limit });
+        }
+        let [[x, y, z], [width, height, depth]] =
+            [grid, block].map(|counts| counts.map(|count| count as u32));
+        let (shared_bytes, stream) = (shared_bytes as u32, stream.0);
+        let key = |key: u32| ptr::without_provenance_mut(key as usize);
+        let mut extra: [*mut c_void; 5] = [
+            key(sys::CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT),
+            parameters.as_mut_ptr().cast(),
+            key(sys::CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT),
+            (&raw mut bytes).cast(),
+            key(sys::CU_LAUNCH_PARAM_END_AS_INT),
+        ];
+        let (function, none) = (self.handle.0, ptr::null_mut());
+        let extra = if parameters.is_empty() { none } else { extra.as_mut_ptr() };
+        // SAFETY: the caller's promise; the driver copies the parameters before it returns.
+        unsafe {
+            call!(cuLaunchKernel(function, x, y, z, width, height, depth, shared_bytes, stream, none, extra))
+        }
+    }
+}

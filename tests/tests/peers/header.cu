@@ -1,0 +1,37 @@
+// Writes every field of an `Awkward` through its generated view, on the host or on the GPU.
+
+#include "view.cuh"
+
+__host__ __device__ void write(Awkward v, std::size_t i) {
+  const int n = static_cast<int>(i);
+  v.class_(i) = n;
+  v.class_2(i) = 2 * n;
+  v.size_(i) = n % 3 == 0;
+  v.struct_(i) = 300;
+  v.EOF_(i) = -(static_cast<__int128>(n) << 70);
+  v.gru00f6u00dfe(i) = 'a' + n % 26;
+  v.pair_0(i) = n / 4.0;
+  v.pair_0_2(i) = n / 2.0f;
+  for (int k = 0; k < 3; ++k) {
+    for (int m = 0; m < 2; ++m) {
+      v.pair_1(i, m, k) = n + 10 * m + k;
+      v.wide_a(i, m) = n + m;
+      v.wide_b(i, m) = -n - m;
+      v.wide_c(i, m) = 3 * n + m;
+    }
+    v.narrow_a(i, k) = k;
+    v.narrow_b(i, k) = n * k;
+    v.narrow_c(i, k) = n + k;
+  }
+}
+
+extern "C" void on_host(Awkward v) {
+  for (std::size_t i = 0; i < v.size(); ++i) write(v, i);
+}
+
+#ifdef __CUDACC__
+extern "C" __global__ void on_gpu(Awkward v) {
+  const std::size_t i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < v.size()) write(v, i);
+}
+#endif

@@ -1,0 +1,4 @@
+//! Against other programs, which `.ci/run` installs.
+
+mod cpp;
+mod python;

@@ -1,0 +1,53 @@
+//! Arrow files, through `pyarrow`, pandas and Polars.
+
+use gpu_layout::{arrow, prelude::*};
+use gpu_layout_tests::{devices, records::Phase};
+use std::process::Command;
+
+#[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
+struct Spin {
+    on: bool,
+    axis: [i16; 2],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
+struct Row {
+    #[gpu_layout(whole)]
+    pos: [f32; 3],
+    r#type: u64,
+    spins: [Spin; 2],
+    phase: Phase,
+}
+
+#[test]
+#[ignore = "needs pyarrow, pandas and Polars"]
+fn python_reads_what_we_save_and_we_read_what_it_writes() -> gpu_layout::Result<()> {
+    let rows = Vec::from_iter((0..100_i16).map(|i| Row {
+        pos: [i.into(), f32::from(i) / 2.0, -0.25],
+        r#type: (1 << 63) + i as u64,
+        spins: [2, 3].map(|k| Spin { on: i % k == 0, axis: [i, -k] }),
+        phase: [Phase::Solid, Phase::Liquid, Phase::Gas][i as usize % 3],
+    }));
+    for device in devices() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = |name: &str| folder.path().join(name).with_extension("arrow");
+        arrow::save(path("ours"), &GpuVec::<Row, Aosoa<16>>::from_slice(&device, &rows)?)?;
+        let python =
+            Command::new("python3").args(["-c", include_str!("tables.py")]).current_dir(&folder).status();
+        assert!(python.unwrap().success());
+
+        let load = |name| arrow::load::<Row, Soa>(&device, path(name));
+        for name in ["nested", "zstd", "pandas", "polars", "polars-nested"] {
+            assert_eq!(load(name)?.to_vec()?, rows, "{name}");
+        }
+        for (name, cause) in [
+            ("null", "`pos[0]` in row 50: it is null"),
+            ("long", "`pos[0]` in row 9: its list has 4 elements, not 3"),
+            ("double", "its field `pos[0]` is Float64, not Float32"),
+            ("twice", "it has the field `pos[1]` twice"),
+        ] {
+            assert_eq!(load(name).unwrap_err().to_string(), format!("{}: {cause}", path(name).display()));
+        }
+    }
+    Ok(())
+}

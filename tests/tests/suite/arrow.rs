@@ -1,0 +1,122 @@
+//! Saving and loading through Arrow IPC.
+
+use crate::support::*;
+use gpu_layout::{
+    Result,
+    arrow::{load, save},
+    prelude::*,
+    random::Random,
+};
+use gpu_layout_tests::{basics::expect_positive, records::*};
+use std::fs;
+use tempfile::TempDir;
+
+fn round_trip<T: Sample>(device: &Device) -> Result<()> {
+    let folder = TempDir::new().unwrap();
+    for len in [0, 1, 333] {
+        let (records, path) = (T::many(1, len), folder.path().join("records.arrow"));
+        save(&path, &GpuVec::<T, Aosoa<32>>::from_slice(device, &records)?)?;
+        assert_same_bits(&load::<T, Soa>(device, &path)?.to_vec()?, &records);
+        assert_same_bits(&load::<T, Aos>(device, &path)?.to_vec()?, &records);
+    }
+    Ok(())
+}
+
+#[test]
+fn every_kind_of_record_comes_back_bit_for_bit_in_another_layout() {
+    on_each_device(|device| {
+        let kinds =
+            [round_trip::<Zoo>, round_trip::<Wide>, round_trip::<Long>, round_trip::<u8>, round_trip::<Unit>];
+        kinds.into_iter().try_for_each(|round_trip| round_trip(device))
+    });
+}
+
+#[test]
+fn a_vector_of_several_batches_comes_back() {
+    on_each_device(|device| {
+        let (folder, len) = (TempDir::new().unwrap(), (1 << 20) + 3);
+        let (path, records) =
+            (folder.path().join("many"), (0..len).map(|i| Aligned { flag: i % 3 == 0, value: i as f32 }));
+        save(&path, &upload(device, records.clone()))?;
+        assert!(load::<Aligned, Soa>(device, path)?.to_vec()?.into_iter().eq(records));
+        Ok(())
+    });
+}
+
+/// What a release has saved must open in every later one.
+#[test]
+fn a_file_of_the_first_release_opens() -> Result<()> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, include_bytes!("../data/zoo.arrow")).unwrap();
+    assert_same_bits(&load::<Zoo, Soa>(&Device::cpu(), &file)?.to_vec()?, &Zoo::many(1, 3));
+    Ok(())
+}
+
+#[test]
+fn fields_are_matched_by_name_and_a_mismatch_names_its_field() -> Result<()> {
+    #[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
+    struct Reordered<C, A> {
+        c: C,
+        a: A,
+    }
+    let (device, folder) = (Device::cpu(), TempDir::new().unwrap());
+    let path = folder.path().join("padded.arrow");
+    save(&path, &upload(&device, [Padded { a: 2, b: 0.5, c: 9 }]))?;
+    assert_eq!(load::<Reordered<u16, u8>, Soa>(&device, &path)?.to_vec()?, [Reordered { c: 9_u16, a: 2_u8 }]);
+    assert_fails(load::<Reordered<i16, u8>, Soa>(&device, &path), "its field `c` is UInt16, not Int16");
+    assert_fails(
+        load::<Reordered<u16, [u8; 1]>, Soa>(&device, &path),
+        "padded.arrow: it has no field `a[0]`",
+    );
+    assert_fails(load::<u8, Soa>(&device, folder.path().join("absent")), "absent: No such file");
+
+    save(&path, &upload(&device, [Reordered { c: 300_i16, a: 65_u32 }, Reordered { c: 299, a: 0xd800 }]))?;
+    assert_fails(
+        load::<Reordered<Phase, u32>, Soa>(&device, &path),
+        "`c` in row 1: its type has no such value",
+    );
+    assert_fails(
+        load::<Reordered<i16, char>, Soa>(&device, &path),
+        "`a` in row 1: its type has no such value",
+    );
+    Ok(())
+}
+
+#[test]
+fn a_cut_file_is_an_error_and_a_damaged_one_is_no_crash() -> Result<()> {
+    let (device, file) = (Device::cpu(), tempfile::NamedTempFile::new().unwrap());
+    let whole = include_bytes!("../data/zoo.arrow");
+    let load = |bytes: &[u8]| {
+        fs::write(&file, bytes).unwrap();
+        load::<Zoo, Soa>(&device, &file)
+    };
+    (0..whole.len()).step_by(7).for_each(|len| assert_fails(load(&whole[..len]), "cut short"));
+    for seed in 0..3000 {
+        let (mut damaged, mut random) = (*whole, Random::new(seed, 0, 0));
+        damaged[random.next_u32() as usize % whole.len()] = random.next_u32() as u8;
+        match load(&damaged) {
+            Ok(records) => assert!(records.len() <= 3, "seed {seed}"),
+            Err(error) => assert!(matches!(error, gpu_layout::Error::File { .. }), "seed {seed}: {error}"),
+        }
+    }
+    Ok(())
+}
+
+#[test]
+#[cfg(unix)]
+fn a_failed_save_keeps_the_old_file_and_a_link_stays_a_link() {
+    on_each_device(|device| {
+        let folder = TempDir::new().unwrap();
+        let (path, link) = (folder.path().join("values.arrow"), folder.path().join("link"));
+        let mut values = upload(device, [-1.0_f32]);
+        save(&path, &values)?;
+        std::os::unix::fs::symlink(&path, &link).unwrap();
+        expect_positive(&mut values)?;
+        assert_fails(save(&link, &values), "must be positive");
+        assert_eq!(load::<f32, Soa>(device, &path)?.to_vec()?, [-1.0]);
+        save(&link, &upload(device, [7.0_f32]))?;
+        assert_eq!(load::<f32, Soa>(device, &path)?.to_vec()?, [7.0]);
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+        Ok(())
+    });
+}
