@@ -168,9 +168,12 @@ fn explain(log: &str, package: &str) -> String {
              needs it, list it, or the crate that brings it in, under \
              [target.'cfg(not(target_os = \"cuda\"))'.dependencies]"
         ),
-        _ => "the library does not build for the GPU, which has no `std`. In kernels use `core`; move \
-              host code to another crate or under #[cfg(not(target_os = \"cuda\"))]"
-            .to_owned(),
+        _ => {
+            "the library does not build for the GPU. If it does for the host, it needs `std`, which the GPU \
+              lacks. In kernels use `core`; move host code to another crate or under \
+              #[cfg(not(target_os = \"cuda\"))]"
+                .to_owned()
+        }
     };
     format!("{advice}\n{}", first.join("\n"))
 }

@@ -2,7 +2,7 @@
 //! runs itself under `mpirun`.
 
 use gpu_layout::{Error, Result, accumulate::Add, prelude::*, random::Random};
-use gpu_layout_kernels::{Bricks, CellList, Domain, Halo, NeighborList, Ranks};
+use gpu_layout_kernels::{Bricks, CellList, Domain, Halo, NeighborList, Ranks, gather};
 use std::{
     env,
     process::{Command, ExitCode, Output},
@@ -47,7 +47,15 @@ fn records_migrate_in_order_or_not_at_all(ranks: &Ranks, device: &Device) -> Res
     assert_fails(ranks.migrate(&mut records, &astray), "rank 99 is out of range");
     assert_eq!(records.to_vec()?, before);
 
-    ranks.migrate(&mut records, &upload(device, owners))?;
+    // A panic waits on the stream of the records, and not on that of the owners.
+    let owners = upload(&Stream::new(device)?.device(), owners);
+    if me == 0 {
+        gather(&mut upload(device, [0_u8]), &upload(device, [0]), &upload(device, [1]))?;
+    }
+    assert_fails(ranks.migrate(&mut records, &owners), "out of range");
+    assert_eq!(records.to_vec()?, before);
+
+    ranks.migrate(&mut records, &owners)?;
     let others = (0..ranks.count()).filter(|&rank| rank != me);
     assert_eq!(records.to_vec()?, bound_here(ranks, [me].into_iter().chain(others)));
     Ok(())
@@ -125,9 +133,10 @@ fn bricks_find_every_neighbour<const D: usize>(
     Ok(())
 }
 
-fn check(ranks: &Ranks, case: &str) -> Result<()> {
+fn check(ranks: &Ranks, case: &str) -> Result<ExitCode> {
     match case {
         "fail" if ranks.rank() == 1 => return Err(Error::Invalid("out of luck".into())),
+        "quit" if ranks.rank() == 1 => return Ok(ExitCode::FAILURE),
         "panic" if ranks.rank() == 1 => panic!("out of luck"),
         _ => {}
     }
@@ -145,7 +154,7 @@ fn check(ranks: &Ranks, case: &str) -> Result<()> {
             println!("{} ranks pass on {device}; CUDA-aware: {}", ranks.count(), ranks.is_cuda_aware());
         }
     }
-    Ok(())
+    Ok(ExitCode::SUCCESS)
 }
 
 fn mpirun(count: usize, case: &str) -> Output {
@@ -167,7 +176,11 @@ fn main() -> ExitCode {
         assert!(output.status.success(), "{count} ranks: {}", String::from_utf8_lossy(&output.stderr));
         print!("{}", String::from_utf8_lossy(&output.stdout));
     }
-    for (case, expected) in [("fail", "error: on rank 1: out of luck"), ("panic", "out of luck")] {
+    for (case, expected) in [
+        ("fail", "error: on rank 1: out of luck"),
+        ("quit", "ended with a failure"),
+        ("panic", "out of luck"),
+    ] {
         let Output { status, stderr, .. } = mpirun(3, case);
         let log = String::from_utf8_lossy(&stderr);
         assert!(status.code() == Some(1) && log.matches(expected).count() == 1, "{status}: {log}");

@@ -166,6 +166,7 @@ impl Access<'_> {
                 .expect_same(access.buffer.device(), format_args!("a stream and the records lent to it"))?;
         }
         Self::order(stream, accesses, || {
+            let _context = crate::foreign::enter(stream)?;
             outcome = Some(catch_unwind(AssertUnwindSafe(enqueue)));
             Ok(())
         })?;

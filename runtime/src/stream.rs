@@ -122,6 +122,9 @@ impl Stream {
     }
 
     pub(crate) fn inherit_panics(&self, other: &Self) {
+        if !self.queue().can_panic() || !other.queue().can_panic() {
+            return;
+        }
         let inherited = other.0.upstream.lock().clone();
         let mut upstream = self.0.upstream.lock();
         for line in inherited.into_iter().chain([other.0.line.clone()]) {

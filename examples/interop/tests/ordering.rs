@@ -1,7 +1,7 @@
 //! Slow kernels of two libraries take turns on the same numbers, from different streams. It needs a GPU and `nvcc`.
 
 use anyhow::Result;
-use cudarc::driver::{CudaContext, LaunchConfig, PushKernelArg};
+use cudarc::driver::{CudaContext, LaunchConfig, PushKernelArg, result, sys};
 use cust::{launch, memory::DeviceBuffer, stream::StreamFlags};
 use gpu_layout::{
     Recording,
@@ -54,16 +54,24 @@ fn a_borrowed_cust_buffer_is_ordered_on_the_shared_stream_at_any_alignment() -> 
     let module = cust::module::Module::from_ptx(&*PTX, &[])?;
     let stream = Arc::new(cust::stream::Stream::new(StreamFlags::NON_BLOCKING, None)?);
     let device = cuda::share_stream(&Device::gpu(0)?, stream.clone())?.device();
-    let buffer = DeviceBuffer::<f32>::zeroed(LEN + 2)?;
-    let mut inner = buffer.index(1..LEN + 1);
+    let mut buffer = DeviceBuffer::<f32>::zeroed(LEN)?;
     for _ in 0..3 {
-        cuda::borrow_mut(&device, &mut inner, |values| slow_increment(values, TURNS))?;
+        cuda::borrow_mut(&device, &mut buffer, |values| slow_increment(values, TURNS))?;
         // SAFETY: there is a thread for each value.
-        unsafe { launch!(module.slow_double<<<1, LEN as u32, 0, stream>>>(inner.as_device_ptr()))? };
+        unsafe { launch!(module.slow_double<<<1, LEN as u32, 0, stream>>>(buffer.as_device_ptr()))? };
     }
-    assert_eq!(cuda::borrow(&device, &inner, |values| values.to_vec())?, IN_TURN);
-    cuda::borrow_mut(&device, &mut inner, |values| slow_increment(values, TURNS))?;
-    assert_eq!(buffer.as_host_vec()?, [&[0.0][..], &[15.0; LEN], &[0.0]].concat());
+    assert_eq!(cuda::borrow(&device, &buffer, |values| values.to_vec())?, IN_TURN);
+    cuda::borrow_mut(&device, &mut buffer, |values| slow_increment(values, TURNS))?;
+    assert_eq!(buffer.as_host_vec()?, [15.0; LEN]);
+
+    // Long enough for the loads that need alignment.
+    let (long, len) = (DeviceBuffer::<f32>::zeroed((1 << 21) + 2)?, 1 << 21);
+    let (default, second) = (std::ptr::null_mut(), long.as_device_ptr().as_raw() + 4);
+    // SAFETY: the range is inside the buffer, which is next used on the default stream.
+    unsafe {
+        cuda::borrow_raw::<f32, _>(&device, default, second, len, |values| slow_increment(values, 1))??
+    };
+    assert!(long.as_host_vec()? == [&[0.0][..], &vec![1.0; len], &[0.0]].concat());
     Ok(())
 }
 
@@ -81,6 +89,10 @@ fn a_borrowed_cudarc_buffer_is_ordered_with_all_its_streams() -> Result<()> {
         }
         assert_eq!(cuda::borrow(&device, &values, |values| values.to_vec())?, IN_TURN);
     }
+    let mut often = other.alloc_zeros::<f32>(LEN)?;
+    (0..10_000)
+        .try_for_each(|_| cuda::borrow_mut(&device, &mut often, |values| slow_increment(values, 1)))?;
+    assert_eq!(other.clone_dtoh(&often)?, [1e4; LEN]);
     let (structs, none) = (other.clone_htod(&[[1_u8, 2, 3], [4, 5, 6]])?, other.alloc_zeros::<f32>(0)?);
     assert_eq!(cuda::borrow(&device, &structs, |structs| structs.fields()[1].to_vec())?, [2, 5]);
     assert_eq!(cuda::borrow(&device, &none, |none| none.to_vec())?, []);
@@ -127,5 +139,32 @@ fn what_cannot_be_shared_is_refused_with_the_cause() -> Result<()> {
         unsafe { cuda::share_raw_stream(&device, stream.cu_stream().cast(), stream) },
         "not of the primary",
     );
+    Ok(())
+}
+
+#[test]
+fn a_thread_has_our_context_during_a_loan_and_keeps_its_own_otherwise() -> Result<()> {
+    let (device, primary) = (Device::gpu(0)?, CudaContext::new(0)?.cu_ctx());
+    let apart = CudaContext::new_non_primary(0, 0)?;
+    apart.bind_to_thread()?;
+    let values: GpuVec<f32> = GpuVec::filled(&device, LEN, 1.5)?;
+    assert_eq!(cuda::lend(&device.stream(), &values, |_| result::ctx::get_current())??, Some(primary));
+    assert_eq!(values.to_vec()?, [1.5; LEN]);
+    drop(values);
+    assert_eq!(result::ctx::get_current()?, Some(apart.cu_ctx()));
+    Ok(())
+}
+
+#[test]
+fn a_stream_that_they_are_capturing_refuses_our_work() -> Result<()> {
+    let stream = CudaContext::new(0)?.new_stream()?;
+    let device = cuda::share_stream(&Device::gpu(0)?, stream.clone())?.device();
+    let mut values: GpuVec<f32> = GpuVec::filled(&device, LEN, 0.0)?;
+    stream.begin_capture(sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED)?;
+    assert_fails(slow_increment(&mut values, 1), "is capturing");
+    // SAFETY: the stream is live. The empty graph is left to the end of the process.
+    unsafe { result::stream::end_capture(stream.cu_stream())? };
+    slow_increment(&mut values, 1)?;
+    assert_eq!(values.to_vec()?, [1.0; LEN]);
     Ok(())
 }

@@ -41,6 +41,13 @@ impl<'a> Record<'a> {
                 errors.at(&input.ident, "an enum needs a variant to be stored")
             }
             Data::Enum(data) => {
+                // Its padding would be moved as part of a number, and no constant can tell that it is there.
+                let reprs = input.attrs.iter().filter(|attribute| attribute.path().is_ident("repr"));
+                let mut lists = reprs.filter_map(|attribute| attribute.meta.require_list().ok());
+                if let Some(list) = lists.find(|list| list.tokens.to_string().contains("align")) {
+                    errors
+                        .at(list, "an enum with padding cannot be stored; put `align` on a struct around it");
+                }
                 if let Some(variant) =
                     data.variants.iter().find(|variant| !matches!(variant.fields, syn::Fields::Unit))
                 {

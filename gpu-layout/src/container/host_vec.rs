@@ -32,7 +32,7 @@ pub struct HostVec<T> {
     lines: Vec<Line>,
     len: usize,
     capacity: usize,
-    records: PhantomData<T>,
+    records: PhantomData<fn(T) -> T>,
 }
 
 impl<T: GpuLayout> HostVec<T> {

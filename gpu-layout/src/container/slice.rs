@@ -13,7 +13,7 @@ use std::{fmt, marker::PhantomData, ops::RangeBounds};
 /// The methods that bring records to the host wait for the device, and report a kernel's panic.
 pub struct GpuSlice<'a, T, I = usize> {
     pub(crate) span: Span<'a>,
-    records: PhantomData<fn() -> (T, I)>,
+    records: PhantomData<fn(T) -> (T, I)>,
 }
 
 impl<'a, T, I> GpuSlice<'a, T, I> {

@@ -14,7 +14,7 @@ use std::{alloc::Layout, ffi::c_void, ptr};
 /// What a column's start is a multiple of.
 const COLUMN_ALIGNMENT: usize = 16;
 
-/// A `DeviceBuffer` or a `DeviceSlice` of `cust`, or a `CudaSlice` of `cudarc`. Sealed.
+/// A `DeviceBuffer` of `cust`, or a `CudaSlice` of `cudarc`. Sealed.
 pub trait ForeignBuffer<T>: private::Memory<T> {}
 
 pub(super) mod private {

@@ -5,7 +5,7 @@ use super::{
 };
 use crate::{Device, GpuLayout, GpuSlice, GpuSliceMut, Result};
 use cust::{
-    memory::{DeviceBuffer, DeviceCopy, DeviceSlice},
+    memory::{DeviceBuffer, DeviceCopy},
     stream::Stream,
 };
 use gpu_layout_runtime::foreign;
@@ -30,7 +30,7 @@ impl Handle for Arc<Stream> {
 /// `work` may write only if the buffer is borrowed exclusively.
 unsafe fn visit<T: GpuLayout + DeviceCopy, R>(
     device: &Device,
-    buffer: &DeviceSlice<T>,
+    buffer: &DeviceBuffer<T>,
     work: impl FnOnce(GpuSliceMut<T>) -> R,
 ) -> Result<R> {
     let (default, address) = (ptr::null_mut(), buffer.as_device_ptr().as_raw());
@@ -45,22 +45,17 @@ unsafe fn visit<T: GpuLayout + DeviceCopy, R>(
     }
 }
 
-macro_rules! buffers {
-    ($($type:ident)*) => {$(
-        impl<T: GpuLayout + DeviceCopy> ForeignBuffer<T> for $type<T> {}
+// Not for `DeviceSlice`, which is `Copy` and has no lifetime, so that a borrow of it proves nothing.
+impl<T: GpuLayout + DeviceCopy> ForeignBuffer<T> for DeviceBuffer<T> {}
 
-        impl<T: GpuLayout + DeviceCopy> Memory<T> for $type<T> {
-            fn read<R>(&self, device: &Device, work: impl FnOnce(GpuSlice<T>) -> R) -> Result<R> {
-                // SAFETY: `work` only reads.
-                unsafe { visit(device, self, |records| work(records.as_slice())) }
-            }
+impl<T: GpuLayout + DeviceCopy> Memory<T> for DeviceBuffer<T> {
+    fn read<R>(&self, device: &Device, work: impl FnOnce(GpuSlice<T>) -> R) -> Result<R> {
+        // SAFETY: `work` only reads.
+        unsafe { visit(device, self, |records| work(records.as_slice())) }
+    }
 
-            fn write<R>(&mut self, device: &Device, work: impl FnOnce(GpuSliceMut<T>) -> R) -> Result<R> {
-                // SAFETY: the buffer is borrowed exclusively.
-                unsafe { visit(device, self, work) }
-            }
-        }
-    )*};
+    fn write<R>(&mut self, device: &Device, work: impl FnOnce(GpuSliceMut<T>) -> R) -> Result<R> {
+        // SAFETY: the buffer is borrowed exclusively.
+        unsafe { visit(device, self, work) }
+    }
 }
-
-buffers!(DeviceBuffer DeviceSlice);

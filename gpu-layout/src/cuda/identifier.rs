@@ -42,6 +42,7 @@ fn spell(path: &[&str]) -> String {
     let words = Vec::from_iter(joined.split('_').filter(|word| !word.is_empty())).join("_");
     let may_be_macro = words.len() > 2 && !words.contains(|letter: char| letter.is_ascii_lowercase());
     match words {
+        _ if path == [joined.as_str()] && is_free(&joined) && !may_be_macro => joined,
         _ if words.is_empty() => "value".into(),
         _ if words.starts_with(|first: char| first.is_ascii_digit()) => format!("field_{words}"),
         _ if may_be_macro || !is_free(&words) => words + "_",

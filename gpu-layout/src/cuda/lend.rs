@@ -222,7 +222,8 @@ tuples!(());
 crate::for_tuples!(tuples);
 
 /// Lets other code use our records. What `work` queues on `stream` comes after our work that conflicts with it,
-/// and before what conflicts later, on any stream. On the CPU, `work` may use the addresses itself.
+/// and before what conflicts later, on any stream. Meanwhile the stream's context is the thread's own. On the CPU,
+/// `work` may use the addresses itself.
 ///
 /// The addresses are not for use after that work. It may write only the records that were passed for writing, and
 /// only valid values.

@@ -1,7 +1,7 @@
 //! Working beside other CUDA code: `cust`, `cudarc`, and kernels in CUDA C++.
 //!
 //! This crate uses each GPU's primary context, as those libraries and the CUDA runtime do. So they all share
-//! memory, with nothing to set up.
+//! memory, with nothing to set up. A thread that has another context gets it back after each of our calls.
 //!
 //! | job | names |
 //! |---|---|
@@ -22,6 +22,9 @@
 //!   kernels only if their stream is the one that we run on, and the host waits at the end.
 //! - Their kernels run even while a panic of ours is waiting to be taken, and a
 //!   [`Recording`](crate::Recording) refuses them.
+//! - A shared stream that they are capturing into a graph refuses our work. As CUDA has it, waiting for the whole
+//!   device breaks a capture on another thread: we wait so when memory runs out or is released, and capture at the
+//!   end of `Recording::new`.
 
 mod borrow;
 #[cfg(feature = "cudarc")]

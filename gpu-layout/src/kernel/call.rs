@@ -176,7 +176,7 @@ impl<'a> Call<'a> {
         let mut gpu = GpuWork {
             image,
             variant: if flat { Variant::Columns } else { Variant::General },
-            fingerprint: Fingerprint { packed: signature.packed_hash, native: signature.native_hash },
+            fingerprint: Fingerprint { packed: signature.fingerprint(block), native: signature.native_hash },
             native: self.native,
             grid: [1; 3],
             block: [block, 1],

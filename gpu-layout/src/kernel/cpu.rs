@@ -3,7 +3,7 @@
 use super::{
     Kernel,
     param::{Param, Position, Shared, invoke},
-    signature::{ACCUMULATES, GRID, TEAM},
+    signature::{ACCUMULATES, GATHERS, GRID, TEAM},
     words::Reader,
 };
 use crate::{
@@ -34,8 +34,9 @@ pub(super) unsafe fn run<K: Kernel, const FLAT: bool>(words: &[u64], tasks: Rang
                 }
             }};
         }
+        // With AVX-512 the optimiser uses gather instructions, which many processors run slower than plain loads.
         with_features!(
-            FLAT && !K::Params::SIGNATURE.has(TEAM),
+            FLAT && !K::Params::SIGNATURE.has(TEAM | GATHERS),
             "avx512f",
             "avx512bw",
             "avx512dq",

@@ -65,7 +65,7 @@ macro_rules! __register_kernel {
                             const __ID,
                             const <$kernel as __Traits>::BLOCK,
                             const <$kernel as __Traits>::RESIDENT,
-                            const <<$kernel as __Traits>::Params as __Param>::SIGNATURE.packed_hash,
+                            const <<$kernel as __Traits>::Params as __Param>::SIGNATURE.fingerprint(<$kernel as __Traits>::BLOCK),
                             const <<$kernel as __Traits>::Params as __Param>::SIGNATURE.native_hash,
                             options(nomem, nostack),
                         );

@@ -34,7 +34,7 @@ pub struct Signature {
     pub(crate) rank: usize,
     /// The narrowest column of the zipped records.
     narrowest: usize,
-    pub packed_hash: u64,
+    packed_hash: u64,
     pub native_hash: u64,
 }
 
@@ -49,7 +49,8 @@ impl Signature {
             flags,
             rank: 1,
             narrowest: if flags & ZIPPED != 0 { T::SHAPE.narrowest } else { 16 },
-            packed_hash: mix_text(mix(T::SHAPE.packed_hash, words as u64), kind),
+            // Algorithms choose their tiles by the size, on the host and on the device alike.
+            packed_hash: mix_text(mix(mix(T::SHAPE.packed_hash, size_of::<T>() as u64), words as u64), kind),
             native_hash: T::SHAPE.native_hash,
         }
     }
@@ -68,6 +69,11 @@ impl Signature {
             packed_hash: mix(rest.packed_hash, self.packed_hash),
             native_hash: mix(rest.native_hash, self.native_hash),
         }
+    }
+
+    /// What the host and the GPU build must agree on, in any layout.
+    pub const fn fingerprint(self, block: usize) -> u64 {
+        mix(self.packed_hash, block as u64)
     }
 
     /// Whether any parameter has any of these flags.

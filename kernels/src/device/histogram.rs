@@ -9,16 +9,26 @@ pub const TILE: usize = 64 * LANES;
 /// Equal bins from `low` up to `high`.
 #[derive(Clone, Copy, GpuLayout)]
 pub struct Bins {
-    pub low: f64,
-    pub high: f64,
-    pub count: u32,
+    low: f64,
+    high: f64,
+    count: u32,
+    /// The bins to a length, as a fraction.
+    density: [f64; 2],
 }
 
 impl Bins {
-    /// Multiplying first keeps whole numbers on an edge exact.
+    /// A value on an edge must not be rounded into the bin below. Dividing by an exact width never does that.
+    /// Without one, multiplying first keeps whole numbers exact.
+    #[cfg(not(target_os = "cuda"))]
+    pub fn new(low: f64, high: f64, count: u32) -> Self {
+        let (span, bins) = (high - low, f64::from(count));
+        let is_exact = (span / bins).mul_add(bins, -span) == 0.0;
+        Self { low, high, count, density: if is_exact { [1.0, span / bins] } else { [bins, span] } }
+    }
+
     #[inline(always)]
     fn of(&self, value: f64) -> Option<usize> {
-        let bin = ((value - self.low) * f64::from(self.count) / (self.high - self.low)) as u32;
+        let bin = ((value - self.low) * self.density[0] / self.density[1]) as u32;
         (self.low..self.high).contains(&value).then_some(bin.min(self.count - 1) as usize)
     }
 }
@@ -47,4 +57,13 @@ pub fn histogram<T: GpuLayout + Into<f64>>(
             counts.get(lane).fetch_add(bin, u64::from(*count));
         }
     });
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_of_a_great_many_integers_is_in_its_own_bin() {
+        let bins = super::Bins::new(0.0, 100_000_001.0, 100_000_001);
+        (99_990_000..100_000_001).for_each(|value| assert_eq!(bins.of(value as f64), Some(value)));
+    }
 }

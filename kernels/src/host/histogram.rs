@@ -40,7 +40,7 @@ pub fn histogram<T: Binnable>(
     }
     let values = values.into_slice();
     let (mut counts, teams) = (zeros(values, bins)?, Teams::covering(values.len(), TILE));
-    let equal = Bins { low: range.start, high: range.end, count: bins as u32 };
+    let equal = Bins::new(range.start, range.end, bins as u32);
     kernels::histogram::<T>(teams, values, equal, bins.min(SHARED_BINS), &mut counts)?;
     Ok(counts)
 }

@@ -63,6 +63,10 @@ pub(crate) trait Queue: Any + Send + Sync {
     fn wait_for(&self, mark: &dyn Mark) -> Result<()>;
     fn wait(&self) -> Result<()>;
     fn take_panic(&self) -> Result<Option<KernelPanic>>;
+    /// Not if the queue is only there to be waited for.
+    fn can_panic(&self) -> bool {
+        true
+    }
 }
 
 /// A point in a queue.

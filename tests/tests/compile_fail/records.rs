@@ -22,6 +22,10 @@ struct Misspelt { #[gpu_layout(hole)] pos: [f32; 3] }
 #[gpu_layout(whole)]
 struct Misplaced { pos: [f32; 3] }
 
+#[derive(Clone, Copy, GpuLayout)]
+#[repr(u8, align(4))]
+enum Padded { A, B }
+
 // Using them adds no further message.
 fn main() {
     let _ = GpuVec::<Misspelt>::new(&Device::cpu());

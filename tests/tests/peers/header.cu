@@ -4,8 +4,8 @@
 
 __host__ __device__ void write(Awkward v, std::size_t i) {
   const int n = static_cast<int>(i);
-  v.class_(i) = n;
-  v.class_2(i) = 2 * n;
+  v.class_2(i) = n;
+  v.class_(i) = 2 * n;
   v.size_(i) = n % 3 == 0;
   v.struct_(i) = 300;
   v.EOF_(i) = -(static_cast<__int128>(n) << 70);

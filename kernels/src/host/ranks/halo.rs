@@ -94,11 +94,11 @@ impl Halo {
         _: Op,
     ) -> Result<()> {
         let (own, ghosts) = self.split(records.into_slice_mut())?;
-        let (order, starts) = self.inverse()?;
         let mut leaving = self.parcel(self.ghosts())?;
         leaving.extend_from(ghosts)?;
         let room = self.parcel(self.sent.total())?;
         let returned = self.ranks.exchange((&leaving, &self.received), (room, &self.sent))?;
+        let (order, starts) = self.inverse()?;
         send_back::<T, Op>(own, starts, order, &returned)
     }
 

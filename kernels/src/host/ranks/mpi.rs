@@ -53,26 +53,33 @@ pub(super) fn start() -> Result<(Ranks, impl Sized)> {
     Ok((Ranks::from_communicator(&universe.world()), universe))
 }
 
+impl Mpi {
+    fn work(&self) -> &SimpleCommunicator {
+        assert!(!environment::is_finalized(), "MPI has ended, so these ranks cannot be used");
+        &self.work
+    }
+}
+
 impl Link for Mpi {
     fn all_gather(&self, bytes: &[u8]) -> Vec<u8> {
-        let mut all = vec![0; bytes.len() * self.work.size() as usize];
-        self.work.all_gather_into(bytes, &mut all[..]);
+        let mut all = vec![0; bytes.len() * self.work().size() as usize];
+        self.work().all_gather_into(bytes, &mut all[..]);
         all
     }
 
     fn broadcast(&self, root: usize, bytes: &mut [u8]) {
-        self.work.process_at_rank(root as i32).broadcast_into(bytes);
+        self.work().process_at_rank(root as i32).broadcast_into(bytes);
     }
 
     fn all_to_all(&self, counts: &[u64]) -> Vec<u64> {
         let mut received = vec![0; counts.len()];
-        self.work.all_to_all_into(counts, &mut received[..]);
+        self.work().all_to_all_into(counts, &mut received[..]);
         received
     }
 
     // The safe calls take slices, which memory on a GPU must not be made into.
     unsafe fn exchange(&self, tag: usize, sends: &[Message], receives: &[Message]) -> bool {
-        let (byte, work, tag) = (u8::equivalent_datatype(), self.work.as_raw(), tag as c_int);
+        let (byte, work, tag) = (u8::equivalent_datatype(), self.work().as_raw(), tag as c_int);
         let mut requests = Vec::new();
         // SAFETY: the caller's promise. Every request is complete before this returns, and zeros are a status.
         unsafe {
@@ -112,7 +119,7 @@ impl Link for Mpi {
     }
 
     fn abort(&self) -> ! {
-        self.work.abort(1)
+        self.work().abort(1)
     }
 }
 

@@ -28,7 +28,7 @@ fn start() -> gpu_layout::Result<(Ranks, ())> {
 impl Ranks {
     /// The body of a program's `main`: starts MPI, calls `work`, and ends MPI.
     ///
-    /// An error or a panic on one rank ends them all, with a failure. If they all return, rank 0 prints the first
+    /// An error, a failing status or a panic on one rank ends them all. If they all return, rank 0 prints the first
     /// error. Otherwise the rank that has it prints it after 3 seconds, and aborts the job.
     pub fn main<T: Termination, E: From<Error> + Display>(
         work: impl FnOnce(&Self) -> Result<T, E>,
@@ -38,18 +38,18 @@ impl Ranks {
             return ExitCode::FAILURE;
         };
         let link = ranks.0.link.as_ref().filter(|_| ranks.count() > 1);
-        let outcome = catch_unwind(AssertUnwindSafe(|| work(&ranks)))
+        let outcome = catch_unwind(AssertUnwindSafe(|| work(&ranks).map(T::report)))
             .unwrap_or_else(|panic| link.map_or_else(|| resume_unwind(panic), |link| link.abort()));
-        match (link, &outcome) {
-            (Some(link), Err(error)) if !link.meet(PATIENCE) => {
-                report(&Error::Rank { rank: ranks.rank(), message: format!("{error:#}") });
-                link.abort()
-            }
-            (Some(link), Ok(_)) => _ = link.meet(Duration::MAX),
-            _ => {}
+        let patience =
+            if matches!(outcome, Ok(code) if code == ExitCode::SUCCESS) { Duration::MAX } else { PATIENCE };
+        if let Some(link) = link.filter(|link| !link.meet(patience)) {
+            let message =
+                outcome.map_or_else(|error| format!("{error:#}"), |_| "it has ended with a failure".into());
+            report(&Error::Rank { rank: ranks.rank(), message });
+            link.abort();
         }
         match ranks.agree(outcome) {
-            Ok(result) => result.report(),
+            Ok(code) => code,
             Err(error) => {
                 if ranks.rank() == 0 {
                     report(&error);

@@ -42,7 +42,7 @@ impl Ranks {
     ///
     /// # Errors
     ///
-    /// If an owner is no rank, or memory runs out before the records have left, all ranks fail and keep theirs.
+    /// If an owner is no rank, a kernel has panicked, or memory runs out before the records have left, all ranks fail and keep theirs.
     pub fn migrate<T: GpuLayout, L: Layout>(
         &self,
         records: &mut GpuVec<T, L>,
@@ -62,7 +62,8 @@ impl Ranks {
             let mut leaving = self.parcel(records.device(), sent.total())?;
             leaving.extend_gathered(&*records, order.slice(..staying.start)?)?;
             leaving.extend_gathered(&*records, order.slice(staying.end..)?)?;
-            Ok((kept, leaving, self.parcel(records.device(), received.total())?))
+            let room = self.parcel(records.device(), received.total())?;
+            records.device().synchronize().map(|()| (kept, leaving, room))
         };
         let (mut kept, leaving, room) = self.agree(pack())?;
         kept.extend_from(&self.exchange((&leaving, &sent), (room, &received))?)?;
@@ -102,7 +103,7 @@ impl Ranks {
         (mut arriving, received): (Parcel<T>, &Shares),
     ) -> Result<Parcel<T>> {
         assert!(leaving.len() == sent.total() && arriving.capacity() >= received.total());
-        let (tag, stream, own) = (self.tag(leaving)?, leaving.device().stream(), self.rank());
+        let (tag, stream, own) = (self.tag::<T>()?, leaving.device().stream(), self.rank());
         // SAFETY: there is room. Nothing reads the parcel unless every share has been written.
         unsafe { arriving.set_len(received.total()) };
         arriving.slice_mut(received.of(own))?.copy_from(leaving.slice(sent.of(own))?)?;
@@ -134,12 +135,12 @@ impl Ranks {
     }
 
     /// Bytes are taken for a `T` only if they were sent as one. So all ranks compare a type when they first use it.
-    fn tag<T: GpuLayout>(&self, parcel: &Parcel<T>) -> Result<usize> {
+    fn tag<T: GpuLayout>(&self) -> Result<usize> {
         let mut types = self.0.types.borrow_mut();
         if let Some(tag) = types.iter().position(|&known| known == TypeId::of::<T>()) {
             return Ok(tag);
         }
-        let identity = (TypeId::of::<T>(), parcel.describe().to_string(), types.len());
+        let identity = (TypeId::of::<T>(), T::SHAPE.packed_hash, T::SHAPE.native_hash, types.len());
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(identity);
         if self.all_gather(hash).iter().any(|&other| other != hash) {
             return Err(out_of_step::<T>());

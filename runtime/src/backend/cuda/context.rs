@@ -27,6 +27,8 @@ pub(super) struct Context {
     name: String,
     pub multiprocessors: usize,
     pub max_shared_bytes: usize,
+    /// The threads and the bytes of shared memory that a multiprocessor holds.
+    pub room: [usize; 2],
     pub memory: Memory,
     pub modules: Modules,
     pub staging: Staging,
@@ -99,17 +101,19 @@ impl Context {
                 "{name} has compute capability {major}.{minor}, and 7.5 is needed"
             )));
         }
-        // SAFETY: the context is retained for good, so its handle stays valid.
-        unsafe {
-            call!(cuDevicePrimaryCtxRetain(&mut handle, device))?;
-            call!(cuCtxSetCurrent(handle))?;
-        }
+        // SAFETY: the device exists. The context is retained for good, so its handle stays valid.
+        unsafe { call!(cuDevicePrimaryCtxRetain(&mut handle, device))? };
+        let _bound = Binding::new(Handle(handle))?;
         Ok(Self {
             handle: Handle(handle),
             ordinal,
             name,
             multiprocessors: attribute(sys::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             max_shared_bytes: attribute(sys::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+            room: [
+                attribute(sys::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
+                attribute(sys::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)?,
+            ],
             memory: Memory::new(
                 device,
                 attribute(sys::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0,
@@ -121,14 +125,37 @@ impl Context {
         })
     }
 
-    /// Makes this the calling thread's context. Each entry into the back end starts here, since the thread may
-    /// be new, or other CUDA code may have changed its context.
-    pub fn bind(&self) -> Result<()> {
+    /// Each entry into the back end starts here, since the thread may be new, or be using another context.
+    pub fn bind(&self) -> Result<Binding> {
+        Binding::new(self.handle)
+    }
+}
+
+/// Makes a context the thread's own. When this is dropped, the thread gets back the one that it had, if any.
+#[must_use]
+pub(crate) struct Binding {
+    displaced: sys::CUcontext,
+}
+
+impl Binding {
+    fn new(context: Handle<sys::CUcontext>) -> Result<Self> {
         let mut current = ptr::null_mut();
         // SAFETY: the handle is valid for the life of the process.
         unsafe {
             call!(cuCtxGetCurrent(&mut current))?;
-            if current == self.handle.0 { Ok(()) } else { call!(cuCtxSetCurrent(self.handle.0)) }
+            if current == context.0 {
+                return Ok(Self { displaced: ptr::null_mut() });
+            }
+            call!(cuCtxSetCurrent(context.0)).map(|()| Self { displaced: current })
+        }
+    }
+}
+
+impl Drop for Binding {
+    fn drop(&mut self) {
+        if !self.displaced.is_null() {
+            // SAFETY: it was this thread's context a moment ago.
+            unsafe { sys::cuCtxSetCurrent(self.displaced) };
         }
     }
 }
@@ -143,12 +170,12 @@ impl Backend for &'static Context {
     }
 
     fn free_memory(&self) -> Option<usize> {
-        self.bind().ok()?;
+        let _bound = self.bind().ok()?;
         self.memory.free_bytes()
     }
 
     fn resident_blocks(&self, work: &GpuWork) -> Result<usize> {
-        self.bind()?;
+        let _bound = self.bind()?;
         let (function, threads) = (self.modules.function(self, work)?, work.block[0] * work.block[1]);
         let mut blocks = 0;
         // SAFETY: the function belongs to this context, and the call only writes `blocks`.

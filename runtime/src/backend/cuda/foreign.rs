@@ -6,7 +6,7 @@ use super::{
     context::Context,
     driver::{Handle, call, is},
     modules::load_module,
-    queue::{CudaQueue, MAX_GRID, Target},
+    queue::{Bound, CudaQueue, MAX_GRID, Target},
     sys,
 };
 use crate::{Device, Error, Result, Stream};
@@ -22,8 +22,13 @@ pub fn raw_stream(stream: &Stream) -> Option<*mut c_void> {
     CudaQueue::of(stream.queue()).map(|queue| queue.target.stream.0.cast())
 }
 
+/// Makes a stream's context the thread's own while the result lives.
+pub(crate) fn enter(stream: &Stream) -> Result<impl Sized + use<>> {
+    CudaQueue::of(stream.queue()).map(CudaQueue::bound).transpose()
+}
+
 /// Where a stream queues its work, with the context bound.
-fn bound(stream: &Stream, what: &str) -> Result<Target> {
+fn bound(stream: &Stream, what: &str) -> Result<Bound> {
     let on_cpu = || Error::NoGpu(format!("{what} needs one, and the device is the CPU"));
     CudaQueue::of(stream.queue()).ok_or_else(on_cpu)?.bound()
 }
@@ -54,7 +59,8 @@ pub unsafe fn order_only(device: &Device, raw: *mut c_void) -> Result<Stream> {
 }
 
 unsafe fn checked(device: &Device, raw: *mut c_void) -> Result<(&'static Context, Handle<sys::CUstream>)> {
-    let (context, mut found) = (bound(&device.stream(), "a CUDA stream")?.context, ptr::null_mut());
+    let bound = bound(&device.stream(), "a CUDA stream")?;
+    let (context, mut found) = (bound.target.context, ptr::null_mut());
     if raw.addr() == sys::CU_STREAM_PER_THREAD as usize {
         return Err(Error::Invalid("the per-thread default stream cannot be shared; create a stream".into()));
     }
@@ -68,7 +74,7 @@ unsafe fn checked(device: &Device, raw: *mut c_void) -> Result<(&'static Context
 
 /// Checks that kernels on a GPU can use this address.
 pub fn expect_reachable(device: &Device, address: u64) -> Result<()> {
-    let (_, mut seen) = (bound(&device.stream(), "a CUDA buffer")?, 0_u64);
+    let (_bound, mut seen) = (bound(&device.stream(), "a CUDA buffer")?, 0_u64);
     // SAFETY: the attribute is an address, and any address may be asked about.
     let asked = unsafe {
         call!(cuPointerGetAttribute(
@@ -102,7 +108,7 @@ impl Module {
     ///
     /// `image` must be text, or a whole cubin or fat binary.
     pub unsafe fn load(device: &Device, image: &[u8]) -> Result<Self> {
-        bound(&device.stream(), "a CUDA module")?;
+        let _bound = bound(&device.stream(), "a CUDA module")?;
         // Text has to be terminated, and a binary to be aligned.
         let mut copy = vec![0_u64; image.len() / 8 + 1];
         // SAFETY: the copy is longer than the image, and the context is bound.
@@ -115,7 +121,7 @@ impl Module {
 
     pub fn function(&self, name: &str) -> Result<Function> {
         let missing = || Error::Invalid(format!("the module has no kernel {name:?}; is it `extern \"C\"`?"));
-        let context = bound(&self.device.stream(), "a CUDA module")?.context;
+        let bound = bound(&self.device.stream(), "a CUDA module")?;
         let (symbol, mut function, mut fixed) =
             (CString::new(name).map_err(|_| missing())?, ptr::null_mut(), 0);
         // SAFETY: the module stays loaded, and each call only writes its first argument.
@@ -123,7 +129,7 @@ impl Module {
             call!(cuModuleGetFunction(&mut function, self.handle.0, symbol.as_ptr()))
                 .map_err(|error| if is(&error, sys::CUDA_ERROR_NOT_FOUND) { missing() } else { error })?;
             call!(cuFuncGetAttribute(&mut fixed, sys::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function))?;
-            let most = context.max_shared_bytes as i32 - fixed;
+            let most = bound.target.context.max_shared_bytes as i32 - fixed;
             call!(cuFuncSetAttribute(function, sys::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, most))?;
         }
         Ok(Function { device: self.device.clone(), handle: Handle(function) })
@@ -141,7 +147,8 @@ impl Function {
         shared_bytes: usize,
         parameters: &mut [MaybeUninit<u8>],
     ) -> Result<()> {
-        let (Target { context, stream, .. }, mut bytes) = (bound(stream, "a CUDA kernel")?, parameters.len());
+        let bound = bound(stream, "a CUDA kernel")?;
+        let (Target { context, stream, .. }, mut bytes) = (bound.target, parameters.len());
         if grid.contains(&0) {
             return Ok(());
         }

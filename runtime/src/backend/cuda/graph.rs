@@ -3,7 +3,7 @@
 use super::{
     copy,
     driver::{Handle, call},
-    queue::Target,
+    queue::{CudaQueue, Target},
     sys,
 };
 use crate::{
@@ -50,8 +50,8 @@ impl Graph {
 }
 
 impl Replay for Graph {
-    unsafe fn run(&mut self, _: &dyn Queue) -> Result<()> {
-        self.target.context.bind()?;
+    unsafe fn run(&mut self, queue: &dyn Queue) -> Result<()> {
+        let _bound = CudaQueue::of(queue).map(CudaQueue::bound).transpose()?;
         // SAFETY: the caller vouches for the addresses, and holds the queue that the stream belongs to.
         unsafe { call!(cuGraphLaunch(self.executable.0, self.target.stream.0)) }
     }
@@ -60,7 +60,10 @@ impl Replay for Graph {
 impl Drop for Graph {
     fn drop(&mut self) {
         // SAFETY: the handle is not used again. The driver frees a running graph when it ends.
-        let _ =
-            self.target.context.bind().and_then(|()| unsafe { call!(cuGraphExecDestroy(self.executable.0)) });
+        let _ = self
+            .target
+            .context
+            .bind()
+            .and_then(|_bound| unsafe { call!(cuGraphExecDestroy(self.executable.0)) });
     }
 }

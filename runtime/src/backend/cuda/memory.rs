@@ -101,7 +101,7 @@ impl Memory {
     }
 
     pub fn allocate(&self, target: Target, origin: Origin, layout: Layout) -> Result<DevicePtr<u8>> {
-        if origin != Origin::StreamOrdered {
+        if origin != Origin::StreamOrdered || self.pool.is_none() {
             self.collect()?;
         }
         if origin == Origin::Heap {

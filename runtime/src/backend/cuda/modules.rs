@@ -29,8 +29,8 @@ impl Modules {
         let ptx = entry.code.map_err(|refusal| Error::NotCompiled(refusal.trim().into()))?;
         if entry.fingerprint.packed != work.fingerprint.packed {
             return Err(Error::NotCompiled(format!(
-                "the parameters of kernel `{name}` have other fields on the GPU than on the host; a record must \
-                 not depend on the target, nor on a feature that the kernel's crate does not itself ask for"
+                "kernel `{name}` has other fields, sizes or options on the GPU than on the host; they must not \
+                 depend on the target, nor on a feature that the kernel's crate does not itself ask for"
             )));
         } else if work.native && entry.fingerprint.native != work.fingerprint.native {
             return Err(Error::NotCompiled(format!(
@@ -49,9 +49,21 @@ impl Modules {
             return Ok(function.0);
         }
         // Compiling takes long, so it runs outside the lock. Two threads may both do it; one result is kept.
-        let function = load(ptx, &entry.symbol, limit)?;
+        let function = load(&fit_residents(ptx, work, context.room), &entry.symbol, limit)?;
         Ok(self.loaded.write().entry(key).or_insert(Handle(function)).0)
     }
+}
+
+/// A kernel may ask for more resident blocks than this card holds. It would give up registers for nothing.
+fn fit_residents(ptx: &str, work: &GpuWork, [threads, shared_bytes]: [usize; 2]) -> String {
+    const DIRECTIVE: &str = ".minnctapersm ";
+    let fitting =
+        (threads / (work.block[0] * work.block[1])).min(shared_bytes / work.shared_bytes.max(1)).max(1);
+    let lowered = ptx.split_once(DIRECTIVE).and_then(|(before, rest)| {
+        let (asked, after) = rest.split_once('\n')?;
+        Some(format!("{before}{DIRECTIVE}{}\n{after}", fitting.min(asked.parse().ok()?)))
+    });
+    lowered.unwrap_or_else(|| ptx.into())
 }
 
 fn load(ptx: &str, symbol: &str, shared_bytes: usize) -> Result<sys::CUfunction> {
@@ -106,5 +118,31 @@ fn reserve_stack(ptx: &str) -> Result<()> {
     unsafe {
         call!(cuCtxGetLimit(&mut current, sys::CU_LIMIT_STACK_SIZE))?;
         if needed > current { call!(cuCtxSetLimit(sys::CU_LIMIT_STACK_SIZE, needed)) } else { Ok(()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::image::{Fingerprint, Variant};
+
+    #[test]
+    fn a_smaller_card_is_asked_for_fewer_resident_blocks() {
+        let work = GpuWork {
+            image: &super::super::copy::IMAGE,
+            variant: Variant::General,
+            fingerprint: Fingerprint { packed: 0, native: 0 },
+            native: false,
+            grid: [1; 3],
+            block: [256, 1],
+            shared_bytes: 34_816,
+            cooperative: false,
+        };
+        for (room, blocks) in [([2048, 228 << 10], 6), ([1536, 100 << 10], 2), ([1024, 228 << 10], 4)] {
+            assert_eq!(
+                fit_residents("a\n.minnctapersm 6\n{", &work, room),
+                format!("a\n.minnctapersm {blocks}\n{{")
+            );
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! A CUDA stream.
 
 use super::{
-    context::Context,
+    context::{Binding, Context},
     copy,
     driver::{Handle, call, ready},
     graph::Graph,
@@ -46,7 +46,7 @@ pub(super) struct CudaQueue {
 
 impl CudaQueue {
     pub fn new(context: &'static Context) -> Result<Self> {
-        context.bind()?;
+        let _bound = context.bind()?;
         // SAFETY: idle streams are live.
         let drained = |line: &Line| ready(unsafe { call!(cuStreamQuery(line.stream.0)) }) == Ok(true);
         let idle = {
@@ -91,9 +91,24 @@ impl CudaQueue {
         (queue as &dyn Any).downcast_ref()
     }
 
-    pub fn bound(&self) -> Result<Target> {
-        self.target.context.bind().map(|()| self.target)
+    pub fn bound(&self) -> Result<Bound> {
+        let (binding, mut status) = (self.target.context.bind()?, sys::CU_STREAM_CAPTURE_STATUS_NONE);
+        if self.owner.is_some() || self.line.is_none() {
+            // SAFETY: the stream is live.
+            unsafe { call!(cuStreamIsCapturing(self.target.stream.0, &mut status))? };
+        }
+        if status != sys::CU_STREAM_CAPTURE_STATUS_NONE {
+            // Their graph would keep addresses that we go on to free.
+            return Err(Error::Invalid("another library is capturing the shared stream into a graph".into()));
+        }
+        Ok(Bound { target: self.target, _binding: binding })
     }
+}
+
+/// A target whose context is bound while this lives.
+pub(super) struct Bound {
+    pub target: Target,
+    _binding: Binding,
 }
 
 impl Target {
@@ -145,43 +160,43 @@ impl Target {
 
 impl Queue for CudaQueue {
     fn allocate(&self, origin: Origin, layout: Layout) -> Result<DevicePtr<u8>> {
-        self.target.context.memory.allocate(self.bound()?, origin, layout)
+        self.target.context.memory.allocate(self.bound()?.target, origin, layout)
     }
 
     unsafe fn deallocate(&self, origin: Origin, block: DevicePtr<u8>, layout: Layout) {
-        // SAFETY: the caller's promise. A failure means that the context is lost, and its memory with it.
-        let _ = self
-            .bound()
-            .and_then(|target| unsafe { target.context.memory.deallocate(target, origin, block, layout) });
+        // SAFETY: the caller's promise. A failure leaks the block, unless the context is lost and its memory too.
+        let _ = self.bound().and_then(|bound| unsafe {
+            self.target.context.memory.deallocate(bound.target, origin, block, layout)
+        });
     }
 
     fn release(&self) {
-        let _ = self.bound().and_then(|target| target.context.memory.release());
+        let _ = self.bound().and_then(|_bound| self.target.context.memory.release());
     }
 
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.bound()?.launch(&launch.gpu, &mut launch.words) }
+        unsafe { self.bound()?.target.launch(&launch.gpu, &mut launch.words) }
     }
 
     unsafe fn copy(&self, transfer: &Transfer) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { copy::run(self.bound()?, transfer) }
+        unsafe { copy::run(self.bound()?.target, transfer) }
     }
 
     unsafe fn upload(&self, transfer: &Transfer) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.target.context.staging.upload(self.bound()?, transfer) }
+        unsafe { self.target.context.staging.upload(self.bound()?.target, transfer) }
     }
 
     unsafe fn download(&self, transfer: &Transfer) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.target.context.staging.download(self.bound()?, transfer) }
+        unsafe { self.target.context.staging.download(self.bound()?.target, transfer) }
     }
 
     unsafe fn send(&self, source: *const u8, other: &dyn Queue, target: *mut u8, bytes: usize) -> Result<()> {
         let there = Self::of(other).expect("the caller's promise").target.context;
-        let Target { context: here, stream, .. } = self.bound()?;
+        let (_bound, Target { context: here, stream, .. }) = (self.bound()?, self.target);
         here.memory.open_to(&there.memory);
         there.memory.open_to(&here.memory);
         let (source, target) = (source.addr() as u64, target.addr() as u64);
@@ -190,32 +205,36 @@ impl Queue for CudaQueue {
     }
 
     fn prepare(&self, steps: Vec<Step>) -> Result<Box<dyn Replay>> {
-        Ok(Box::new(Graph::new(self.bound()?, steps)?))
+        Ok(Box::new(Graph::new(self.bound()?.target, steps)?))
     }
 
     fn mark(&self, timed: bool) -> Result<Arc<dyn Mark>> {
-        Ok(Arc::new(self.target.mark(timed)?))
+        Ok(Arc::new(self.bound()?.target.mark(timed)?))
     }
 
     fn wait_for(&self, mark: &dyn Mark) -> Result<()> {
         match same_kind::<CudaMark>(mark) {
             // SAFETY: both handles are live. The event may belong to another GPU.
-            Ok(mark) => unsafe { call!(cuStreamWaitEvent(self.bound()?.stream.0, mark.event.0, 0)) },
+            Ok(mark) => unsafe { call!(cuStreamWaitEvent(self.bound()?.target.stream.0, mark.event.0, 0)) },
             Err(_) => mark.wait(),
         }
     }
 
     fn wait(&self) -> Result<()> {
-        let target = self.bound()?;
+        let (_bound, target) = (self.bound()?, self.target);
         // SAFETY: the stream is live.
         unsafe { call!(cuStreamSynchronize(target.stream.0))? };
         target.context.memory.collect()
     }
 
+    fn can_panic(&self) -> bool {
+        self.line.is_some()
+    }
+
     fn take_panic(&self) -> Result<Option<KernelPanic>> {
         let _one_at_a_time = self.taking_panic.lock();
         let status = self.line.as_ref().map(|line| &line.status).filter(|status| status.has_panic());
-        status.map(|status| status.take(self.bound()?.stream)).transpose()
+        status.map(|status| status.take(self.bound()?.target.stream)).transpose()
     }
 }
 
@@ -223,11 +242,12 @@ impl Drop for CudaQueue {
     fn drop(&mut self) {
         let Some(line) = self.line.take() else { return };
         // A line counts as drained by its own stream, so that must follow the one whose kernels use the status.
-        let follow = |mark: CudaMark| {
-            // SAFETY: both handles are live, and the mark has bound the context.
+        let follow = |bound: Bound| {
+            let mark = bound.target.mark(false)?;
+            // SAFETY: both handles are live.
             unsafe { call!(cuStreamWaitEvent(line.stream.0, mark.event.0, 0)) }
         };
-        if self.owner.is_none() || self.target.mark(false).and_then(follow).is_ok() {
+        if self.owner.is_none() || self.bound().and_then(follow).is_ok() {
             self.target.context.idle_lines.lock().push(line);
         }
     }

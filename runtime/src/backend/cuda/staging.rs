@@ -71,7 +71,7 @@ impl Staging {
             let (fill, send) = part.through(chunk.block.as_raw());
             // SAFETY: the chunk is idle and holds the part; the caller vouches for both ends.
             unsafe {
-                on_host(target, &fill)?;
+                host::run(&fill);
                 copy::run(target, &send)?;
             }
             chunk.busy_until = Some(target.mark(false)?);
@@ -98,17 +98,10 @@ impl Staging {
             let Some((mut chunk, drain)) = in_flight.pop_front() else { return Ok(()) };
             chunk.wait()?;
             // SAFETY: the GPU has filled the chunk; the caller vouches for the target.
-            unsafe { on_host(target, &drain)? };
+            unsafe { host::run(&drain) };
             self.spare.lock().push(chunk);
         }
     }
-}
-
-/// While this thread waits for `rayon`'s others it may do unrelated work, and that may bind another GPU.
-unsafe fn on_host(target: Target, transfer: &Transfer) -> Result<()> {
-    // SAFETY: the caller's promise.
-    unsafe { host::run(transfer) };
-    target.context.bind()
 }
 
 /// The size of chunk to use, and the parts of the transfer, each of which fits one.

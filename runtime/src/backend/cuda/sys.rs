@@ -36,8 +36,10 @@ pub const CUDA_ERROR_NOT_FOUND: CUresult = 500;
 pub const CUDA_ERROR_NOT_READY: CUresult = 600;
 
 pub const CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: u32 = 16;
+pub const CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: u32 = 39;
 pub const CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: u32 = 75;
 pub const CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: u32 = 76;
+pub const CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR: u32 = 81;
 pub const CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS: u32 = 89;
 pub const CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: u32 = 97;
 pub const CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED: u32 = 115;
@@ -62,6 +64,7 @@ pub const CU_MEM_ATTACH_GLOBAL: u32 = 1;
 pub const CU_MEM_LOCATION_TYPE_DEVICE: u32 = 1;
 pub const CU_POINTER_ATTRIBUTE_DEVICE_POINTER: u32 = 3;
 pub const CU_STREAM_CAPTURE_MODE_RELAXED: u32 = 2;
+pub const CU_STREAM_CAPTURE_STATUS_NONE: u32 = 0;
 pub const CU_STREAM_NON_BLOCKING: u32 = 1;
 pub const CU_STREAM_PER_THREAD: u32 = 2;
 
@@ -182,6 +185,7 @@ functions! {
     cuStreamDestroy_v2(stream: CUstream);
     cuStreamEndCapture(stream: CUstream, graph: *mut CUgraph);
     cuStreamGetCtx(stream: CUstream, context: *mut CUcontext);
+    cuStreamIsCapturing(stream: CUstream, status: *mut u32);
     cuStreamQuery(stream: CUstream);
     cuStreamSynchronize(stream: CUstream);
     cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: u32);
