@@ -17,6 +17,8 @@ pub mod jacobi;
 pub mod layouts;
 #[path = "10_nbody/kernels.rs"]
 pub mod nbody;
+#[path = "14_plasma/kernels.rs"]
+pub mod plasma;
 #[path = "12_sorting/kernels.rs"]
 pub mod sorting;
 #[path = "03_sums/kernels.rs"]

@@ -74,7 +74,9 @@ fn fault_in(instruction: &str) -> Option<&'static str> {
     let operation =
         instruction.split_once(" = ").map_or(instruction, |(_, operation)| operation).trim_start();
     if operation.starts_with("frem ") {
-        Some("uses `%` on floats, which the GPU computes inexactly; write `math::fmod(a, b)`")
+        Some(
+            "uses `%` on floats, which the GPU computes inexactly; write `math::fmod(a, b)` or `a.rem_euclid(b)`",
+        )
     } else if ["atomicrmw ", "cmpxchg ", "load atomic ", "store atomic "]
         .iter()
         .any(|a| operation.starts_with(a))

@@ -8,6 +8,7 @@
 
 mod audit;
 mod bundle;
+mod explain;
 mod package;
 mod ptx;
 mod shim;
@@ -54,6 +55,7 @@ pub fn compile_kernels() {
             report("warning", bundle::distinct(kernels, |kernel| &kernel.warning));
             report(failure, bundle::distinct(kernels, |kernel| &kernel.refusal));
         }
+        Err(reason) if required => report(failure, [reason]),
         Err(reason) => report(failure, [format!("kernels will run on the CPU only: {reason}")]),
     }
     let directory = package.out.join("ptx");

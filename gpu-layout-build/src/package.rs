@@ -44,7 +44,7 @@ impl Package {
     /// directory, from where Cargo was started, or from the package itself.
     pub fn outer_workspace(&self) -> Option<PathBuf> {
         let entry = format!("name = \"{}\"", self.name);
-        let started_in = env::var_os("PWD").map(PathBuf::from).unwrap_or_default();
+        let started_in = started_in().unwrap_or_default();
         [&self.out, &started_in, &self.directory]
             .into_iter()
             .flat_map(|start| start.ancestors())
@@ -53,4 +53,12 @@ impl Package {
             })
             .map(Path::to_owned)
     }
+}
+
+/// Only a shell keeps `PWD` true, so Linux is asked for the folder of Cargo's process.
+fn started_in() -> Option<PathBuf> {
+    #[cfg(target_os = "linux")]
+    return fs::read_link(format!("/proc/{}/cwd", std::os::unix::process::parent_id())).ok();
+    #[cfg(not(target_os = "linux"))]
+    env::var_os("PWD").map(PathBuf::from)
 }

@@ -3,7 +3,9 @@
 //! Going through a package of our own leaves the user's lock file alone and skips their other workspace
 //! members and dev-dependencies.
 
-use crate::{ROOT_VARIABLE, Result, TARGET, digest, package::Package, sysroot::CODEGEN_FLAGS, watch};
+use crate::{
+    ROOT_VARIABLE, Result, TARGET, digest, explain::explain, package::Package, sysroot::CODEGEN_FLAGS, watch,
+};
 use std::{
     env, fs,
     path::{Path, PathBuf},
@@ -155,27 +157,6 @@ fn manifest(package: &Package, name: &str, workspace: Option<&Path>) -> Result<T
 fn sources(dep_info: &Path) -> Vec<PathBuf> {
     let rule = fs::read_to_string(dep_info).unwrap_or_default().replace("\\ ", "\0");
     rule.split_whitespace().skip(1).map(|path| path.replace('\0', " ").into()).collect()
-}
-
-/// Cuts a failed build's log down to its first error, and says what to do about the usual causes.
-fn explain(log: &str, package: &str) -> String {
-    let lines = log.lines().skip_while(|line| !line.starts_with("error"));
-    let first: Vec<_> = lines.take_while(|line| !line.is_empty()).take(12).collect();
-    let failed = log.split("could not compile `").nth(1).and_then(|rest| rest.split('`').next());
-    let advice = match failed {
-        Some(dependency) if dependency != package => format!(
-            "the dependency `{dependency}` does not build for the GPU, which has no `std`. If only the host \
-             needs it, list it, or the crate that brings it in, under \
-             [target.'cfg(not(target_os = \"cuda\"))'.dependencies]"
-        ),
-        _ => {
-            "the library does not build for the GPU. If it does for the host, it needs `std`, which the GPU \
-              lacks. In kernels use `core`; move host code to another crate or under \
-              #[cfg(not(target_os = \"cuda\"))]"
-                .to_owned()
-        }
-    };
-    format!("{advice}\n{}", first.join("\n"))
 }
 
 fn read_toml(path: &Path) -> Result<Table> {

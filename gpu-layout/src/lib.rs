@@ -21,6 +21,8 @@
 //! ```
 //!
 //! Start with [`GpuLayout`], [`kernel`] and [`GpuVec`]. Kernels that cooperate use [`team`].
+//!
+//! What this reference does not show is for the macros and for `gpu-layout-kernels`, and changes without notice.
 
 use gpu_layout_runtime::host_only;
 

@@ -26,6 +26,7 @@ pub struct Random {
 
 /// One block of Philox4x32-10.
 #[inline(always)]
+#[doc(hidden)]
 pub fn philox(mut counter: [u32; 4], mut key: [u32; 2]) -> [u32; 4] {
     for _ in 0..10 {
         let (first, second) = (u64::from(counter[0]) * 0xd251_1f53, u64::from(counter[2]) * 0xcd9e_8d57);

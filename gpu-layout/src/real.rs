@@ -37,6 +37,15 @@ macro_rules! real {
             /// Rounds towards zero, and saturates, as `as` does.
             fn to_i32(self) -> i32;
 
+            /// The remainder that is not negative, which wraps a coordinate into a period. For a tiny negative
+            /// number it rounds up to the period itself.
+            #[must_use]
+            #[inline]
+            fn rem_euclid(self, period: Self) -> Self {
+                let remainder = crate::math::fmod(self, period);
+                if remainder < Self::ZERO { remainder + period.abs() } else { remainder }
+            }
+
             $($(#[$exact_doc])* #[must_use] fn $exact(self $(, $exact_argument: Self)*) -> Self;)*
             $($(#[$core_doc])* #[must_use] fn $core(self $(, $core_argument: Self)*) -> $result;)*
         }

@@ -120,3 +120,20 @@ pub fn index_a_copy(p: &mut Particle, axis: usize) {
         z
     };
 }
+
+/// Smaller on the host, where the compiler reorders its fields.
+#[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
+#[cfg_attr(target_os = "cuda", repr(C))]
+pub struct OtherSize(pub u8, pub u64, pub u8);
+
+#[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
+pub struct OtherFields(#[cfg(target_os = "cuda")] pub u8, #[cfg(not(target_os = "cuda"))] pub bool);
+
+gpu_layout::instantiate!(assign<OtherSize>, assign<OtherFields>);
+
+#[kernel(block = OTHER_BLOCK)]
+pub fn other_block(out: &mut u8) {
+    *out = 1;
+}
+
+const OTHER_BLOCK: usize = if cfg!(target_os = "cuda") { 256 } else { 64 };

@@ -51,3 +51,8 @@ pub fn draw(out: &mut (f32, f64, f32, f64), #[index] i: usize, seed: u64) {
 pub fn invert<R: Real>(x: &mut R) {
     *x = math::recip_normal(*x);
 }
+
+#[kernel]
+pub fn wrap_and_raise(out: &mut [f64; 4], x: &f64) {
+    *out = [x.rem_euclid(2.5), math::powi(*x, 0), math::powi(*x, 5), math::powi(*x, -2)];
+}

@@ -68,9 +68,7 @@ fn a_borrowed_cust_buffer_is_ordered_on_the_shared_stream_at_any_alignment() -> 
     let (long, len) = (DeviceBuffer::<f32>::zeroed((1 << 21) + 2)?, 1 << 21);
     let (default, second) = (std::ptr::null_mut(), long.as_device_ptr().as_raw() + 4);
     // SAFETY: the range is inside the buffer, which is next used on the default stream.
-    unsafe {
-        cuda::borrow_raw::<f32, _>(&device, default, second, len, |values| slow_increment(values, 1))??
-    };
+    unsafe { cuda::borrow_raw::<f32, _>(&device, default, second, len, |values| slow_increment(values, 1))? };
     assert!(long.as_host_vec()? == [&[0.0][..], &vec![1.0; len], &[0.0]].concat());
     Ok(())
 }
@@ -127,7 +125,7 @@ fn what_cannot_be_shared_is_refused_with_the_cause() -> Result<()> {
     let (on_host, own) = ([0_u64; 4], cuda::raw_stream(&device.stream()).expect("it is a GPU"));
     // SAFETY: the stream is live, and nothing touches the records.
     assert_fails(
-        unsafe { cuda::borrow_raw::<u64, _>(&device, own, on_host.as_ptr() as u64, 4, |_| ()) },
+        unsafe { cuda::borrow_raw::<u64, _>(&device, own, on_host.as_ptr() as u64, 4, |_| Ok(())) },
         "can reach",
     );
 

@@ -53,7 +53,12 @@ impl<T: GpuLayout, I: Coordinates> GpuArray<T, I> {
         Self::build(device, extent, Arc::new(StreamOrdered), |mut all| all.upload(records))
     }
 
-    /// A copy, from the same allocator.
+    /// A copy on another device, from the default allocator.
+    pub fn to_device(&self, device: &Device) -> Result<Self> {
+        Self::build(device, self.extent(), Arc::new(StreamOrdered), |mut all| all.copy_from(self))
+    }
+
+    /// A copy, from the same allocator. [`Clone`] does the same, and panics on an error.
     pub fn try_clone(&self) -> Result<Self> {
         Self::build(self.device(), self.extent(), self.buffer.resource().clone(), |mut all| {
             all.copy_from(self)
@@ -93,14 +98,19 @@ impl<T: GpuLayout, I: Coordinates> GpuArray<T, I> {
         self.as_slice().extent()
     }
 
+    /// The number of records.
+    pub const fn len(&self) -> usize {
+        self.window.region.count()
+    }
+
+    /// Whether there are no records.
+    pub const fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     /// The distance between rows, in records.
     pub const fn pitch(&self) -> usize {
         self.window.region.pitch[0]
-    }
-
-    /// The device that holds the records.
-    pub fn device(&self) -> &Device {
-        self.buffer.device()
     }
 
     /// All the records, to read. Rows, columns, planes and rectangles are parts of this.
@@ -110,6 +120,12 @@ impl<T: GpuLayout, I: Coordinates> GpuArray<T, I> {
     }
 
     container_methods!(I);
+}
+
+impl<T: GpuLayout, I: Coordinates> Clone for GpuArray<T, I> {
+    fn clone(&self) -> Self {
+        self.try_clone().unwrap_or_else(|error| panic!("cannot clone a GpuArray: {error}"))
+    }
 }
 
 impl<T: GpuLayout, I: Coordinates> fmt::Debug for GpuArray<T, I> {

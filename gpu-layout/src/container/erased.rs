@@ -9,6 +9,7 @@ use crate::{Error, GpuLayout, Result, Scalar, accumulate::Number, record::shape:
 
 impl<'a, T: GpuLayout> GpuSlice<'a, T> {
     /// The same column as numbers of type `B`, if a record is one scalar of that size.
+    #[doc(hidden)]
     pub fn as_bits<B: Scalar + Number>(&self) -> Option<GpuSlice<'a, B>> {
         let fits = matches!(T::SHAPE.node, Node::Scalar(..)) && size_of::<T>() == size_of::<B>();
         // SAFETY: scalars of one size lie alike in every layout, and any bits are a number.
@@ -22,6 +23,7 @@ impl<T: GpuLayout> GpuSliceMut<'_, T> {
     /// # Safety
     ///
     /// Whatever is written must have the bits of a valid `T`.
+    #[doc(hidden)]
     pub unsafe fn as_bits_mut<B: Scalar + Number>(&mut self) -> Option<GpuSliceMut<'_, B>> {
         // SAFETY: the caller's promise, and `self` is unusable while the result lives.
         self.as_slice().as_bits::<B>().map(|bits| unsafe { GpuSliceMut::new(bits.span) })
@@ -32,6 +34,7 @@ impl<T: GpuLayout> GpuSliceMut<'_, T> {
     ///
     /// While the stream holds a panic, the indices are taken to be 0, 1, 2 and so on. So records are not lost
     /// for want of the kernel that was to write them.
+    #[doc(hidden)]
     pub fn gather_clamped(
         &mut self,
         source: impl Records<Item = T, Index = usize>,
@@ -51,6 +54,7 @@ impl<T: GpuLayout> GpuSliceMut<'_, T> {
     /// # Safety
     ///
     /// No index within range may be repeated.
+    #[doc(hidden)]
     pub unsafe fn scatter_unchecked(
         &mut self,
         source: impl Records<Item = T, Index = usize>,

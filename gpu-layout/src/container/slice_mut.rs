@@ -4,7 +4,7 @@ use super::{
     GpuSlice, Records,
     span::{Moved, Span},
 };
-use crate::{Coordinates, FieldList, GpuLayout, Result, Selection, Split, View, ViewMut};
+use crate::{Coordinates, Device, FieldList, GpuLayout, Result, Selection, Split, View, ViewMut};
 use gpu_layout_runtime::mapping::Offset;
 use std::{fmt, marker::PhantomData, ops::RangeBounds};
 
@@ -44,6 +44,16 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSliceMut<'a, T, I> {
     /// Whether there are no records.
     pub const fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    /// The number of records along each axis.
+    pub fn extent(&self) -> I {
+        self.as_slice().extent()
+    }
+
+    /// The device that holds the records.
+    pub fn device(&self) -> &'a Device {
+        self.span.buffer.device()
     }
 
     /// A slice of each field. They are disjoint, so a kernel may write one while it gathers from another.
@@ -145,6 +155,7 @@ impl<T: GpuLayout> GpuSliceMut<'_, T> {
     /// # Safety
     ///
     /// No launch or copy may reach one record through both, unless it only reads it.
+    #[doc(hidden)]
     pub unsafe fn alias(&self) -> Self {
         // SAFETY: the caller's promise.
         unsafe { Self::new(self.span) }

@@ -8,7 +8,7 @@ use crate::{
     Description, Device, Error, GpuLayout, Layout, Result, Soa, View,
     accumulate::{Add, Number, Operator},
     layout::Placement,
-    memory::{MemoryResource, PolymorphicAllocator, StreamOrdered},
+    memory::{MemoryResource, StreamOrdered},
     view::Window,
 };
 use gpu_layout_runtime::{
@@ -133,16 +133,6 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
         self.capacity
     }
 
-    /// The device that holds the records.
-    pub fn device(&self) -> &Device {
-        self.buffer.device()
-    }
-
-    /// The resource that the vector allocates from.
-    pub fn allocator(&self) -> PolymorphicAllocator<T> {
-        self.as_slice().allocator()
-    }
-
     /// Each column's name, offset and width, and the bytes lost to padding.
     pub fn describe(&self) -> Description {
         Description::new::<T>(&self.mapping)
@@ -223,6 +213,7 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
     }
 
     /// Appends `source[indices[i]]` for each `i`, as [`GpuSliceMut::gather_clamped`] takes them.
+    #[doc(hidden)]
     pub fn extend_gathered(
         &mut self,
         source: impl Records<Item = T, Index = usize>,
@@ -289,6 +280,7 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
 
 impl<T: Number, L: Layout> GpuVec<T, L> {
     /// Truncates, or appends numbers of no particular value. On a GPU this writes nothing.
+    #[doc(hidden)]
     pub fn resize_for_overwrite(&mut self, len: usize) -> Result<()> {
         if !self.device().is_gpu() {
             return self.resize(len, Add::IDENTITY);
@@ -302,6 +294,16 @@ impl<T: Number, L: Layout> GpuVec<T, L> {
 /// The methods that vectors and arrays share, all by way of `as_slice`.
 macro_rules! container_methods {
     ($index:ty) => {
+        /// The device that holds the records.
+        pub fn device(&self) -> &Device {
+            self.buffer.device()
+        }
+
+        /// The resource that it allocates from.
+        pub fn allocator(&self) -> $crate::memory::PolymorphicAllocator<T> {
+            self.as_slice().allocator()
+        }
+
         /// All the records, to write.
         pub fn as_mut_slice(&mut self) -> GpuSliceMut<'_, T, $index> {
             // SAFETY: `self` is borrowed exclusively.

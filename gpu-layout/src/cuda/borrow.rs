@@ -22,8 +22,8 @@ pub(super) mod private {
 
     /// Each method passes `work` the records through [`borrow_raw`], and orders it as its library needs.
     pub trait Memory<T> {
-        fn read<R>(&self, device: &Device, work: impl FnOnce(GpuSlice<T>) -> R) -> Result<R>;
-        fn write<R>(&mut self, device: &Device, work: impl FnOnce(GpuSliceMut<T>) -> R) -> Result<R>;
+        fn read<R>(&self, device: &Device, work: impl FnOnce(GpuSlice<T>) -> Result<R>) -> Result<R>;
+        fn write<R>(&mut self, device: &Device, work: impl FnOnce(GpuSliceMut<T>) -> Result<R>) -> Result<R>;
     }
 }
 
@@ -34,7 +34,7 @@ pub fn borrow<T: GpuLayout, R>(
     buffer: &impl ForeignBuffer<T>,
     work: impl FnOnce(GpuSlice<T>) -> Result<R>,
 ) -> Result<R> {
-    buffer.read(device, work)?
+    buffer.read(device, work)
 }
 
 /// The same, to write.
@@ -43,7 +43,7 @@ pub fn borrow_mut<T: GpuLayout, R>(
     buffer: &mut impl ForeignBuffer<T>,
     work: impl FnOnce(GpuSliceMut<T>) -> Result<R>,
 ) -> Result<R> {
-    buffer.write(device, work)?
+    buffer.write(device, work)
 }
 
 /// The same for `len` records at a `CUdeviceptr`. What `work` queues comes after what is now in the `CUstream`
@@ -58,7 +58,7 @@ pub unsafe fn borrow_raw<T: GpuLayout, R>(
     stream: *mut c_void,
     address: u64,
     len: usize,
-    work: impl FnOnce(GpuSliceMut<T>) -> R,
+    work: impl FnOnce(GpuSliceMut<T>) -> Result<R>,
 ) -> Result<R> {
     let layout = Layout::array::<T>(len).map_err(|_| Error::too_many_bytes(len, size_of::<T>()))?;
     let mut start = DevicePtr::dangling(Layout::new::<(u128, T)>());
@@ -84,6 +84,6 @@ pub unsafe fn borrow_raw<T: GpuLayout, R>(
         let theirs = foreign::order_only(device, stream)?;
         Buffer::borrow(device, &theirs, (start, layout), |buffer| {
             work(GpuSliceMut::new(Span { buffer, window }))
-        })
+        })?
     }
 }

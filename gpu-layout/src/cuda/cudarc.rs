@@ -28,13 +28,13 @@ impl Handle for Arc<CudaStream> {
 impl<T: GpuLayout> ForeignBuffer<T> for CudaSlice<T> {}
 
 impl<T: GpuLayout> Memory<T> for CudaSlice<T> {
-    fn read<R>(&self, device: &Device, work: impl FnOnce(GpuSlice<T>) -> R) -> Result<R> {
+    fn read<R>(&self, device: &Device, work: impl FnOnce(GpuSlice<T>) -> Result<R>) -> Result<R> {
         let (raw, (address, _noted_on_drop)) = (self.stream().raw(device)?, self.device_ptr(self.stream()));
         // SAFETY: to `cudarc`, our work is a read on the buffer's own stream, which is also where it is freed.
         unsafe { borrow_raw(device, raw, address, self.len(), |records| work(records.as_slice())) }
     }
 
-    fn write<R>(&mut self, device: &Device, work: impl FnOnce(GpuSliceMut<T>) -> R) -> Result<R> {
+    fn write<R>(&mut self, device: &Device, work: impl FnOnce(GpuSliceMut<T>) -> Result<R>) -> Result<R> {
         let (stream, len) = (self.stream().clone(), self.len());
         let (raw, (address, _noted_on_drop)) = (stream.raw(device)?, self.device_ptr_mut(&stream));
         // SAFETY: as in `read`, for a write.

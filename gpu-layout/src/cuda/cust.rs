@@ -31,7 +31,7 @@ impl Handle for Arc<Stream> {
 unsafe fn visit<T: GpuLayout + DeviceCopy, R>(
     device: &Device,
     buffer: &DeviceBuffer<T>,
-    work: impl FnOnce(GpuSliceMut<T>) -> R,
+    work: impl FnOnce(GpuSliceMut<T>) -> Result<R>,
 ) -> Result<R> {
     let (default, address) = (ptr::null_mut(), buffer.as_device_ptr().as_raw());
     // SAFETY: the safe calls of `cust` use the default stream. They may also free the buffer on any other, so
@@ -49,12 +49,12 @@ unsafe fn visit<T: GpuLayout + DeviceCopy, R>(
 impl<T: GpuLayout + DeviceCopy> ForeignBuffer<T> for DeviceBuffer<T> {}
 
 impl<T: GpuLayout + DeviceCopy> Memory<T> for DeviceBuffer<T> {
-    fn read<R>(&self, device: &Device, work: impl FnOnce(GpuSlice<T>) -> R) -> Result<R> {
+    fn read<R>(&self, device: &Device, work: impl FnOnce(GpuSlice<T>) -> Result<R>) -> Result<R> {
         // SAFETY: `work` only reads.
         unsafe { visit(device, self, |records| work(records.as_slice())) }
     }
 
-    fn write<R>(&mut self, device: &Device, work: impl FnOnce(GpuSliceMut<T>) -> R) -> Result<R> {
+    fn write<R>(&mut self, device: &Device, work: impl FnOnce(GpuSliceMut<T>) -> Result<R>) -> Result<R> {
         // SAFETY: the buffer is borrowed exclusively.
         unsafe { visit(device, self, work) }
     }

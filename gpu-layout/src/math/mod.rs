@@ -25,6 +25,18 @@ pub fn rsqrt<R: Real>(x: R) -> R {
     x.sqrt().recip()
 }
 
+/// `x` to a whole power, by squaring, which a constant `n` reduces to its multiplications. Error: `|n|`, unless
+/// `x` to the power `|n|` overflows or is subnormal.
+#[inline(always)]
+pub fn powi<R: Real>(mut x: R, n: i32) -> R {
+    let (mut power, mut bits) = (R::ONE, n.unsigned_abs());
+    while bits != 0 {
+        power = if bits & 1 == 1 { power * x } else { power };
+        (x, bits) = (x * x, bits >> 1);
+    }
+    if n < 0 { power.recip() } else { power }
+}
+
 /// `1 / x`, correctly rounded, for a magnitude from 1e-37 to 1e37 in `f32`, or 1e-290 to 1e290 in `f64`. Beyond
 /// that the result is unspecified. Unlike `x.recip()` it has no branch on a GPU, so several of them overlap.
 #[inline(always)]
@@ -76,6 +88,7 @@ from_libm! {
     /// The natural logarithm. Error: 1.
     ln(x) = logf, log;
     /// `x` to the power `y`. Error: 1.
+    #[doc(alias = "powf")]
     pow(x, y) = powf, pow;
     /// The arcsine. Error: 1.
     asin(x) = asinf, asin;
@@ -91,6 +104,7 @@ from_libm! {
     erf(x) = erff, erf;
     /// `1 - erf(x)`, without the cancellation. Error: 4.
     erfc(x) = erfcf, erfc;
-    /// The exact remainder of `x / y`, as `%` gives on the host. The GPU build refuses `%` on floats.
+    /// The exact remainder of `x / y`, with the sign of `x`, as `%` gives on the host. The GPU build refuses `%` on
+    /// floats. [`Real::rem_euclid`] is never negative.
     fmod(x, y) = fmodf, fmod;
 }

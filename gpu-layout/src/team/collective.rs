@@ -48,6 +48,7 @@ impl Team<'_> {
     /// Gives each lane a mask with one bit for each lane of its warp whose `key` has the same lowest byte.
     #[inline(always)]
     #[doc(alias("__match_any_sync", "MatchAny"))]
+    #[doc(hidden)]
     pub fn match_byte(&self, key: impl Fn(Lane) -> u32 + Sync) -> PerLane<u32> {
         let keys = self.map(key).0;
         #[cfg(target_os = "cuda")]

@@ -70,6 +70,7 @@ impl Team<'_> {
     /// Waits for the lanes of one's own warp, and then sees their writes. Only `unsafe` writes need it.
     #[inline(always)]
     #[doc(alias = "__syncwarp")]
+    #[doc(hidden)]
     pub fn warp_barrier(&self) {
         #[cfg(target_os = "cuda")]
         // SAFETY: as in `barrier`.

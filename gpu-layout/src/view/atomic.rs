@@ -20,7 +20,8 @@ impl<T: Atomic + Bitwise> AtomicInteger for T {}
 /// Operations are relaxed unless [`ordered`](Self::ordered) says otherwise, and their scope is the device.
 /// Those that change a number return the value before. All panic out of bounds. The order in which
 /// invocations arrive varies, so the last bits of a float total do too, and a GPU flushes subnormal `f32`
-/// terms to zero.
+/// terms to zero. For the same bits on every run, add integers: scale each term, round it, and divide afterwards.
+/// Unlike a [`Sum`](crate::Sum), the numbers keep what earlier launches added.
 ///
 /// ```
 /// use gpu_layout::prelude::*;

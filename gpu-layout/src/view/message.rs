@@ -12,6 +12,7 @@ const ARRIVED: u64 = 1 << 32;
 
 impl AtomicView<'_, u64> {
     /// The most words that [`post`](Self::post) takes for a `T`.
+    #[doc(hidden)]
     pub const fn words_to_post<T: GpuLayout>() -> usize {
         // A leaf takes a word for every 4 bytes or part of them, and the shape counts one for every 8.
         2 * T::SHAPE.words
@@ -20,6 +21,7 @@ impl AtomicView<'_, u64> {
     /// Stores a record in the words from `first` on, for other invocations to [`receive`](Self::receive).
     #[inline(always)]
     #[track_caller]
+    #[doc(hidden)]
     pub fn post<T: GpuLayout>(&self, first: usize, record: T) {
         let mut next = first;
         for_each_leaf(&record, |bits, bytes| {
@@ -37,6 +39,7 @@ impl AtomicView<'_, u64> {
     /// Its words must start the launch as zeros, and be written by one `post` of a `T` at most.
     #[inline(always)]
     #[track_caller]
+    #[doc(hidden)]
     pub unsafe fn receive<T: GpuLayout>(&self, first: usize) -> T {
         let mut turn = 0_u32;
         loop {

@@ -10,6 +10,8 @@ use gpu_layout_runtime::mapping::{Mapping, Region};
 /// As a kernel's parameter it is how an invocation gathers. Reading a record loads only the columns that are
 /// then used. It is `Copy`, and borrows its container, so it cannot outlive a resize.
 ///
+/// A record lies in several columns, so there is no `view[i]`: [`at`](Self::at) gives a copy.
+///
 /// ```
 /// use gpu_layout::prelude::*;
 ///

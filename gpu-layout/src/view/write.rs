@@ -59,6 +59,12 @@ impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
         unsafe { ViewMut::new(self.window) }
     }
 
+    /// A record, or `None` out of bounds.
+    #[inline(always)]
+    pub fn get(&self, index: I) -> Option<T> {
+        self.as_view().get(index)
+    }
+
     /// A record.
     ///
     /// # Panics

@@ -85,3 +85,14 @@ fn cpp_writes_every_field_in_every_layout() {
         layouts.into_iter().for_each(|check| drop(scope.spawn(move || check().unwrap())))
     });
 }
+
+#[test]
+#[ignore = "needs nvcc"]
+fn the_kernel_in_the_manual_compiles() {
+    let sample =
+        include_str!("../../../docs/interop.md").split("```").nth(1).unwrap().strip_prefix("cpp").unwrap();
+    let (folder, header) =
+        (tempfile::tempdir().unwrap(), cuda::header::<Particle, Soa>("Particles").unwrap());
+    fs::write(folder.path().join("kick.cu"), header + sample).unwrap();
+    assert!(Command::new("nvcc").current_dir(&folder).args(["--ptx", "kick.cu"]).status().unwrap().success());
+}

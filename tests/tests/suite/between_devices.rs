@@ -21,6 +21,10 @@ fn records_cross_in_any_layout_and_in_part() {
         let source: GpuVec<Wide, Aosoa<32>> = GpuVec::from_slice(from, &records)?;
         assert_same_bits(&source.to_device(to)?.to_vec()?, &records);
 
+        let array = GpuArray2::from_slice(from, [25, 40], &records)?.clone().to_device(to)?;
+        assert_eq!((array.len(), array.device()), (1000, to));
+        assert_same_bits(&array.to_vec()?, &records);
+
         let mut target: GpuVec<Wide, Aos> = GpuVec::new(to);
         target.extend_from(&source)?;
         target.slice_mut(3..503)?.copy_fields_from(source.slice(500..)?, select!(Wide { id }))?;

@@ -200,3 +200,17 @@ fn a_launch_allocates_nothing() {
         Ok(())
     });
 }
+
+#[test]
+fn what_the_gpu_build_saw_differently_is_refused() {
+    fn copy<T: GpuLayout>(device: &Device, record: T) -> gpu_layout::Result<()> {
+        assign::<T>(&mut upload(device, [record]), &upload(device, [record]))
+    }
+    on_each_device(|device| {
+        let block = other_block(&mut upload(device, [0; 1000]));
+        for outcome in [copy(device, OtherSize(1, 2, 3)), copy(device, OtherFields(true)), block] {
+            if device.is_gpu() { assert_fails(outcome, "on the GPU than on the host") } else { outcome? }
+        }
+        Ok(())
+    });
+}

@@ -180,3 +180,19 @@ fn the_reciprocal_without_branches_is_correctly_rounded() {
         check(device, random_values(1 << 21, |random| (random.uniform::<f64>() - 0.5) * 50.0))
     });
 }
+
+#[test]
+fn a_euclidean_remainder_and_whole_powers_are_right() {
+    on_each_device(|device| {
+        let mut out = upload(device, [[0.0; 4]; 3]);
+        wrap_and_raise(&mut out, &upload(device, [-0.5, 8.0, -4.0]))?;
+        assert_eq!(
+            out.to_vec()?,
+            [[2.0, 1.0, -0.03125, 4.0], [0.5, 1.0, 32768.0, 0.015625], [1.0, 1.0, -1024.0, 0.0625]]
+        );
+        Ok(())
+    });
+    [-1e-20, -7.5, 0.3, -1e300]
+        .into_iter()
+        .for_each(|x| assert_eq!(Real::rem_euclid(x, -2.5), f64::rem_euclid(x, -2.5)));
+}

@@ -199,3 +199,13 @@ fn each_invocation_owns_a_column_of_an_array() {
         Ok(())
     });
 }
+
+#[test]
+fn views_and_containers_print_their_size_and_a_view_can_be_pointed_elsewhere() {
+    let (three, five) = ([1_u8; 3], [2; 5]);
+    let mut view = View::from(&three);
+    assert!(format!("{view:?}").contains('3'));
+    view = View::from(&five);
+    assert_eq!((view.len(), view.last()), (5, Some(2)));
+    assert!(format!("{:?}", upload(&Device::cpu(), five)).starts_with("GpuVec of 5 records of u8 on CPU"));
+}

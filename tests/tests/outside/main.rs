@@ -1,0 +1,120 @@
+//! Crates outside the repository, built in the ways that people build them.
+
+mod project;
+
+use project::*;
+use std::{fs, process::Command};
+
+#[test]
+fn the_sample_in_the_readme_is_the_one_that_is_built() {
+    let read = |path: &str| fs::read_to_string(root().join(path)).unwrap();
+    let built = ["build.rs", "src/lib.rs", "src/main.rs"]
+        .map(|file| read(&format!("tests/fixtures/sample/{file}")))
+        .concat();
+    for line in read("README.md").split("```rust").nth(1).unwrap().split("```").next().unwrap().lines() {
+        assert!(built.contains(line.split("//").next().unwrap().trim()), "{line}");
+    }
+}
+
+#[test]
+#[ignore = "needs rust-src, git and some minutes"]
+fn from_a_git_url() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = snapshot(folder.path());
+    let project = |fixture| Project::new(folder.path(), fixture, &source);
+    the_sample_runs_and_its_mistakes_are_explained(&project("sample"));
+    a_workspace_follows_its_features_and_its_edits(&project("workspace"));
+    the_traps_are_reported(&project("traps"));
+}
+
+fn the_sample_runs_and_its_mistakes_are_explained(sample: &Project) {
+    assert!(sample.cleanly("run").starts_with("[1.0, 1.0, 1.0] on "));
+    assert!(!sample.cargo("build").contains("Compiling"), "editing nothing rebuilds nothing");
+    sample.edit("src/lib.rs", "* dt;", "* std::hint::black_box(dt);");
+    let log = sample.cargo("build");
+    assert!(log.contains("In kernels use `core`") && log.lines().count() < 20, "{log}");
+    sample.edit("src/lib.rs", "* std::hint::black_box(dt);", "* -dt;");
+    assert!(sample.cleanly("run").starts_with("[-1.0, "));
+
+    // The build script is told of a compiler whose sysroot has no sources.
+    let compiler = sample.folder.join("rustc-without-sources");
+    fs::write(&compiler, "#!/bin/sh\n[ \"$*\" = --print=sysroot ] && exec pwd\nexec rustc \"$@\"\n").unwrap();
+    run(Command::new("chmod").arg("+x").arg(&compiler));
+    sample.edit("src/lib.rs", "-dt", "dt");
+    let log = run(sample.command("run").env("RUSTC", compiler).env("CUDA_VISIBLE_DEVICES", ""));
+    assert!(log.starts_with("[1.0, ") && log.contains("run `rustup component add rust-src`"), "{log}");
+}
+
+/// It has kernels in two crates, their record in a third, and a member that needs `std`.
+fn a_workspace_follows_its_features_and_its_edits(workspace: &Project) {
+    let expect = |features: &str, stiffness: &str| {
+        assert!(
+            workspace
+                .cleanly(&format!("run -p app --features={features}"))
+                .starts_with(&format!("x = {stiffness}\n"))
+        );
+        assert!(embedded_ptx(&workspace.target.join("debug/app"), "forces::kick").contains(stiffness));
+        assert!(embedded_ptx(&workspace.target.join("debug/app"), "moves::shift").contains(".entry"));
+    };
+    expect("", "330033");
+    expect("stiff", "770077");
+    workspace.edit("records/src/lib.rs", "330033", "550055");
+    expect("", "550055");
+    assert!(!workspace.cargo("build -p app").contains("Compiling"), "editing nothing rebuilds nothing");
+    ["check", "clippy", "doc --no-deps"].into_iter().for_each(|action| drop(workspace.cleanly(action)));
+
+    workspace.edit(
+        "moves/Cargo.toml",
+        "[dependencies]",
+        "[dependencies]\nhost-only = { path = \"../host-only\" }",
+    );
+    let log = workspace.cargo("check -p moves");
+    assert!(log.contains("the dependency `host-only` does not build for the GPU"), "{log}");
+}
+
+fn the_traps_are_reported(traps: &Project) {
+    let log = traps.cargo("check");
+    for expected in [
+        "`traps::indexed_at_run_time` keeps a value of",
+        "`traps::never_inlined` keeps a value of",
+        "`traps::remainder` uses `%` on floats",
+        "`traps::global_counter` uses `core::sync::atomic`",
+        "`traps::global_variable` uses a mutable static",
+        "`traps::smuggled_lane` uses `core::sync::atomic`",
+        "`traps::missing_function` calls `j0f`",
+    ] {
+        assert!(log.contains(expected), "{expected}: {log}");
+    }
+    assert!(!log.contains("harmless"), "{log}");
+}
+
+#[test]
+#[ignore = "needs rust-src, tar and some minutes"]
+fn from_packages_vendored_offline_through_cargo_install() {
+    let folder = tempfile::tempdir().unwrap();
+    let sample = Project::new(folder.path(), "sample", "\"0.1\"");
+    let names = ["gpu-layout", "gpu-layout-build", "gpu-layout-derive", "gpu-layout-runtime"];
+    let packages = format!("package --no-verify --allow-dirty --exclude-lockfile -p {}", names.join(" -p "));
+    run(sample.command(&packages).current_dir(root()));
+    let patches = names.map(|name| {
+        let package = sample.target.join(format!("package/{name}-0.1.0.crate"));
+        run(Command::new("tar").arg("-xf").arg(package).current_dir(&folder));
+        format!("{name} = {{ path = \"../{name}-0.1.0\" }}\n")
+    });
+    sample.edit(
+        "Cargo.toml",
+        "[dependencies]",
+        &format!("[patch.crates-io]\n{}[dependencies]", patches.concat()),
+    );
+
+    sample.cargo("vendor --respect-source-config");
+    fs::create_dir(sample.folder.join(".cargo")).unwrap();
+    let config =
+        "[source.crates-io]\nreplace-with = \"vendored\"\n[source.vendored]\ndirectory = \"vendor\"\n";
+    fs::write(sample.folder.join(".cargo/config.toml"), config).unwrap();
+    let (home, mut install) =
+        (folder.path().join("empty home"), sample.command("install --debug --locked --offline --path ."));
+    run(install.env("CARGO_HOME", &home).env("GPU_LAYOUT_REQUIRE_PTX", "1"));
+    assert!(run(&mut Command::new(home.join("bin/sample"))).starts_with("[1.0, 1.0, 1.0] on "));
+    assert!(embedded_ptx(&home.join("bin/sample"), "sample::drift").contains(".entry"));
+}
