@@ -20,9 +20,6 @@ use std::{env, fs};
 
 const TARGET: &str = "nvptx64-nvidia-cuda";
 
-/// Names, inside the nested build, the one package whose kernels are wanted.
-const ROOT_VARIABLE: &str = "GPU_LAYOUT_ROOT_PACKAGE";
-
 /// Every failure ends up as text in a warning, so text is all that an error needs to be.
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -39,10 +36,8 @@ pub fn compile_kernels() {
     let package = Package::from_environment();
     println!("cargo::rustc-check-cfg=cfg(gpu_layout_root)");
     if env::var("TARGET").is_ok_and(|target| target == TARGET) {
-        println!("cargo::rerun-if-env-changed={ROOT_VARIABLE}");
-        if env::var_os(ROOT_VARIABLE).is_some_and(|root| root == package.directory) {
-            println!("cargo::rustc-cfg=gpu_layout_root");
-        }
+        // Without a file to watch, Cargo would watch the whole package.
+        watch(package.directory.join("Cargo.toml"));
         return;
     }
 

@@ -9,6 +9,7 @@ use std::{
 
 pub(crate) struct Package {
     pub name: String,
+    pub version: String,
     pub directory: PathBuf,
     pub features: Vec<String>,
     pub out: PathBuf,
@@ -24,6 +25,7 @@ impl Package {
         let features = env::var("CARGO_CFG_FEATURE").unwrap_or_default();
         Self {
             name: variable("CARGO_PKG_NAME").to_string_lossy().into_owned(),
+            version: variable("CARGO_PKG_VERSION").to_string_lossy().into_owned(),
             directory: variable("CARGO_MANIFEST_DIR").into(),
             features: features.split_terminator(',').map(str::to_owned).collect(),
             out: variable("OUT_DIR").into(),
@@ -35,7 +37,9 @@ impl Package {
     /// A folder in the target directory that every package and profile shares, so that `core` and the
     /// macros are compiled for the GPU once.
     pub fn cache_directory(&self) -> PathBuf {
-        let target = self.out.ancestors().find(|folder| folder.join("CACHEDIR.TAG").exists());
+        // Cargo tags the directory only if it made it. It always keeps a lock in each profile's folder.
+        let holding = |file: &str| self.out.ancestors().find(|folder| folder.join(file).exists());
+        let target = holding(".cargo-lock").and_then(Path::parent).or_else(|| holding("CACHEDIR.TAG"));
         target.unwrap_or(&self.out).join("gpu-layout")
     }
 

@@ -3,9 +3,7 @@
 //! Going through a package of our own leaves the user's lock file alone and skips their other workspace
 //! members and dev-dependencies.
 
-use crate::{
-    ROOT_VARIABLE, Result, TARGET, digest, explain::explain, package::Package, sysroot::CODEGEN_FLAGS, watch,
-};
+use crate::{Result, TARGET, digest, explain::explain, package::Package, sysroot::CODEGEN_FLAGS, watch};
 use std::{
     env, fs,
     path::{Path, PathBuf},
@@ -79,7 +77,6 @@ pub(crate) fn build(package: &Package, sysroot: &Path, cache: &Path) -> Result<C
             .env("CARGO_ENCODED_RUSTFLAGS", format!("{flags}\x1f--sysroot={}", sysroot.display()))
             .env("CARGO_TARGET_DIR", &target)
             .env("CARGO_BUILD_BUILD_DIR", &target)
-            .env(ROOT_VARIABLE, &package.directory)
             .args(["rustc", "--quiet", "--color=never", "--profile=gpu", "--target", TARGET])
             .args(network)
             .arg("--manifest-path")
@@ -111,7 +108,13 @@ pub(crate) fn build(package: &Package, sysroot: &Path, cache: &Path) -> Result<C
 fn manifest(package: &Package, name: &str, workspace: Option<&Path>) -> Result<Table> {
     let (library, features) = (package.name.as_str(), package.features.clone());
     let path = package.directory.to_string_lossy().into_owned();
+    // Only this package gets entry points. As a profile's flag, that lets Cargo keep its build beside the one
+    // without them, which other packages' kernels depend on.
+    let flags = Value::from(toml! { rustflags = ["--cfg=gpu_layout_root"] });
+    let root = Table::from_iter([(format!("{library}@{}", package.version), flags)]);
     let mut manifest = toml! {
+        cargo-features = ["profile-rustflags"]
+
         [package]
         name = name
         edition = "2024"
@@ -136,6 +139,7 @@ fn manifest(package: &Package, name: &str, workspace: Option<&Path>) -> Result<T
         lto = "fat"
         codegen-units = 1
         panic = "abort"
+        package = root
 
         [workspace]
     };

@@ -28,7 +28,9 @@ fn from_a_git_url() {
 }
 
 fn the_sample_runs_and_its_mistakes_are_explained(sample: &Project) {
+    fs::create_dir(&sample.target).unwrap();
     assert!(sample.cleanly("run").starts_with("[1.0, 1.0, 1.0] on "));
+    assert!(sample.target.join("gpu-layout").exists(), "packages share a cache, whoever made the directory");
     assert!(!sample.cargo("build").contains("Compiling"), "editing nothing rebuilds nothing");
     sample.edit("src/lib.rs", "* dt;", "* std::hint::black_box(dt);");
     let log = sample.cargo("build");

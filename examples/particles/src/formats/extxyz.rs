@@ -123,16 +123,14 @@ fn frame<'a>((index, comment): (usize, &str), rows: impl Iterator<Item = Row<'a>
 /// The table may cover types that no atom has.
 fn read_pairs(table: &Row, system: &mut System) -> Result<()> {
     let kinds = (table.words.len() / 3).isqrt();
-    if 3 * kinds * kinds != table.words.len() || kinds < system.masses.len() {
+    if 3 * kinds * kinds != table.words.len() || !(system.masses.len()..=MAX_KINDS).contains(&kinds) {
         bail!(table.error("`lj_pairs` does not have three numbers for each ordered pair of types"));
     }
     system.masses.resize(kinds, 1.0);
     let pair = |n| {
-        table.vector(3 * n).map(|[epsilon, sigma, cutoff]| Coefficients {
-            epsilon,
-            sigma,
-            cutoff: (cutoff > 0.0).then_some(cutoff),
-        })
+        let values @ [epsilon, sigma, cutoff] = table.vector(3 * n)?;
+        table.require(values.iter().all(|&value| value >= 0.0), || "`lj_pairs` cannot be negative".into())?;
+        Ok(Coefficients { epsilon, sigma, cutoff: (cutoff > 0.0).then_some(cutoff) })
     };
     system.pairs = (0..kinds * kinds).map(pair).collect::<Result<_>>()?;
     Ok(())

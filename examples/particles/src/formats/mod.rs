@@ -27,7 +27,26 @@ pub fn read(path: &Path) -> Result<System> {
         let text = encoding_rs::UTF_8.decode(&fs::read(path)?).0.replace("\r\n", "\n").replace('\r', "\n");
         if is_xyz(path) { extxyz::read(&text) } else { lammps::read(&text) }
     };
-    parse().with_context(|| path.display().to_string())
+    parse().and_then(expect_finite).with_context(|| path.display().to_string())
+}
+
+/// Every number in the file is finite, and what follows from two of them may still not be.
+fn expect_finite(system: System) -> Result<System> {
+    let sides = system.sides();
+    ensure!(sides.iter().all(|side| side.is_normal()), "the sides of the box come to {sides:?}");
+    for pair in &system.pairs {
+        let values = [pair.epsilon, pair.sigma, pair.cutoff.unwrap_or(0.0)];
+        ensure!(values.iter().all(|value| value.is_finite()), "the pair coefficients are too large to mix");
+    }
+    for atom in &system.atoms {
+        ensure!(
+            atom.vel.iter().all(|v| v.is_finite()),
+            "the velocity of atom {} comes to {:?}",
+            atom.id,
+            atom.vel
+        );
+    }
+    Ok(system)
 }
 
 /// Checks that a name says which format to write.

@@ -111,7 +111,7 @@ impl Ranks {
 
     /// The ranks of a machine take its GPUs in turn, and share them if there are too few.
     pub fn gpu(&self) -> Result<Device> {
-        Device::gpu(self.0.machine[0] % Device::gpu_count()?.max(1))
+        gpu_in_turn(self.0.machine[0])
     }
 
     /// The CPU, with the threads that this process may use divided by the ranks on the machine.
@@ -157,6 +157,10 @@ impl Ranks {
         link.broadcast(rank, text);
         outcome.and(Err(Error::Rank { rank, message: String::from_utf8_lossy(text).into_owned() }.into()))
     }
+}
+
+fn gpu_in_turn(rank_on_machine: usize) -> Result<Device> {
+    Device::gpu(rank_on_machine % Device::gpu_count()?.max(1))
 }
 
 impl fmt::Debug for Ranks {

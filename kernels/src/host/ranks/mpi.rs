@@ -34,19 +34,32 @@ struct Mpi {
 
 impl Ranks {
     /// The ranks of a communicator, for a program that starts and ends MPI itself. Their messages stay apart from
-    /// its own. Needs the feature `mpi`, and is a call that all of them make.
+    /// its own. Needs the feature `mpi`, and is a call that all of them make. Open MPI is CUDA-aware only if the
+    /// GPU was opened before it started.
     pub fn from_communicator(communicator: &impl Communicator) -> Self {
         let (rank, node) = (communicator.rank(), communicator.split_shared(communicator.rank()));
         let [work, meeting] = [(); 2].map(|()| ManuallyDrop::new(communicator.duplicate()));
-        let is_cuda_aware = MPIX_Query_cuda_support() != 0 && env::var_os("GPU_LAYOUT_STAGE_MPI").is_none();
+        let is_cuda_aware = MPIX_Query_cuda_support() != 0 && may_be_direct();
         let places =
             [[rank, communicator.size()], [node.rank(), node.size()]].map(|place| place.map(|n| n as usize));
         Self::over(Some(Box::new(Mpi { work, meeting })), places, is_cuda_aware)
     }
 }
 
+fn may_be_direct() -> bool {
+    env::var_os("GPU_LAYOUT_STAGE_MPI").is_none()
+}
+
 /// Starts MPI, which ends when the second value is dropped.
 pub(super) fn start() -> Result<(Ranks, impl Sized)> {
+    // Open MPI leaves out its support for GPUs unless the thread has a context when it starts.
+    let on_machine = ["OMPI_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID"]
+        .into_iter()
+        .find_map(|name| env::var(name).ok()?.parse().ok());
+    if let Some(rank) = on_machine.filter(|_| may_be_direct()) {
+        // If there is no GPU to use, whoever asks for one hears of it.
+        let _ = super::gpu_in_turn(rank);
+    }
     let (universe, _) = mpi::initialize_with_threading(Threading::Funneled).ok_or_else(|| {
         Error::Invalid("MPI has been started before; use `Ranks::from_communicator`".into())
     })?;
