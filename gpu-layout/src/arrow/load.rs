@@ -1,18 +1,15 @@
 //! Reads a table, whose columns may be flat or nested.
 
-use super::{batch_len, failure, leaves::Leaf};
+use super::{
+    batch_len, failure,
+    leaves::Leaf,
+    open::{decode, open},
+};
 use crate::{Device, GpuLayout, GpuVec, Layout, Result};
 use arrow_array::{Array, ArrayRef, RecordBatch, cast::AsArray};
 use arrow_data::ArrayData;
-use arrow_ipc::reader::FileReader;
 use arrow_schema::{DataType, Fields};
-use std::{
-    fs::File,
-    mem::MaybeUninit,
-    ops::Range,
-    panic::{AssertUnwindSafe, catch_unwind},
-    path::Path,
-};
+use std::{mem::MaybeUninit, ops::Range, path::Path};
 
 /// Reads a file that [`save`](super::save()) or any other program wrote, plain or compressed, into any layout.
 ///
@@ -26,8 +23,7 @@ use std::{
 /// row of a null or of a value that the field cannot have. It also reports a file that is cut short.
 pub fn load<T: GpuLayout, L: Layout>(device: &Device, path: impl AsRef<Path>) -> Result<GpuVec<T, L>> {
     let (path, leaves) = (path.as_ref(), Leaf::all::<T>());
-    let file = File::open(path).map_err(|error| failure(path, error))?;
-    let mut reader = decode(path, || FileReader::try_new_buffered(file, None))?;
+    let mut reader = open(path)?;
     let schema = reader.schema();
     let routes = leaves.iter().map(|leaf| Route::find(leaf, &leaves, schema.fields()));
     let routes: Vec<_> = routes.collect::<Result<_, _>>().map_err(|cause| failure(path, cause))?;
@@ -48,13 +44,6 @@ pub fn load<T: GpuLayout, L: Layout>(device: &Device, path: impl AsRef<Path>) ->
         }
     }
     Ok(loaded)
-}
-
-/// The reader panics on some kinds of damage.
-fn decode<R>(path: &Path, step: impl FnOnce() -> Result<R, arrow_schema::ArrowError>) -> Result<R> {
-    const DAMAGED: &str = "it is cut short, damaged, or not an Arrow IPC file";
-    let outcome = catch_unwind(AssertUnwindSafe(step)).map_err(|_| failure(path, DAMAGED))?;
-    outcome.map_err(|error| failure(path, format_args!("{DAMAGED} ({error})")))
 }
 
 /// The way from a table to one scalar of each row.

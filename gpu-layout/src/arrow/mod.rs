@@ -27,6 +27,7 @@
 
 mod leaves;
 mod load;
+mod open;
 mod save;
 
 pub use load::load;

@@ -91,6 +91,10 @@ fn a_cut_file_is_an_error_and_a_damaged_one_is_no_crash() -> Result<()> {
         load::<Zoo, Soa>(&device, &file)
     };
     (0..whole.len()).step_by(7).for_each(|len| assert_fails(load(&whole[..len]), "cut short"));
+    // In the footer, this makes the body of the one batch 4 GiB longer.
+    let mut overlong = *whole;
+    overlong[6428] = 1;
+    assert_fails(load(&overlong), "a block ends after the file");
     for seed in 0..3000 {
         let (mut damaged, mut random) = (*whole, Random::new(seed, 0, 0));
         damaged[random.next_u32() as usize % whole.len()] = random.next_u32() as u8;
