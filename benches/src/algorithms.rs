@@ -4,7 +4,7 @@ use crate::harness::{Bench, report, samples};
 use anyhow::{Result, ensure};
 use benches::{Odd, Particle, key, keyed_particle};
 use gpu_layout::{
-    Error,
+    Error, Recording,
     accumulate::Add,
     memory::{Pool, StreamOrdered},
     prelude::*,
@@ -111,6 +111,13 @@ pub fn long(bench: &Bench) -> Result<()> {
     ensure!((count.get(0)?, bytes.get(LEN - 2)?.2) == (LEN as u64 - 1, 9), "the selection is wrong");
     let counts = kernels::histogram(bytes.fields().0, 7.0..10.0, 3)?.to_vec()?;
     ensure!(counts == [LEN as u64 - 1, 0, 1], "the histogram is wrong");
+    let mut replay = Recording::new(&bench.device, || {
+        let (mut source, _, mut target) = bytes.fields_mut();
+        target.copy_from(&source).and_then(|()| source.fill(3))
+    })?;
+    bytes.set(LEN - 1, (8, true, 0))?;
+    replay.replay(&mut bytes)?;
+    ensure!([bytes.get(0)?, bytes.get(LEN - 1)?] == [(3, true, 3), (3, true, 8)], "the replay is wrong");
     drop(bytes);
 
     // Places of more than 30 bits take a second word between the tiles of a sort.

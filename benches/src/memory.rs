@@ -53,16 +53,24 @@ pub fn pinned(bench: &Bench) -> Result<()> {
     let [up, down, read] = bench.twins("pinned")?;
     let mut host = pinned_values(&bench.device)?;
     let mut column: GpuVec<f32> = GpuVec::filled(&bench.device, host.len(), 0.0)?;
-    report("pinned upload, 1 GiB", bench.on_device(|| column.as_mut_slice().copy_from(host.device()?))?, up);
+    report(
+        "pinned upload, 1 GiB",
+        bench.on_device(|| column.as_mut_slice().copy_from(host.device_slice()?))?,
+        up,
+    );
     host.fill(0.0)?;
-    report("pinned download, 1 GiB", bench.on_device(|| host.device_mut()?.copy_from(&column))?, down);
+    report("pinned download, 1 GiB", bench.on_device(|| host.device_slice_mut()?.copy_from(&column))?, down);
     ensure!(
         host.host()?.par_iter().enumerate().all(|(i, &found)| found == value(i)),
         "the round trip changed the values"
     );
 
     let mut total = Total::new(&bench.device)?;
-    report("zero-copy read, 1 GiB", bench.on_device(|| benches::sum(host.device()?, &mut total))?, read);
+    report(
+        "zero-copy read, 1 GiB",
+        bench.on_device(|| benches::sum(host.device_slice()?, &mut total))?,
+        read,
+    );
     // These sums are exact in f64, so their order does not matter.
     ensure!(total.get()? == host.host()?.par_iter().map(|&x| f64::from(x)).sum::<f64>(), "the sum is wrong");
     Ok(())
@@ -81,9 +89,9 @@ pub fn pipeline(bench: &Bench) -> Result<()> {
             for start in (0..GIBIBYTE_OF_FLOATS).step_by(GIBIBYTE_OF_FLOATS / 32) {
                 let range = start..start + GIBIBYTE_OF_FLOATS / 32;
                 let mut chunk = column.slice_mut(range.clone())?;
-                up.run(|| chunk.copy_from(input.device()?.slice(range.clone())?))?;
+                up.run(|| chunk.copy_from(input.device_slice()?.slice(range.clone())?))?;
                 compute.run(|| benches::churn(&mut chunk, TURNS))?;
-                down.run(|| output.device_mut()?.slice(range)?.copy_from(&chunk))?;
+                down.run(|| output.device_slice_mut()?.slice(range)?.copy_from(&chunk))?;
             }
             down.synchronize()
         };

@@ -60,34 +60,35 @@ pub trait Number: GpuLayout + private::Arithmetic {}
 impl<T: GpuLayout + private::Arithmetic> Number for T {}
 
 mod private {
+    /// A bound of `Number` brings these names into scope, so they are ones that no user's trait will have.
     pub trait Arithmetic: Copy {
-        const NOTHING: Self;
-        const LOWEST: Self;
-        const HIGHEST: Self;
-        fn plus(a: Self, b: Self) -> Self;
-        fn least(a: Self, b: Self) -> Self;
-        fn greatest(a: Self, b: Self) -> Self;
+        const __NOTHING: Self;
+        const __LOWEST: Self;
+        const __HIGHEST: Self;
+        fn __plus(a: Self, b: Self) -> Self;
+        fn __least(a: Self, b: Self) -> Self;
+        fn __greatest(a: Self, b: Self) -> Self;
     }
 
     macro_rules! numbers {
         ($($($type:ident)*: $plus:expr, $lowest:ident, $highest:ident;)*) => {$($(
             impl Arithmetic for $type {
-                const NOTHING: Self = 0 as Self;
-                const LOWEST: Self = Self::$lowest;
-                const HIGHEST: Self = Self::$highest;
+                const __NOTHING: Self = 0 as Self;
+                const __LOWEST: Self = Self::$lowest;
+                const __HIGHEST: Self = Self::$highest;
 
                 #[inline(always)]
-                fn plus(a: Self, b: Self) -> Self {
+                fn __plus(a: Self, b: Self) -> Self {
                     $plus(a, b)
                 }
 
                 #[inline(always)]
-                fn least(a: Self, b: Self) -> Self {
+                fn __least(a: Self, b: Self) -> Self {
                     a.min(b)
                 }
 
                 #[inline(always)]
-                fn greatest(a: Self, b: Self) -> Self {
+                fn __greatest(a: Self, b: Self) -> Self {
                     a.max(b)
                 }
             }
@@ -112,10 +113,10 @@ mod private {
     }
 
     impl<T: Arithmetic, const N: usize> Arithmetic for [T; N] {
-        const NOTHING: Self = [T::NOTHING; N];
-        const LOWEST: Self = [T::LOWEST; N];
-        const HIGHEST: Self = [T::HIGHEST; N];
-        elementwise!(plus least greatest);
+        const __NOTHING: Self = [T::__NOTHING; N];
+        const __LOWEST: Self = [T::__LOWEST; N];
+        const __HIGHEST: Self = [T::__HIGHEST; N];
+        elementwise!(__plus __least __greatest);
     }
 }
 
@@ -133,9 +134,9 @@ macro_rules! operators {
 }
 
 operators! {
-    Add: NOTHING, plus;
-    Least: HIGHEST, least;
-    Greatest: LOWEST, greatest;
+    Add: __NOTHING, __plus;
+    Least: __HIGHEST, __least;
+    Greatest: __LOWEST, __greatest;
 }
 
 /// A kernel parameter that combines what all invocations give it. The caller passes `&mut` a

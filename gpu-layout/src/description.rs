@@ -15,30 +15,11 @@ fn walk(shape: &Shape, start: Offset, name: Name, each: &mut dyn FnMut(Name, &Sh
     match shape.node {
         _ if shape.packed == 0 => {}
         Node::Scalar(..) | Node::Whole(_) => {
-            each(
-                name,
-                shape,
-                Column {
-                    start,
-                    width: Offset { packed: shape.packed, native: shape.size },
-                    align: shape.align,
-                },
-            );
+            each(name, shape, Column { start, width: shape.width(), align: shape.align })
         }
-        Node::Array(element, len) => {
-            for index in 0..len {
-                let offset = Offset { packed: index * element.packed, native: index * element.size };
-                walk(element, start.plus(offset), &mut || format!("{}[{index}]", name()), each);
-            }
-        }
-        Node::Struct(members) => {
-            let mut packed = 0;
-            for member in members {
-                let mut name = || format!("{}.{}", name(), member.name.trim_start_matches("r#"));
-                walk(member.shape, start.plus(Offset { packed, native: member.offset }), &mut name, each);
-                packed += member.shape.packed;
-            }
-        }
+        _ => shape.for_each_part(|label, offset, part| {
+            walk(part, start.plus(offset), &mut || format!("{}{label}", name()), each);
+        }),
     }
 }
 
@@ -100,7 +81,7 @@ impl Description {
                 width: mapping.pick(column.width),
             });
         });
-        let record_bytes = mapping.pick(Offset { packed: T::SHAPE.packed, native: size_of::<T>() });
+        let record_bytes = mapping.pick(T::SHAPE.width());
         Self {
             columns,
             tile_len: mapping.lanes,

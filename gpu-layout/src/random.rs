@@ -77,9 +77,9 @@ impl Random {
     #[inline(always)]
     pub fn uniform<R: Real>(&mut self) -> R {
         if size_of::<R>() == 4 {
-            R::from_i32((self.next_u32() >> 8) as i32) * R::power_of_two(-24)
+            R::from_i32((self.next_u32() >> 8) as i32) * R::__power_of_two(-24)
         } else {
-            R::from_f64((self.next_u64() >> 11) as f64) * R::power_of_two(-53)
+            R::from_f64((self.next_u64() >> 11) as f64) * R::__power_of_two(-53)
         }
     }
 

@@ -25,6 +25,10 @@ fn assert_fails<T>(result: Result<T>, expected: &str) {
     assert!(message.contains(expected), "`{message}` should mention `{expected}`");
 }
 
+fn leave_a_panic(device: &Device) -> Result<()> {
+    gather(&mut upload(device, [0_u8]), &upload(device, [0]), &upload(device, [1]))
+}
+
 /// What a rank starts with, each with a rank to go to. Rank 1 has nothing, and nothing goes to rank 2.
 fn cargo(ranks: &Ranks, rank: usize) -> Vec<(Cargo, u32)> {
     let ids = (0..if rank == 1 { 0 } else { 700 + rank as u32 }).map(|n| 1000 * rank as u32 + n);
@@ -50,7 +54,7 @@ fn records_migrate_in_order_or_not_at_all(ranks: &Ranks, device: &Device) -> Res
     // A panic waits on the stream of the records, and not on that of the owners.
     let owners = upload(&Stream::new(device)?.device(), owners);
     if me == 0 {
-        gather(&mut upload(device, [0_u8]), &upload(device, [0]), &upload(device, [1]))?;
+        leave_a_panic(device)?;
     }
     assert_fails(ranks.migrate(&mut records, &owners), "out of range");
     assert_eq!(records.to_vec()?, before);
@@ -80,6 +84,9 @@ fn ghosts_get_the_chosen_fields_and_send_their_sums_back(ranks: &Ranks, device: 
     let leaving = own.iter().filter(|&&(_, to)| to as usize != ranks.rank()).count();
     assert_eq!(ranks.traffic().bytes - before.bytes, 2 * 8 * leaving as u64);
     halo.gather(&mut all)?;
+    // The first call sorts the ghosts by owner, and must not keep what skipped kernels have left.
+    leave_a_panic(device)?;
+    assert_fails(halo.send_back(all.fields_mut().force, Add), "out of range");
     halo.send_back(all.fields_mut().force, Add)?;
     let tripled = own.iter().map(|(record, _)| Cargo { force: record.force.map(|f| 3.0 * f), ..*record });
     assert_eq!(all.to_vec()?, Vec::from_iter(tripled.chain(ghosts)));
@@ -138,6 +145,7 @@ fn check(ranks: &Ranks, case: &str) -> Result<ExitCode> {
         "fail" if ranks.rank() == 1 => return Err(Error::Invalid("out of luck".into())),
         "quit" if ranks.rank() == 1 => return Ok(ExitCode::FAILURE),
         "panic" if ranks.rank() == 1 => panic!("out of luck"),
+        "late" => return Ok(ExitCode::SUCCESS),
         _ => {}
     }
     let needs_gpu = env::var("GPU_LAYOUT_REQUIRE_GPU").is_ok_and(|value| value == "1");
@@ -169,21 +177,25 @@ fn main() -> ExitCode {
         env::args().all(|argument| argument != "--ignored").then(|| println!("ranks: test"));
         return ExitCode::SUCCESS;
     } else if cfg!(not(feature = "mpi")) || env::var_os("OMPI_COMM_WORLD_SIZE").is_some() {
-        return Ranks::main(|ranks| check(ranks, &env::args().nth(1).unwrap_or_default()));
+        let (case, mut kept) = (env::args().nth(1).unwrap_or_default(), None);
+        let status = Ranks::main(|ranks| check(kept.insert(ranks.clone()), &case));
+        kept.filter(|ranks| case == "late" && ranks.rank() == 0).map(|ranks| ranks.all_gather(1));
+        return status;
     }
     for count in [1, 2, 3, 4, 8] {
         let output = mpirun(count, "pass");
         assert!(output.status.success(), "{count} ranks: {}", String::from_utf8_lossy(&output.stderr));
         print!("{}", String::from_utf8_lossy(&output.stdout));
     }
-    for (case, expected) in [
-        ("fail", "error: on rank 1: out of luck"),
-        ("quit", "ended with a failure"),
-        ("panic", "out of luck"),
+    for (case, code, expected) in [
+        ("fail", 1, "error: on rank 1: out of luck"),
+        ("quit", 1, "ended with a failure"),
+        ("panic", 1, "out of luck"),
+        ("late", 101, "MPI has ended"),
     ] {
         let Output { status, stderr, .. } = mpirun(3, case);
         let log = String::from_utf8_lossy(&stderr);
-        assert!(status.code() == Some(1) && log.matches(expected).count() == 1, "{status}: {log}");
+        assert!(status.code() == Some(code) && log.matches(expected).count() == 1, "{status}: {log}");
     }
     ExitCode::SUCCESS
 }

@@ -1,6 +1,9 @@
 //! The one error type of the whole library.
 
-use std::fmt;
+use std::{
+    fmt, io,
+    path::{Path, PathBuf},
+};
 
 /// The result of anything that involves a device.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -66,11 +69,14 @@ pub enum Error {
 
     /// A file could not be read or written, or does not hold the records asked for.
     #[error("{}: {cause}", path.display())]
+    #[non_exhaustive]
     File {
         /// The file.
-        path: std::path::PathBuf,
+        path: PathBuf,
         /// What is wrong.
         cause: String,
+        /// What the system said, if it refused to open or replace the file.
+        kind: Option<io::ErrorKind>,
     },
 
     /// A call that all ranks make together has failed on another of them.
@@ -84,6 +90,7 @@ pub enum Error {
 
     /// The CUDA driver refused a call.
     #[error("the CUDA driver failed with error {code}: {message}")]
+    #[non_exhaustive]
     Driver {
         /// The `CUresult`.
         code: u32,
@@ -93,6 +100,11 @@ pub enum Error {
 }
 
 impl Error {
+    #[doc(hidden)]
+    pub fn in_file(path: &Path, cause: impl fmt::Display, kind: Option<io::ErrorKind>) -> Self {
+        Self::File { path: path.into(), cause: cause.to_string(), kind }
+    }
+
     #[doc(hidden)]
     pub fn too_many_bytes(count: usize, width: usize) -> Self {
         Self::TooLarge {

@@ -12,7 +12,8 @@ macro_rules! pitched_pointer {
         ///
         /// It knows neither the width of a row nor its own column, so `+` and `-` move by elements and ignore
         /// the padding. Comparisons look at the address alone. Moving it is safe; only access is not.
-        #[doc(alias = "padded_ptr")]
+        #[doc(alias("padded_ptr", "operator++", "operator--", "operator+", "operator-", "operator+=", "operator-="))]
+        #[doc(alias("operator==", "operator!=", "operator<", "operator<=", "operator>", "operator>="))]
         pub struct $name<T> {
             pointer: $raw,
             pitch: usize,
@@ -42,6 +43,7 @@ macro_rules! pitched_pointer {
             }
 
             /// Whether the pointer is null, as the default one is.
+            #[doc(alias = "operator bool")]
             pub fn is_null(self) -> bool {
                 self.pointer.is_null()
             }
@@ -64,7 +66,7 @@ macro_rules! pitched_pointer {
             /// # Safety
             ///
             /// It must be initialised, reachable from the processor that runs this, and not being written.
-            #[doc(alias("operator*", "operator[]"))]
+            #[doc(alias("operator*", "operator->", "operator[]"))]
             pub const unsafe fn read(self) -> T
             where
                 T: Copy,
@@ -160,6 +162,7 @@ impl<T> PitchedPtrMut<T> {
     /// # Safety
     ///
     /// It must be reachable from the processor that runs this, and nothing else may be using it.
+    #[doc(alias("operator*", "operator[]"))]
     pub const unsafe fn write(self, value: T) {
         // SAFETY: the caller's promise.
         unsafe { self.pointer.write(value) }

@@ -32,3 +32,10 @@ pub fn slice_sums(out: &mut [u32; 4], cube: View3<u32>) {
         third_row,
     ];
 }
+
+#[kernel]
+pub fn copy_down(_once: &u8, cells: UnsafeView<u32, [usize; 2]>) {
+    let first = cells.as_pitched_ptr().unwrap();
+    // SAFETY: the test launches one invocation, on 3 x 2 cells.
+    unsafe { (first.row_offset(1) + 2).write((first + 1).read()) };
+}

@@ -96,3 +96,34 @@ pub fn powers(base: &u32, #[column] mut out: ViewMut<u32>) {
 pub fn column_sums(sum: &mut u32, #[column] column: View<u32>) {
     *sum = column.iter().fold(0, u32::wrapping_add);
 }
+
+/// Where the storage is, and what an empty view and one that is pointed elsewhere give.
+pub fn edges(records: View<Padded>, other: View<Padded>) -> [u64; 6] {
+    let (base, mut view) = (records.base_ptr(), records);
+    let nothing = view.slice(..0).last();
+    view = other;
+    [
+        base.addr() as u64,
+        (records.locate(base) == Some((0, 0))).into(),
+        records.locate(base.wrapping_sub(1)).is_none().into(),
+        nothing.is_none().into(),
+        view.len() as u64,
+        view.last().map_or(0, |last| last.c.into()),
+    ]
+}
+
+#[kernel]
+pub fn edges_in_kernel(out: &mut [u64; 6], records: View<Padded>, other: View<Padded>) {
+    *out = edges(records, other);
+}
+
+#[kernel]
+pub fn far_end(out: &mut [u64; 2], bytes: View<u8>) {
+    *out = [bytes.len() as u64, bytes.last().map_or(0, u64::from)];
+}
+
+#[kernel]
+pub fn clear_and_flip(mask: &u32, words: AtomicView<u32>) {
+    words.fetch_and(0, !mask);
+    words.fetch_xor(1, *mask);
+}

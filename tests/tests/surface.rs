@@ -1,6 +1,8 @@
 //! The public items of the libraries, against their record in `tests/surface.txt`. A line that goes or changes is a
 //! break. `SURFACE=overwrite` renews the record.
 
+use gpu_layout::{accumulate::Add, memory::*, prelude::*, team::*, *};
+use gpu_layout_kernels::{Bricks, CellList, Domain, Lattice, Population};
 use std::{collections::BTreeSet, env, fs, path::Path, process::Command};
 
 /// Whatever these say follows from the line that names the trait.
@@ -8,6 +10,70 @@ const IMPLIED: [&str; 7] = ["::fmt(", "::clone(", "::eq(", "::hash<", "::drop(",
 
 /// The auto traits that follow from the others.
 const UNRECORDED: [&str; 4] = ["Freeze", "UnsafeUnpin", "marker::Unpin", "StructuralPartialEq"];
+
+/// The record does not show the defaults of parameters, so these do.
+macro_rules! defaults {
+    ($($short:ty = $long:ty;)*) => { $(const _: for<'a> fn($short) -> $long = |same| same;)* };
+}
+
+defaults! {
+    (GpuVec<u8>, Mirrored<u8>, Population<u8>) = (GpuVec<u8, Soa>, Mirrored<u8, Soa>, Population<u8, Soa>);
+    (GpuSlice<'a, u8>, GpuSliceMut<'a, u8>) = (GpuSlice<'a, u8, usize>, GpuSliceMut<'a, u8, usize>);
+    (View<'a, u8>, ViewMut<'a, u8>, Iter<'a, u8>) = (View<'a, u8, usize>, ViewMut<'a, u8, usize>, Iter<'a, u8, usize>);
+    (AtomicView<'a, u8>, UnsafeView<'a, u8>) = (AtomicView<'a, u8, usize>, UnsafeView<'a, u8, usize>);
+    (Total<u8>, Tile<'a, u8>, Result<u8>) = (Total<u8, Add>, Tile<'a, u8, InShared>, Result<u8, Error>);
+    (Allocator<u8>, Pool, Arena) = (Allocator<u8, StreamOrdered>, Pool<DriverMemory>, Arena<StreamOrdered>);
+    (Limit, Statistics) = (Limit<StreamOrdered>, Statistics<StreamOrdered>);
+    (Domain<f32>, Lattice<f32>, CellList<f32>, Bricks<f32>) = (Domain<f32, 3>, Lattice<f32, 3>, CellList<f32, 3>, Bricks<f32, 3>);
+}
+
+/// Takes the private modules out of each path in a line, so that moving a file changes nothing.
+fn public_paths(line: &str, modules: &BTreeSet<&str>) -> String {
+    let shorten = |path: &str| {
+        let (Some((first, rest)), true) = (path.split_once("::"), path.starts_with("gpu_layout")) else {
+            return path.into();
+        };
+        let (mut kept, mut is_in_item) = (first.to_owned(), false);
+        for segment in rest.split_inclusive("::") {
+            let longer = format!("{kept}::{}", segment.trim_end_matches("::"));
+            is_in_item |= segment.starts_with(char::is_uppercase) || !segment.ends_with("::");
+            if is_in_item || modules.contains(&*longer) {
+                kept = longer;
+            }
+        }
+        kept
+    };
+    line.split_inclusive(|letter: char| !letter.is_alphanumeric() && !"_:".contains(letter))
+        .map(shorten)
+        .collect()
+}
+
+/// Each feature, with the version of the crate whose types it brings into the surface.
+fn features(root: &Path) -> Vec<String> {
+    let read = |path: &str| fs::read_to_string(root.join(path)).unwrap();
+    let (workspace, mut features) = (read("Cargo.toml"), Vec::new());
+    for (folder, manifest) in
+        ["gpu-layout", "kernels"].map(|folder| (folder, read(&format!("{folder}/Cargo.toml"))))
+    {
+        for line in manifest
+            .lines()
+            .skip_while(|&line| line != "[features]")
+            .skip(1)
+            .take_while(|line| !line.is_empty())
+        {
+            let name = line.split(' ').next().unwrap();
+            let mut entries = workspace.lines().chain(manifest.lines());
+            let entry =
+                entries.find(|line| line.starts_with(&format!("{name} = ")) && !line.contains("dep:"));
+            let version = entry.and_then(|entry| entry.split('"').nth(1)).unwrap_or("-");
+            features.push(format!(
+                "feature {folder}/{name} {}",
+                Vec::from_iter(version.split('.').take(2)).join(".")
+            ));
+        }
+    }
+    features
+}
 
 #[test]
 #[ignore = "needs Rust 1.95, whose JSON it reads, and what the features `cust` and `mpi` need"]
@@ -29,6 +95,13 @@ fn the_public_surface_is_as_recorded() {
         let is_news = |line: &String| !IMPLIED.iter().chain(&UNRECORDED).any(|part| line.contains(part));
         found.extend(lines.filter(is_news));
     }
+    // The prelude's macro `kernel` brings the private module of that name into the list.
+    found.retain(|line| {
+        !line.starts_with("pub mod gpu_layout::prelude::kernel") && !line.contains("prelude::kernel::")
+    });
+    let modules = found.iter().filter_map(|line| line.strip_prefix("pub mod ")).collect();
+    let found =
+        BTreeSet::from_iter(found.iter().map(|line| public_paths(line, &modules)).chain(features(root)));
     let path = root.join("tests/surface.txt");
     if env::var("SURFACE").is_ok_and(|value| value == "overwrite") {
         fs::write(&path, String::from_iter(found.iter().map(|line| format!("{line}\n")))).unwrap();

@@ -2,15 +2,22 @@
 
 mod support;
 
-use std::process::{Command, Output};
+use std::{
+    io::{BufRead, BufReader},
+    process::{Command, Output, Stdio},
+};
 use support::*;
 
 fn mpirun(folder: &Folder, ranks: usize, flags: &str) -> Output {
+    mpirun_through(&[], folder, ranks, flags).output().expect("mpirun should be installed")
+}
+
+fn mpirun_through(wrapper: &[&str], folder: &Folder, ranks: usize, flags: &str) -> Command {
     let alone = folder.command(flags);
     let mut command = Command::new("mpirun");
     command.args(["--allow-run-as-root", "--oversubscribe", "--timeout", "120", "-n", &ranks.to_string()]);
-    command.arg(alone.get_program()).args(alone.get_args()).current_dir(folder.path(""));
-    command.output().expect("mpirun should be installed")
+    command.args(wrapper).arg(alone.get_program()).args(alone.get_args()).current_dir(folder.path(""));
+    command
 }
 
 /// Each device, with the numbers of ranks to try on it.
@@ -140,4 +147,25 @@ fn an_error_ends_all_ranks_and_is_printed_once() {
         assert_refused(output, expected);
     }
     assert_eq!(folder.names(), ["in.data", "t.xyz"]);
+}
+
+#[test]
+fn a_signal_to_one_rank_saves_the_state_of_all() {
+    let folder = Folder::with("rank.sh", "echo $$ > pid-$OMPI_COMM_WORLD_RANK; exec \"$@\"");
+    let flags = "--cells 6 --steps 1000000000 --thermo 0 --device cpu --output saved.data";
+    let mut command = mpirun_through(&["sh", "rank.sh"], &folder, 2, flags);
+    let mut job = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut lines = BufReader::new(job.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let header = lines.next().unwrap();
+    assert!(
+        Command::new("sh")
+            .args(["-c", &format!("kill {}", folder.text("pid-1"))])
+            .status()
+            .unwrap()
+            .success()
+    );
+    let last = table(&format!("{header}\n{}", lines.take(2).last().unwrap())).remove(0);
+    assert!(!job.wait().unwrap().success());
+    let restarted = folder.rows("--input saved.data --steps 0 --device cpu");
+    assert_tables(&[restarted[0][1..].into()], &[last[1..].into()], "the saved state");
 }

@@ -142,3 +142,25 @@ fn a_picture_has_the_atoms_and_both_plots() {
         fs::remove_file(folder.path("p.svg")).unwrap();
     }
 }
+
+/// Scripts depend on these. Add to the list, and take nothing from it.
+#[test]
+fn each_released_flag_is_offered_with_its_default() {
+    const FLAGS: &str = "input cells=20 steps=100 dt=0.005 cutoff=2.5 shift skin=0.3 rebuild-every thermostat temperature \
+        damping=0.5 seed=87287 thermo=100 format=table msd output trajectory trajectory-every=100 rdf picture \
+        precision=f64 device=auto threads";
+    let help = String::from_utf8(command("-h").output().unwrap().stdout).unwrap();
+    for flag in FLAGS.split(' ') {
+        let (name, default) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
+        let mut entries = help.split("\n      --");
+        let entry = entries.find(|entry| entry.split_whitespace().next() == Some(name)).expect(name);
+        assert_eq!(
+            entry
+                .split("[default: ")
+                .nth(1)
+                .and_then(|rest| rest.split(']').next())
+                .filter(|_| name != "threads"),
+            default
+        );
+    }
+}

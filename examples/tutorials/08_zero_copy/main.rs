@@ -5,7 +5,7 @@ use tutorials::zero_copy::square;
 
 fn sum_of_squares(buffer: &mut impl HostDeviceBuffer<u64>) -> gpu_layout::Result<u64> {
     buffer.host_mut()?.iter_mut().zip(1..).for_each(|(slot, n)| *slot = n);
-    square(buffer.device_mut()?)?;
+    square(buffer.device_slice_mut()?)?;
     // This waits for the kernel. Only a mirrored buffer has anything to copy.
     Ok(buffer.host()?.iter().sum())
 }

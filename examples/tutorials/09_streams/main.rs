@@ -15,9 +15,9 @@ fn main() -> gpu_layout::Result<()> {
     for range in (0..8).map(|n| n * CHUNK..(n + 1) * CHUNK) {
         // There are no events here: the containers know which ranges each stream is using.
         let mut chunk = values.slice_mut(range.clone())?;
-        up.run(|| chunk.copy_from(host.device()?.slice(range.clone())?))?;
+        up.run(|| chunk.copy_from(host.device_slice()?.slice(range.clone())?))?;
         compute.run(|| square(&mut chunk))?;
-        down.run(|| host.device_mut()?.slice(range)?.copy_from(&chunk))?;
+        down.run(|| host.device_slice_mut()?.slice(range)?.copy_from(&chunk))?;
     }
     println!("the pipeline took {:?}", down.record()?.duration_since(&start)?);
     assert!(host.host()?.iter().all(|&value| value == 9));

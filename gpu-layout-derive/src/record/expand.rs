@@ -7,7 +7,7 @@ use quote::{ToTokens, format_ident, quote};
 use syn::{Data, DeriveInput, Fields};
 
 pub fn implementation(Record { input, library, fields }: &Record) -> TokenStream {
-    let DeriveInput { vis, ident, generics, data, .. } = input;
+    let DeriveInput { attrs, vis, ident, generics, data } = input;
     let style = match data {
         Data::Enum(data) => {
             let variants = data.variants.iter().map(|variant| &variant.ident);
@@ -28,10 +28,11 @@ pub fn implementation(Record { input, library, fields }: &Record) -> TokenStream
         let wrapped = field.wrapper.as_ref().map(|wrapper| quote!(wrapped #wrapper));
         quote!([#vis] #member: #ty => #stored, [#wrapped])
     });
+    let open_ended = attrs.iter().filter(|attribute| attribute.path().is_ident("non_exhaustive"));
     let views = format_ident!("{ident}Fields");
     quote! {
         #library::__struct_layout! {
-            #style [#vis] #views for #ident<#(#passed),*>, Self,
+            #style [#(#open_ended)*] [#vis] #views for #ident<#(#passed),*>, Self,
             [#(#declared,)*] [#(#passed,)*] [#(#predicates,)*] [#plain #(#generic: #library::GpuLayout,)*]
             #(#members)*
         }

@@ -24,23 +24,17 @@ impl Leaf {
     }
 
     fn descend(self, leaves: &mut Vec<Self>) {
-        let mut visit =
-            |name, offset, shape| Self { name, offset: self.offset + offset, shape }.descend(leaves);
-        let name = if self.name.is_empty() { "value" } else { &self.name };
         match self.shape.node {
             _ if self.shape.packed == 0 => {}
-            Node::Scalar(..) => leaves.push(Self { name: name.into(), ..self }),
-            Node::Whole(inner) => visit(self.name.clone(), 0, inner),
-            Node::Array(element, len) => {
-                (0..len).for_each(|k| visit(format!("{name}[{k}]"), k * element.size, element))
+            Node::Scalar(..) => {
+                let name =
+                    self.name.strip_prefix('.').map_or_else(|| format!("value{}", self.name), String::from);
+                leaves.push(Self { name, ..self });
             }
-            Node::Struct(members) => members.iter().for_each(|member| {
-                let dot = if self.name.is_empty() { "" } else { "." };
-                visit(
-                    format!("{}{dot}{}", self.name, member.name.trim_start_matches("r#")),
-                    member.offset,
-                    member.shape,
-                );
+            Node::Whole(shape) => Self { shape, ..self }.descend(leaves),
+            _ => self.shape.for_each_part(|label, offset, shape| {
+                Self { name: format!("{}{label}", self.name), offset: self.offset + offset.native, shape }
+                    .descend(leaves);
             }),
         }
     }

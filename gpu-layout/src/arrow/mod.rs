@@ -34,7 +34,7 @@ pub use load::load;
 pub use save::save;
 
 use crate::Error;
-use std::{fmt::Display, path::Path};
+use std::{fmt::Display, io, path::Path};
 
 /// The host holds records of about this many bytes at a time.
 const BATCH_BYTES: usize = 64 << 20;
@@ -44,5 +44,9 @@ fn batch_len<T>() -> usize {
 }
 
 fn failure(path: &Path, cause: impl Display) -> Error {
-    Error::File { path: path.into(), cause: cause.to_string() }
+    Error::in_file(path, cause, None)
+}
+
+fn refusal(path: &Path, error: io::Error) -> Error {
+    Error::in_file(path, &error, Some(error.kind()))
 }

@@ -1,6 +1,6 @@
 //! Guards the `arrow` crates' reader against damaged files.
 
-use super::failure;
+use super::{failure, refusal};
 use crate::Result;
 use arrow_ipc::reader::{FileReader, read_footer_length};
 use arrow_schema::ArrowError;
@@ -15,7 +15,7 @@ use std::{
 const TRAILER_BYTES: usize = 10;
 
 pub(super) fn open(path: &Path) -> Result<FileReader<BufReader<File>>> {
-    let mut file = File::open(path).map_err(|error| failure(path, error))?;
+    let mut file = File::open(path).map_err(|error| refusal(path, error))?;
     decode(path, || expect_blocks_inside(&mut file).and_then(|()| FileReader::try_new_buffered(file, None)))
 }
 

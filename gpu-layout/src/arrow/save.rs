@@ -1,6 +1,6 @@
 //! Writes a table.
 
-use super::{batch_len, failure, leaves::Leaf};
+use super::{batch_len, failure, leaves::Leaf, refusal};
 use crate::{GpuLayout, Records, Result};
 use arrow_array::{ArrayRef, BooleanArray, RecordBatch, RecordBatchOptions, make_array};
 use arrow_data::ArrayData;
@@ -17,17 +17,17 @@ pub fn save<T: GpuLayout>(
     let (path, records, leaves) = (path.as_ref(), records.into_slice(), Leaf::all::<T>());
     let fields = leaves.iter().map(|leaf| Field::new(&leaf.name, leaf.data_type(), false));
     let schema = Arc::new(Schema::new(Vec::from_iter(fields)));
-    let (failed, refused) = (|error| failure(path, error), |error| failure(path, error));
+    let (refused, failed) = (|error| refusal(path, error), |error| failure(path, error));
     // A link stays, and its target is replaced.
-    let mut file = AtomicWriteFile::open(path.canonicalize().unwrap_or(path.into())).map_err(failed)?;
-    let mut writer = FileWriter::try_new_buffered(&mut file, &schema).map_err(refused)?;
+    let mut file = AtomicWriteFile::open(path.canonicalize().unwrap_or(path.into())).map_err(refused)?;
+    let mut writer = FileWriter::try_new_buffered(&mut file, &schema).map_err(failed)?;
     for start in (0..records.len().max(1)).step_by(batch_len::<T>()) {
         let part = records.slice(start..records.len().min(start + batch_len::<T>()))?.to_vec()?;
-        batch(&schema, &leaves, &part).and_then(|batch| writer.write(&batch)).map_err(refused)?;
+        batch(&schema, &leaves, &part).and_then(|batch| writer.write(&batch)).map_err(failed)?;
     }
-    writer.finish().map_err(refused)?;
+    writer.finish().map_err(failed)?;
     drop(writer);
-    file.commit().map_err(failed)
+    file.commit().map_err(refused)
 }
 
 fn batch<T>(schema: &SchemaRef, leaves: &[Leaf], records: &[T]) -> Result<RecordBatch, ArrowError> {

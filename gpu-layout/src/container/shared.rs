@@ -16,7 +16,7 @@ use crate::{
 ///
 /// fn last_of_three(buffer: &mut impl HostDeviceBuffer<u32>) -> gpu_layout::Result<u32> {
 ///     buffer.resize(3, 0)?;
-///     buffer.device_mut()?.fill(7)?;
+///     buffer.device_slice_mut()?.fill(7)?;
 ///     Ok(buffer.host()?[2])
 /// }
 ///
@@ -26,7 +26,10 @@ use crate::{
 /// # Ok::<(), gpu_layout::Error>(())
 /// ```
 #[doc(alias = "host_device_buffer")]
-pub trait HostDeviceBuffer<T: GpuLayout>: crate::Sealed {
+pub trait HostDeviceBuffer<T: GpuLayout>: private::Sealed<T> {
+    /// The device whose kernels use it.
+    fn device(&self) -> &Device;
+
     /// The number of records.
     #[doc(alias = "size")]
     fn len(&self) -> usize;
@@ -47,14 +50,20 @@ pub trait HostDeviceBuffer<T: GpuLayout>: crate::Sealed {
     fn host(&mut self) -> Result<&[T]>;
 
     /// The same to write, after waiting for all that uses them.
+    #[doc(alias = "host_ptr")]
     fn host_mut(&mut self) -> Result<&mut [T]>;
 
     /// The records with all the host's writes, for kernels to read.
     #[doc(alias = "device_ptr")]
-    fn device(&mut self) -> Result<GpuSlice<'_, T>>;
+    fn device_slice(&mut self) -> Result<GpuSlice<'_, T>>;
 
     /// The same, for kernels to write.
-    fn device_mut(&mut self) -> Result<GpuSliceMut<'_, T>>;
+    #[doc(alias = "device_ptr")]
+    fn device_slice_mut(&mut self) -> Result<GpuSliceMut<'_, T>>;
+}
+
+mod private {
+    pub trait Sealed<T> {}
 }
 
 /// Page-locked host memory that kernels address directly, across the bus. It suits data that is used once.
@@ -88,9 +97,13 @@ fn structs<T>(window: Window) -> *mut [T] {
     std::ptr::slice_from_raw_parts_mut(window.mapping.base.cast(), window.region.count())
 }
 
-impl<T: GpuLayout> crate::Sealed for ZeroCopy<T> {}
+impl<T: GpuLayout> private::Sealed<T> for ZeroCopy<T> {}
 
 impl<T: GpuLayout> HostDeviceBuffer<T> for ZeroCopy<T> {
+    fn device(&self) -> &Device {
+        self.0.device()
+    }
+
     fn len(&self) -> usize {
         self.0.len()
     }
@@ -113,11 +126,11 @@ impl<T: GpuLayout> HostDeviceBuffer<T> for ZeroCopy<T> {
         Ok(unsafe { &mut *structs(self.0.as_mut_slice().host_view_mut()?.window) })
     }
 
-    fn device(&mut self) -> Result<GpuSlice<'_, T>> {
+    fn device_slice(&mut self) -> Result<GpuSlice<'_, T>> {
         Ok(self.0.as_slice())
     }
 
-    fn device_mut(&mut self) -> Result<GpuSliceMut<'_, T>> {
+    fn device_slice_mut(&mut self) -> Result<GpuSliceMut<'_, T>> {
         Ok(self.0.as_mut_slice())
     }
 }
@@ -181,9 +194,13 @@ impl<T: GpuLayout, L: Layout> Mirrored<T, L> {
     }
 }
 
-impl<T: GpuLayout, L: Layout> crate::Sealed for Mirrored<T, L> {}
+impl<T: GpuLayout, L: Layout> private::Sealed<T> for Mirrored<T, L> {}
 
 impl<T: GpuLayout, L: Layout> HostDeviceBuffer<T> for Mirrored<T, L> {
+    fn device(&self) -> &Device {
+        self.device.device()
+    }
+
     fn len(&self) -> usize {
         self.device.len()
     }
@@ -212,12 +229,12 @@ impl<T: GpuLayout, L: Layout> HostDeviceBuffer<T> for Mirrored<T, L> {
         Ok(records)
     }
 
-    fn device(&mut self) -> Result<GpuSlice<'_, T>> {
+    fn device_slice(&mut self) -> Result<GpuSlice<'_, T>> {
         self.refresh(Side::Device)?;
         Ok(self.device.as_slice())
     }
 
-    fn device_mut(&mut self) -> Result<GpuSliceMut<'_, T>> {
+    fn device_slice_mut(&mut self) -> Result<GpuSliceMut<'_, T>> {
         self.refresh(Side::Device)?;
         self.stale = Some(Side::Host);
         Ok(self.device.as_mut_slice())

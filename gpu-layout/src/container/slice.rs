@@ -119,6 +119,7 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSlice<'a, T, I> {
 
     /// The number of the column that holds the byte at `address`, and the record's index, as
     /// [`View::locate`] gives them.
+    #[doc(alias = "check_device_pointer")]
     pub fn locate(&self, address: DevicePtr<u8>) -> Option<(usize, I)> {
         self.span.window.locate::<T>(address.as_raw()).map(|(column, position)| (column, I::narrow(position)))
     }
@@ -174,10 +175,10 @@ impl<T: Scalar> GpuSlice<'_, T> {
 }
 
 impl<T: Scalar> GpuSlice<'_, T, [usize; 2]> {
-    /// The address of the first element on the device, with the pitch of the rows. Work that uses it is not
-    /// ordered for you.
-    pub fn as_pitched_ptr(&self) -> PitchedPtr<T> {
-        PitchedPtr::new(self.span.first_scalar(), self.span.window.region.pitch[0] * size_of::<T>())
+    /// The address of the first element on the device with the pitch of the rows, if the layout makes them plain
+    /// arrays. Work that uses it is not ordered for you.
+    pub fn as_pitched_ptr(&self) -> Option<PitchedPtr<T>> {
+        self.span.window.pitched().map(PitchedPtr::from)
     }
 }
 

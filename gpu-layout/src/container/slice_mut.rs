@@ -10,7 +10,7 @@ use std::{fmt, marker::PhantomData, ops::RangeBounds};
 
 /// Part of a container, borrowed exclusively. Kernels take it, or a `&mut` to it, wherever they write.
 ///
-/// Its copies are queued on the stream, and do not wait for the device.
+/// Its copies are queued on the stream. An upload waits for the device only behind four others that have not run yet.
 pub struct GpuSliceMut<'a, T, I = usize> {
     pub(crate) span: Span<'a>,
     records: PhantomData<fn(T) -> (T, I)>,

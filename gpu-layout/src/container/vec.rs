@@ -6,9 +6,8 @@ use super::{
 };
 use crate::{
     Description, Device, Error, GpuLayout, Layout, Result, Soa, View,
-    accumulate::{Add, Number, Operator},
     layout::Placement,
-    memory::{MemoryResource, StreamOrdered},
+    memory::{MemoryKind, MemoryResource, StreamOrdered},
     view::Window,
 };
 use gpu_layout_runtime::{
@@ -19,8 +18,9 @@ use std::{fmt, marker::PhantomData, ops::RangeBounds, sync::Arc};
 
 /// A vector of records on a device, in one allocation, laid out as `L` says.
 ///
-/// What may touch the device returns a `Result`, and on an error the vector is as it was. Only methods that
-/// bring records to the host wait. Dropping it frees in stream order, and does not wait either.
+/// What may touch the device returns a `Result`, and on an error the vector is as it was. Methods that bring
+/// records to the host wait, and so does an upload behind four others that have not run yet. Dropping it frees in
+/// stream order, and does not wait.
 ///
 /// ```
 /// use gpu_layout::prelude::*;
@@ -99,7 +99,7 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
 
     /// A copy in another layout, made on the device, from the same allocator.
     pub fn to_layout<M: Layout>(&self) -> Result<GpuVec<T, M>> {
-        self.copy_with_capacity(self.len)
+        self.as_slice().to_layout()
     }
 
     /// A copy on another device, from the default allocator.
@@ -111,11 +111,6 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
     /// A copy. [`Clone`] does the same, and panics on an error.
     pub fn try_clone(&self) -> Result<Self> {
         self.to_layout()
-    }
-
-    fn copy_with_capacity<M: Layout>(&self, capacity: usize) -> Result<GpuVec<T, M>> {
-        let mut copy = GpuVec::with_capacity_beside(self, capacity)?;
-        copy.extend_from(self).map(|()| copy)
     }
 
     /// The number of records.
@@ -146,9 +141,9 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
             .ok_or_else(|| Error::too_many_bytes(additional, size_of::<T>()))?;
         if needed > self.capacity {
             let generous = needed.max(2 * self.capacity);
-            *self = self.copy_with_capacity(generous).or_else(|error| match error {
+            *self = self.as_slice().copy_with_capacity(generous).or_else(|error| match error {
                 Error::OutOfMemory { .. } | Error::TooLarge { .. } if generous > needed => {
-                    self.copy_with_capacity(needed)
+                    self.as_slice().copy_with_capacity(needed)
                 }
                 other => Err(other),
             })?;
@@ -179,6 +174,18 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
         self.truncate(len);
         // SAFETY: `grow` gives room for records of this type, and all of it is filled.
         self.grow(len - self.len, |room| unsafe { room.fill(record) })
+    }
+
+    /// The same for records that a kernel is about to overwrite. On a GPU, new numbers are left as they come.
+    #[doc(hidden)]
+    pub fn resize_for_overwrite(&mut self, len: usize, record: T) -> Result<()> {
+        let is_on_gpu = self.device().is_gpu() && self.buffer.resource().kind() == MemoryKind::Device;
+        if !is_on_gpu || !T::SHAPE.takes_any_bits() {
+            return self.resize(len, record);
+        }
+        self.truncate(len);
+        // A GPU's memory always holds some bits.
+        self.grow(len - self.len, |_| Ok(()))
     }
 
     /// Appends one record. Each call is an upload, so prefer [`extend_from_slice`](Self::extend_from_slice).
@@ -278,16 +285,15 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
     container_methods!(usize);
 }
 
-impl<T: Number, L: Layout> GpuVec<T, L> {
-    /// Truncates, or appends numbers of no particular value. On a GPU this writes nothing.
-    #[doc(hidden)]
-    pub fn resize_for_overwrite(&mut self, len: usize) -> Result<()> {
-        if !self.device().is_gpu() {
-            return self.resize(len, Add::IDENTITY);
-        }
-        self.truncate(len);
-        // A GPU's memory always holds some bits, and any bits are a number.
-        self.grow(len - self.len, |_| Ok(()))
+impl<T: GpuLayout> GpuSlice<'_, T> {
+    /// A vector of these records in any layout, made on the device, from their allocator.
+    pub fn to_layout<L: Layout>(&self) -> Result<GpuVec<T, L>> {
+        self.copy_with_capacity(self.len())
+    }
+
+    fn copy_with_capacity<L: Layout>(&self, capacity: usize) -> Result<GpuVec<T, L>> {
+        let mut copy = GpuVec::with_capacity_beside(self, capacity)?;
+        copy.extend_from(self).map(|()| copy)
     }
 }
 

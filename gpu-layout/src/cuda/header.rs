@@ -6,6 +6,7 @@ use crate::{
     layout::Placement,
     record::{
         kind::Kind,
+        parts::Label,
         shape::{Node, Shape},
     },
 };
@@ -110,29 +111,26 @@ struct Place {
 
 impl Place {
     fn descend(mut self, shape: &'static Shape, mapping: &Mapping, leaves: &mut Vec<(Self, &'static Shape)>) {
-        let width = |shape: &Shape| Offset { packed: shape.packed, native: shape.size };
         match shape.node {
             _ if shape.packed == 0 => {}
             Node::Scalar(..) => leaves.push((self, shape)),
             Node::Whole(inner) => {
-                self.whole.get_or_insert(mapping.pick(width(shape)));
+                self.whole.get_or_insert(mapping.pick(shape.width()));
                 self.descend(inner, mapping, leaves);
             }
             Node::Array(element, _) => {
-                self.advance(width(element), &format!(" * k{}", self.indices), mapping);
+                self.advance(element.width(), &format!(" * k{}", self.indices), mapping);
                 self.indices += 1;
                 self.descend(element, mapping, leaves);
             }
-            Node::Struct(members) => {
-                let mut packed = 0;
-                for member in members {
-                    let mut place = self.clone();
-                    place.path.push(member.name.trim_start_matches("r#"));
-                    place.advance(Offset { packed, native: member.offset }, "", mapping);
-                    place.descend(member.shape, mapping, leaves);
-                    packed += member.shape.packed;
+            Node::Struct(_) => shape.for_each_part(|label, offset, member| {
+                let mut place = self.clone();
+                if let Label::Name(name) = label {
+                    place.path.push(name);
                 }
-            }
+                place.advance(offset, "", mapping);
+                place.descend(member, mapping, leaves);
+            }),
         }
     }
 

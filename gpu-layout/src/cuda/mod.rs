@@ -23,8 +23,7 @@
 //! - Their kernels run even while a panic of ours is waiting to be taken, and a
 //!   [`Recording`](crate::Recording) refuses them.
 //! - A shared stream that they are capturing into a graph refuses our work. As CUDA has it, waiting for the whole
-//!   device breaks a capture on another thread: we wait so when memory runs out or is released, and capture at the
-//!   end of `Recording::new`.
+//!   device breaks their capture on any stream. We wait so only when memory runs out or is released.
 
 mod borrow;
 #[cfg(feature = "cudarc")]

@@ -38,6 +38,7 @@ pub struct LaunchShape {
     pub threads: usize,
 }
 
+#[doc(hidden)]
 pub struct Call<'a> {
     pub(crate) kernel: &'static str,
     /// The parameter being bound.

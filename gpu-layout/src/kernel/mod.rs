@@ -14,7 +14,6 @@ pub mod gpu;
 
 crate::host_only! {
     pub(crate) mod argument;
-    #[doc(hidden)]
     pub(crate) mod call;
     mod cpu;
     #[doc(hidden)]

@@ -1,65 +1,66 @@
 //! What the series need to know about each precision.
 
+/// A bound of `Real` brings these names into scope, so they are ones that no user's trait will have.
 pub trait Float: Copy {
     /// π/2 and ln 2 as sums of terms, each the rounding error of those before.
-    const HALF_PI: [Self; 3];
-    const LN_2: [Self; 2];
-    /// Below this magnitude, the terms of `HALF_PI` reduce an angle accurately.
-    const SMALL_ANGLE: Self;
+    const __HALF_PI: [Self; 3];
+    const __LN_2: [Self; 2];
+    /// Below this magnitude, the terms of `__HALF_PI` reduce an angle accurately.
+    const __SMALL_ANGLE: Self;
     /// Beyond this magnitude, the exponential has overflowed or vanished.
-    const EXP_RANGE: Self;
+    const __EXP_RANGE: Self;
     /// The degree at which Taylor's series have converged: for `exp` up to ln(2)/2, for `sin` up to π/4.
-    const EXP_DEGREE: usize;
-    const SIN_DEGREE: usize;
+    const __EXP_DEGREE: usize;
+    const __SIN_DEGREE: usize;
     /// Adding this rounds a small number to an integer, and leaves that in the low bits.
-    const ROUNDER: Self;
+    const __ROUNDER: Self;
 
     /// The exponent must be that of a normal number.
-    fn power_of_two(exponent: i32) -> Self;
-    fn low_bits(x: Self) -> i32;
+    fn __power_of_two(exponent: i32) -> Self;
+    fn __low_bits(x: Self) -> i32;
 }
 
 impl Float for f32 {
-    const HALF_PI: [Self; 3] =
+    const __HALF_PI: [Self; 3] =
         [f32::from_bits(0x3fc90fdb), f32::from_bits(0xb33bbd2e), f32::from_bits(0xa6f72ced)];
-    const LN_2: [Self; 2] = [f32::from_bits(0x3f317218), f32::from_bits(0xb102e308)];
-    const SMALL_ANGLE: Self = 65_536.0;
-    const EXP_RANGE: Self = 110.0;
-    const EXP_DEGREE: usize = 7;
-    const SIN_DEGREE: usize = 9;
-    const ROUNDER: Self = (3 << 22) as Self;
+    const __LN_2: [Self; 2] = [f32::from_bits(0x3f317218), f32::from_bits(0xb102e308)];
+    const __SMALL_ANGLE: Self = 65_536.0;
+    const __EXP_RANGE: Self = 110.0;
+    const __EXP_DEGREE: usize = 7;
+    const __SIN_DEGREE: usize = 9;
+    const __ROUNDER: Self = (3 << 22) as Self;
 
     #[inline(always)]
-    fn power_of_two(exponent: i32) -> Self {
+    fn __power_of_two(exponent: i32) -> Self {
         Self::from_bits((exponent.wrapping_add(127) as u32) << 23)
     }
 
     #[inline(always)]
-    fn low_bits(x: Self) -> i32 {
-        x.to_bits().wrapping_sub(Self::ROUNDER.to_bits()) as i32
+    fn __low_bits(x: Self) -> i32 {
+        x.to_bits().wrapping_sub(Self::__ROUNDER.to_bits()) as i32
     }
 }
 
 impl Float for f64 {
-    const HALF_PI: [Self; 3] = [
+    const __HALF_PI: [Self; 3] = [
         f64::from_bits(0x3ff921fb54442d18),
         f64::from_bits(0x3c91a62633145c07),
         f64::from_bits(0xb91f1976b7ed8fbc),
     ];
-    const LN_2: [Self; 2] = [f64::from_bits(0x3fe62e42fefa39ef), f64::from_bits(0x3c7abc9e3b39803f)];
-    const SMALL_ANGLE: Self = 1e9;
-    const EXP_RANGE: Self = 750.0;
-    const EXP_DEGREE: usize = 13;
-    const SIN_DEGREE: usize = 17;
-    const ROUNDER: Self = (3_u64 << 51) as Self;
+    const __LN_2: [Self; 2] = [f64::from_bits(0x3fe62e42fefa39ef), f64::from_bits(0x3c7abc9e3b39803f)];
+    const __SMALL_ANGLE: Self = 1e9;
+    const __EXP_RANGE: Self = 750.0;
+    const __EXP_DEGREE: usize = 13;
+    const __SIN_DEGREE: usize = 17;
+    const __ROUNDER: Self = (3_u64 << 51) as Self;
 
     #[inline(always)]
-    fn power_of_two(exponent: i32) -> Self {
+    fn __power_of_two(exponent: i32) -> Self {
         Self::from_bits((exponent.wrapping_add(1023) as u64) << 52)
     }
 
     #[inline(always)]
-    fn low_bits(x: Self) -> i32 {
+    fn __low_bits(x: Self) -> i32 {
         x.to_bits() as i32
     }
 }

@@ -28,38 +28,38 @@ fn series<R: Real>(x: R, first: usize, step: usize, last: usize) -> R {
 /// The multiple of a unit that is nearest to `x`, and what is left. The unit is the sum of `terms`.
 #[inline(always)]
 fn reduce<R: Real, const N: usize>(x: R, inverse: f64, terms: [R; N]) -> (i32, R) {
-    let shifted = x.mul_add(R::from_f64(inverse), R::ROUNDER);
-    let (multiple, mut rest) = (shifted - R::ROUNDER, x);
+    let shifted = x.mul_add(R::from_f64(inverse), R::__ROUNDER);
+    let (multiple, mut rest) = (shifted - R::__ROUNDER, x);
     unrolled!(index in batch N => rest = multiple.mul_add(-terms[index % N], rest));
-    (R::low_bits(shifted), rest)
+    (R::__low_bits(shifted), rest)
 }
 
 /// e to the power `x`. Error: 1.
 #[inline(always)]
 pub fn exp<R: Real>(x: R) -> R {
     // Comparisons let a NaN through, which `min` and `max` would not.
-    let x = if x > R::EXP_RANGE { R::EXP_RANGE } else { x };
-    let x = if x < -R::EXP_RANGE { -R::EXP_RANGE } else { x };
-    let (exponent, rest) = reduce(x, LOG2_E, R::LN_2);
+    let x = if x > R::__EXP_RANGE { R::__EXP_RANGE } else { x };
+    let x = if x < -R::__EXP_RANGE { -R::__EXP_RANGE } else { x };
+    let (exponent, rest) = reduce(x, LOG2_E, R::__LN_2);
     // Two factors, so that a subnormal or infinite result needs no special case.
-    series(rest, 0, 1, R::EXP_DEGREE)
-        * R::power_of_two(exponent >> 1)
-        * R::power_of_two(exponent.wrapping_sub(exponent >> 1))
+    series(rest, 0, 1, R::__EXP_DEGREE)
+        * R::__power_of_two(exponent >> 1)
+        * R::__power_of_two(exponent.wrapping_sub(exponent >> 1))
 }
 
 /// The sine and the cosine, for any angle. Error: 2.
 #[inline(always)]
 pub fn sin_cos<R: Real>(x: R) -> (R, R) {
-    let (quadrant, rest) = if x.abs() < R::SMALL_ANGLE || !x.is_finite() {
-        reduce(x, FRAC_2_PI, R::HALF_PI)
+    let (quadrant, rest) = if x.abs() < R::__SMALL_ANGLE || !x.is_finite() {
+        reduce(x, FRAC_2_PI, R::__HALF_PI)
     } else {
         let (quadrant, rest) = reduce_large(x.to_f64());
         (quadrant, R::from_f64(rest))
     };
     let square = -rest * rest;
     let sine =
-        if x == R::ZERO { x } else { (series(square, 3, 2, R::SIN_DEGREE) * square).mul_add(rest, rest) };
-    let cosine = series(square, 0, 2, R::SIN_DEGREE + 1);
+        if x == R::ZERO { x } else { (series(square, 3, 2, R::__SIN_DEGREE) * square).mul_add(rest, rest) };
+    let cosine = series(square, 0, 2, R::__SIN_DEGREE + 1);
     let (sine, cosine) = if quadrant & 1 == 0 { (sine, cosine) } else { (cosine, -sine) };
     if quadrant & 2 == 0 { (sine, cosine) } else { (-sine, -cosine) }
 }
@@ -102,7 +102,7 @@ fn reduce_large(x: f64) -> (i32, f64) {
     let zeros = fraction.unsigned_abs().leading_zeros().min(127);
     let top = ((fraction.unsigned_abs() << zeros) >> 64) as u64;
     let (high, low) = ((top & !0x7ff) as f64, (top & 0x7ff) as f64);
-    let rest = high.mul_add(FRAC_PI_2, low.mul_add(FRAC_PI_2, high * <f64 as super::Float>::HALF_PI[1]));
-    let rest = rest * <f64 as super::Float>::power_of_two(-64 - zeros as i32);
+    let rest = high.mul_add(FRAC_PI_2, low.mul_add(FRAC_PI_2, high * <f64 as super::Float>::__HALF_PI[1]));
+    let rest = rest * <f64 as super::Float>::__power_of_two(-64 - zeros as i32);
     (if x < 0.0 { -quadrant } else { quadrant }, if (fraction < 0) != (x < 0.0) { -rest } else { rest })
 }

@@ -17,7 +17,7 @@
 macro_rules! impl_layout {
     ($vis:vis struct $type:ty as $views:ident { $($field_vis:vis $field:ident: $field_type:ty),+ $(,)? }) => {
         $crate::__struct_layout! {
-            named [$vis] $views for $type, Self, [] [] [] []
+            named [] [$vis] $views for $type, Self, [] [] [] []
             $([$field_vis] $field: $field_type => $field_type, [])+
         }
     };
@@ -58,7 +58,7 @@ macro_rules! foreign_layout {
         unsafe impl $crate::__private::Wraps<$type> for $wrapper {}
 
         $crate::__struct_layout! {
-            named [$vis] $views for $wrapper, $type, [] [] [] []
+            named [] [$vis] $views for $wrapper, $type, [] [] [] []
             $([pub] $field: $field_type => $field_type, [])+
         }
     };
@@ -69,12 +69,12 @@ macro_rules! foreign_layout {
 #[macro_export]
 macro_rules! __struct_layout {
     (
-        $style:ident [$($vis:tt)*] $views:ident for $type:ty, $source:path,
+        $style:ident [$($attributes:tt)*] [$($vis:tt)*] $views:ident for $type:ty, $source:path,
         [$($declared:tt)*] [$($passed:tt)*] [$($predicates:tt)*] [$($bounds:tt)*]
         $([$($field_vis:tt)*] $field:tt: $field_type:ty => $stored:ty, [$(wrapped $wrapper:ty)?])*
     ) => {
         $crate::__struct_layout! {
-            @declare $style [$($vis)*] $views $type, [$($declared)*] [$($predicates)*] $([$($field_vis)*] $field: $stored,)*
+            @declare $style [$($attributes)*] [$($vis)*] $views $type, [$($declared)*] [$($predicates)*] $([$($field_vis)*] $field: $stored,)*
         }
 
         // SAFETY: `SHAPE` proves that these are all the fields, with these types, of a struct. Each is walked
@@ -122,16 +122,18 @@ macro_rules! __struct_layout {
         }
     };
     (@declare empty $($rest:tt)*) => {};
-    (@declare named [$($vis:tt)*] $views:ident $type:ty, [$($declared:tt)*] [$($predicates:tt)*] $([$($field_vis:tt)*] $field:ident: $stored:ty,)*) => {
+    (@declare named [$($attributes:tt)*] [$($vis:tt)*] $views:ident $type:ty, [$($declared:tt)*] [$($predicates:tt)*] $([$($field_vis:tt)*] $field:ident: $stored:ty,)*) => {
         #[doc = ::core::concat!("A view of each field of `", ::core::stringify!($type), "`, split from the view `V`.")]
         #[allow(dead_code, missing_docs, non_snake_case, private_interfaces, clippy::all)]
+        $($attributes)*
         $($vis)* struct $views<__V: $crate::Split, $($declared)*> where $($predicates)* {
             $($($field_vis)* $field: __V::Of<$stored>,)*
         }
     };
-    (@declare numbered [$($vis:tt)*] $views:ident $type:ty, [$($declared:tt)*] [$($predicates:tt)*] $([$($field_vis:tt)*] $field:tt: $stored:ty,)*) => {
+    (@declare numbered [$($attributes:tt)*] [$($vis:tt)*] $views:ident $type:ty, [$($declared:tt)*] [$($predicates:tt)*] $([$($field_vis:tt)*] $field:tt: $stored:ty,)*) => {
         #[doc = ::core::concat!("A view of each field of `", ::core::stringify!($type), "`, split from the view `V`.")]
         #[allow(dead_code, missing_docs, non_snake_case, private_interfaces, clippy::all)]
+        $($attributes)*
         $($vis)* struct $views<__V: $crate::Split, $($declared)*>($($($field_vis)* __V::Of<$stored>,)*) where $($predicates)*;
     };
     (@type empty $($rest:tt)*) => { () };

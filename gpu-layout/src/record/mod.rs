@@ -9,6 +9,8 @@ pub(crate) mod kind;
 #[doc(hidden)]
 pub(crate) mod leaf;
 mod macros;
+#[cfg(not(target_os = "cuda"))]
+pub(crate) mod parts;
 pub(crate) mod select;
 #[doc(hidden)]
 pub(crate) mod shape;
@@ -37,7 +39,8 @@ use shape::Shape;
 /// }
 /// ```
 ///
-/// The derive also declares `AtomFields<V>`: a struct with a view of each field, as visible as the field.
+/// The derive also declares `AtomFields<V>`: a struct with a view of each field, as visible as the field. It is
+/// `#[non_exhaustive]` if the record is.
 ///
 /// | attribute | on | effect |
 /// |---|---|---|

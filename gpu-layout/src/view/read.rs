@@ -20,7 +20,7 @@ use gpu_layout_runtime::mapping::{Mapping, Region};
 ///     *out = table.at(*which as usize);
 /// }
 /// ```
-#[doc(alias("vector_gpu_ker", "vector_gpu_ker_ref", "print_size"))]
+#[doc(alias("vector_gpu_ker", "vector_gpu_ker_ref", "print_size", "operator="))]
 pub struct View<'a, T, I = usize> {
     pub(crate) window: Window,
     pub(super) records: crate::Borrowing<'a, (T, I)>,
@@ -255,8 +255,7 @@ impl<T: Scalar> View2<'_, T> {
     /// A pointer to the first element with the pitch of the rows, if the layout makes them plain arrays.
     #[inline(always)]
     pub fn as_pitched_ptr(&self) -> Option<PitchedPtr<T>> {
-        let pitch = self.window.region.pitch[0] * size_of::<T>();
-        self.window.scalars::<T>().map(|first| PitchedPtr::new(first, pitch))
+        self.window.pitched().map(PitchedPtr::from)
     }
 }
 

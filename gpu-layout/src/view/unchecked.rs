@@ -67,8 +67,6 @@ impl<T: Scalar> UnsafeView<'_, T, [usize; 2]> {
     /// A pointer to the first element with the pitch of the rows, if the layout makes them plain arrays.
     #[inline(always)]
     pub fn as_pitched_ptr(&self) -> Option<PitchedPtrMut<T>> {
-        self.window
-            .scalars()
-            .map(|first| PitchedPtrMut::new(first, self.window.region.pitch[0] * size_of::<T>()))
+        self.window.pitched()
     }
 }

@@ -1,7 +1,10 @@
 //! What every view is underneath: a box of records in a mapping, of no particular type.
 
 use core::ops::{Bound, RangeBounds};
-use gpu_layout_runtime::mapping::{Mapping, Offset, Region};
+use gpu_layout_runtime::{
+    PitchedPtrMut,
+    mapping::{Mapping, Offset, Region},
+};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Window {
@@ -97,5 +100,11 @@ impl Window {
         let Mapping { lanes, tile_bytes, flat, shift, .. } = self.mapping;
         let adjacent = flat || shift == Mapping::ONE_TILE || tile_bytes == lanes * size_of::<T>();
         (adjacent && self.step == 1).then(|| self.mapping.base.cast::<T>().wrapping_add(self.mapping.first))
+    }
+
+    /// The same with the pitch of the rows.
+    #[inline(always)]
+    pub(crate) fn pitched<T>(self) -> Option<PitchedPtrMut<T>> {
+        self.scalars().map(|first| PitchedPtrMut::new(first, self.region.pitch[0] * size_of::<T>()))
     }
 }

@@ -127,7 +127,7 @@ impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
     /// Out of bounds.
     #[inline(always)]
     #[track_caller]
-    #[doc(alias = "set_o")]
+    #[doc(alias("set_o", "set<prp...>"))]
     pub fn set_fields<S: FieldList<Record = T>>(
         &mut self,
         index: I,
@@ -139,6 +139,7 @@ impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
 
     /// A view of each field. They are disjoint, so all can be written at once.
     #[inline(always)]
+    #[doc(alias = "get<p>")]
     pub fn fields(self) -> T::Fields<Self> {
         // SAFETY: this view of `T` is consumed.
         unsafe { T::split(&self) }
@@ -196,6 +197,7 @@ impl<T: GpuLayout> ViewMut<'_, T> {
 impl<'a, T: Scalar> ViewMut<'a, T> {
     /// The column as a plain slice, if its layout makes it one.
     #[inline(always)]
+    #[doc(alias = "getPointer")]
     pub fn into_slice(self) -> Option<&'a mut [T]> {
         // SAFETY: the scalars are adjacent, aligned, and exclusively ours for `'a`.
         self.window.scalars().map(|first| unsafe { core::slice::from_raw_parts_mut(first, self.len()) })

@@ -83,7 +83,7 @@ impl NeighborList {
         if len > self.counts.capacity() {
             self.counts = GpuVec::with_capacity_beside(points, len)?;
         }
-        self.counts.resize_for_overwrite(len)?;
+        self.counts.resize_for_overwrite(len, 0)?;
 
         let (mut sorted, mut longest) = (unspecified::<[R; D]>(points, all + STRIDE)?, zeros(points, 1)?);
         let (lattice, order) = (cells.lattice(), cells.order());

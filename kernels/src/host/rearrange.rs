@@ -1,6 +1,6 @@
 //! Moves records by index.
 
-use super::scratch::{copy, expect_indexable, expect_len, filled, zeros};
+use super::scratch::{expect_indexable, expect_len, filled, zeros};
 use crate::device::rearrange::{NONE, check_range, check_unique};
 use gpu_layout::{Layout, Records, RecordsMut, Result, prelude::*};
 
@@ -16,7 +16,7 @@ pub fn gather<T: GpuLayout>(
     check_range(indices, source.len())?;
     match indices.as_device_ptr() {
         Some(_) => target.gather_clamped(source, indices),
-        None => target.gather_clamped(source, &copy::<_, Soa>(indices)?),
+        None => target.gather_clamped(source, &indices.to_layout::<Soa>()?),
     }
 }
 
@@ -54,7 +54,7 @@ fn unique(verb: &str, indices: GpuSlice<u32>, len: usize) -> Result<GpuVec<u32>>
 /// Gathers in place, for an order that jumps about. The copy that this needs is made as structs, so that each
 /// jump fetches one record and not a line of every column.
 pub(super) fn shuffle<T: GpuLayout>(mut records: GpuSliceMut<T>, order: &GpuVec<u32>) -> Result<()> {
-    let structs = copy::<T, Aos>(&records)?;
+    let structs = records.as_slice().to_layout::<Aos>()?;
     records.gather_clamped(&structs, order)
 }
 

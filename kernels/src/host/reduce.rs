@@ -1,7 +1,7 @@
 //! Many records to one.
 
 use super::{
-    scratch::expect_len,
+    scratch::{expect_len, room},
     sort::{Key, bits},
 };
 use crate::device::reduce::{self as kernels, NOWHERE, TILE};
@@ -11,7 +11,6 @@ use gpu_layout::{
     prelude::*,
     team::Teams,
 };
-use std::any::Any;
 
 /// Combines all the records with an operator, which should be associative and commutative. A record takes 256
 /// bytes at most. The [crate](crate#your-own-operators-and-predicates) says how to write an operator.
@@ -21,7 +20,7 @@ pub fn reduce<T: GpuLayout, Op: Operator<T>>(
     _: Op,
 ) -> Result<T> {
     let records = records.into_slice();
-    let mut total = room::<T, Op>(records, 1)?;
+    let mut total = room(records, 1, Op::IDENTITY)?;
     reduce_tiles::<T, Op>(total.as_mut_slice(), records)?;
     total.get(0)
 }
@@ -43,24 +42,9 @@ fn reduce_tiles<T: GpuLayout, Op: Operator<T>>(total: GpuSliceMut<T>, records: G
     if tiles <= 1 {
         return kernels::reduce::<T, Op>(Teams::new(1), records, total);
     }
-    let mut totals = room::<T, Op>(records, tiles)?;
+    let mut totals = room(records, tiles, Op::IDENTITY)?;
     kernels::reduce::<T, Op>(Teams::new(tiles), records, &mut totals)?;
     reduce_tiles::<T, Op>(total, totals.as_slice())
-}
-
-/// Valid records for a kernel to overwrite.
-fn room<T: GpuLayout, Op: Operator<T>>(beside: GpuSlice<T>, len: usize) -> Result<GpuVec<T>> {
-    let mut room = GpuVec::with_capacity_beside(beside, len)?;
-    // Numbers need no filling, which would take a few percent of even a long reduction.
-    macro_rules! if_number {
-        ($($type:ty)*) => {$(
-            if let Some(numbers) = (&mut room as &mut dyn Any).downcast_mut::<GpuVec<$type>>() {
-                numbers.resize_for_overwrite(len)?;
-            }
-        )*};
-    }
-    if_number!(u32 i32 u64 i64 f32 f64);
-    room.resize(len, Op::IDENTITY).map(|()| room)
 }
 
 /// The sum. Integers wrap.

@@ -2,7 +2,7 @@
 
 use crate::Domain;
 use gpu_layout::{
-    Error, GpuLayout, GpuVec, Layout, Real, Records, Result,
+    Error, GpuLayout, GpuVec, Real, Records, Result,
     accumulate::{Add, Number, Operator},
 };
 
@@ -37,8 +37,13 @@ pub fn expect_box<R: Real, const D: usize>(what: &str, domain: Domain<R, D>, rea
 
 /// Numbers that a kernel is about to overwrite.
 pub fn unspecified<T: Number>(beside: impl Records, len: usize) -> Result<GpuVec<T>> {
-    let mut numbers = GpuVec::with_capacity_beside(beside, len)?;
-    numbers.resize_for_overwrite(len).map(|()| numbers)
+    room(beside, len, Add::IDENTITY)
+}
+
+/// The same for any records, given a valid one.
+pub fn room<T: GpuLayout>(beside: impl Records, len: usize, record: T) -> Result<GpuVec<T>> {
+    let mut records = GpuVec::with_capacity_beside(beside, len)?;
+    records.resize_for_overwrite(len, record).map(|()| records)
 }
 
 pub fn zeros<T: Number>(beside: impl Records, len: usize) -> Result<GpuVec<T>> {
@@ -53,10 +58,4 @@ pub fn filled<T: GpuLayout>(beside: impl Records, len: usize, record: T) -> Resu
 /// Stands in for an argument that a kernel is not to use.
 pub fn none<T: GpuLayout>(beside: impl Records) -> GpuVec<T> {
     GpuVec::new(beside.into_slice().device())
-}
-
-pub fn copy<T: GpuLayout, L: Layout>(records: impl Records<Item = T>) -> Result<GpuVec<T, L>> {
-    let records = records.into_slice();
-    let mut copy = GpuVec::with_capacity_beside(records, records.len())?;
-    copy.extend_from(records).map(|()| copy)
 }

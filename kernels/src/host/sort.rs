@@ -2,7 +2,7 @@
 
 use super::{
     rearrange::shuffle,
-    scratch::{copy, expect_indexable, expect_len, none, unspecified, zeros},
+    scratch::{expect_indexable, expect_len, none, unspecified, zeros},
 };
 use crate::device::{
     rearrange::count_up,
@@ -78,7 +78,7 @@ pub fn sort_pairs<K: Key, T: GpuLayout>(
         None => {
             keys.device().expect_same(records.device(), format_args!("keys and records"))?;
             // All the memory is taken before the keys move, so that running out leaves them with their records.
-            let structs = copy::<T, Aos>(&records)?;
+            let structs = records.as_slice().to_layout::<Aos>()?;
             records.gather_clamped(&structs, &sort_with_indices(keys)?)
         }
     }
@@ -100,7 +100,7 @@ pub fn sort_by_field<T: GpuLayout, K: Key>(
 pub fn argsort<K: Key>(keys: impl Records<Item = K, Index = usize>) -> Result<GpuVec<u32>> {
     let keys = keys.into_slice();
     expect_indexable("sort", keys.len())?;
-    sort_with_indices(copy::<K, Soa>(keys)?.as_mut_slice())
+    sort_with_indices(keys.to_layout::<Soa>()?.as_mut_slice())
 }
 
 fn sort_with_indices<K: Key>(keys: GpuSliceMut<K>) -> Result<GpuVec<u32>> {

@@ -12,7 +12,7 @@ use std::{alloc::Layout, fmt, marker::PhantomData, sync::Arc};
 ///
 /// An allocator is itself a resource, so every container takes one. To share a resource that has state,
 /// give the allocator an `Arc` of it.
-#[doc(alias = "mr::allocator")]
+#[doc(alias("mr::allocator", "operator==", "operator!="))]
 pub struct Allocator<T, R = StreamOrdered> {
     resource: R,
     element: PhantomData<fn() -> T>,
@@ -27,11 +27,11 @@ pub type DeviceAllocator<T> = Allocator<T, StreamOrdered>;
 pub type MallocAllocator<T> = Allocator<T, DriverMemory>;
 
 /// Takes no space, and uses the one global instance of `R`.
-#[doc(alias = "stateless_resource_allocator")]
+#[doc(alias = "mr::stateless_resource_allocator")]
 pub type StatelessAllocator<T, R> = Allocator<T, Global<R>>;
 
 /// Uses a resource that is chosen at run time.
-#[doc(alias = "polymorphic_allocator")]
+#[doc(alias = "mr::polymorphic_allocator")]
 pub type PolymorphicAllocator<T> = Allocator<T, Arc<dyn MemoryResource>>;
 
 impl<T, R: MemoryResource> Allocator<T, R> {

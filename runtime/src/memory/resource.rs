@@ -30,7 +30,7 @@ pub struct ResourceId(TypeId, usize);
 /// and belong to the stream's device. It must be free of every other use from the stream's present end until
 /// it is deallocated or the resource is dropped; moving the resource must not affect it. The memory of a
 /// deallocated block must not be reused before the work then queued on that stream is done.
-#[doc(alias("memory_resource", "validator"))]
+#[doc(alias("mr::memory_resource", "mr::validator"))]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a memory resource",
     note = "pass one from `gpu_layout::memory`, an `Arc` of one, or an allocator"

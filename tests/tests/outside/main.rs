@@ -14,6 +14,10 @@ fn the_sample_in_the_readme_is_the_one_that_is_built() {
     for line in read("README.md").split("```rust").nth(1).unwrap().split("```").next().unwrap().lines() {
         assert!(built.contains(line.split("//").next().unwrap().trim()), "{line}");
     }
+    let manifest = read("tests/fixtures/sample/Cargo.toml.in");
+    for line in read("README.md").split("```toml").nth(1).unwrap().split("```").next().unwrap().lines() {
+        assert!(manifest.contains(line.split('{').next().unwrap()), "{line}");
+    }
 }
 
 #[test]

@@ -42,7 +42,7 @@ fn grows_or_stays(buffer: &mut impl HostDeviceBuffer<u32>) -> Result<()> {
     for len in [3, 1000] {
         let mut expected = buffer.host()?.to_vec();
         let outcome = buffer.resize(len, 5).map(|()| expected.resize(len, 5));
-        assert_eq!((buffer.host()?.to_vec(), buffer.device()?.to_vec()?), (expected.clone(), expected));
+        assert_eq!((buffer.host()?.to_vec(), buffer.device_slice()?.to_vec()?), (expected.clone(), expected));
         outcome?;
         buffer.host_mut()?[1] = 9;
     }

@@ -151,3 +151,25 @@ fn the_new_allocator_constructs_its_elements() {
         Ok(())
     });
 }
+
+#[test]
+fn a_rebound_allocator_takes_typed_arrays_from_its_resource_and_an_equal_one_frees_them() {
+    assert_eq!(MallocAllocator::<f32>::default(), DriverMemory);
+    on_each_device(|device| {
+        let (limit, stream) = (Arc::new(Limit::new(DriverMemory, 1000)), device.stream());
+        let wide = Allocator::<u8, _>::new(limit.clone()).rebind::<u128>();
+        let erased = PolymorphicAllocator::<u128>::new(limit.clone());
+        assert_eq!(wide, erased);
+        let (first, second) = (wide.allocate(5, &stream)?, erased.allocate(2, &stream)?);
+        assert_eq!(limit.remaining(), 1000 - 7 * 16);
+        // SAFETY: the allocators are equal, and the arrays have these lengths and are unused.
+        unsafe {
+            erased.deallocate(first, 5, &stream);
+            wide.deallocate(second, 2, &stream);
+        }
+        assert_eq!(limit.remaining(), 1000);
+        assert_fails(wide.allocate(wide.max_size(), &stream), "1000 are free");
+        assert_fails(wide.allocate(wide.max_size() + 1, &stream), "past the limit");
+        Ok(())
+    });
+}

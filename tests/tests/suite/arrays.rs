@@ -27,7 +27,7 @@ fn every_row_of_every_plane_starts_on_a_line() {
     on_each_device(|device| {
         let array = GpuArray2::filled(device, [130, 3], Padded::default())?;
         let PaddedFields { a, b, .. } = array.fields();
-        let (a, b) = (a.as_pitched_ptr(), b.as_pitched_ptr());
+        let (a, b) = (a.as_pitched_ptr().unwrap(), b.as_pitched_ptr().unwrap());
         assert_eq!(
             [array.pitch(), a.pitch(), b.pitch(), a.as_ptr().addr() % 128, b.as_ptr().addr() % 128],
             [256, 256, 2048, 0, 0]
@@ -175,6 +175,32 @@ fn ndarray_keeps_its_axes_and_may_have_any_strides() {
         let transposed = cube.index_axis(ndarray::Axis(0), 1).reversed_axes();
         assert_eq!(GpuArray2::from_ndarray(device, transposed)?.as_slice().to_ndarray()?, transposed);
         assert_eq!(uploaded.as_slice().plane(1)?.to_ndarray()?, transposed.t());
+        Ok(())
+    });
+}
+
+#[test]
+fn pitched_pointers_compare_by_address_and_move_either_way_by_64_bits() {
+    let mut cells = [0_u16; 8];
+    let low = PitchedPtrMut::new(cells.as_mut_ptr(), 8);
+    let (same, high, far) = (PitchedPtrMut::new(low.as_ptr(), 64), low + 5, low + (1 << 33));
+    let compare = |a: PitchedPtrMut<u16>, b| [a == b, a != b, a < b, a <= b, a > b, a >= b];
+    assert_eq!(compare(low, same), [true, false, false, true, false, true]);
+    assert_eq!(compare(low, high), [false, true, true, true, false, false]);
+    assert_eq!(compare(high, low), [false, true, false, false, true, true]);
+    assert_eq!((high.byte_offset(-10), high.row_offset(-1)), (low, low + 1));
+    assert_eq!((far.as_ptr().addr() - low.as_ptr().addr(), far - (1 << 33)), (1 << 34, low));
+    let constant = PitchedPtr::from(high);
+    assert_eq!((constant.as_ptr(), constant.pitch()), (cells.as_ptr().wrapping_add(5), 8));
+    assert!(PitchedPtrMut::<u8>::default().is_null());
+}
+
+#[test]
+fn a_kernel_writes_through_a_pitched_pointer() {
+    on_each_device(|device| {
+        let mut cells = GpuArray2::from_slice(device, [3, 2], &[1, 2, 3, 4, 5, 6])?;
+        copy_down(&upload(device, [0]), &mut cells)?;
+        assert_eq!(cells.to_vec()?, [1, 2, 3, 4, 5, 2]);
         Ok(())
     });
 }

@@ -124,3 +124,19 @@ fn a_failed_save_keeps_the_old_file_and_a_link_stays_a_link() {
         Ok(())
     });
 }
+
+#[test]
+fn a_missing_file_can_be_told_from_a_damaged_one() {
+    let (folder, records) = (tempfile::tempdir().unwrap(), upload(&Device::cpu(), [1_u8]));
+    let kind =
+        |error| if let gpu_layout::Error::File { kind, .. } = error { kind } else { panic!("{error}") };
+    let load = |name| {
+        kind(gpu_layout::arrow::load::<u8, Soa>(records.device(), folder.path().join(name)).unwrap_err())
+    };
+    std::fs::write(folder.path().join("damaged"), "x").unwrap();
+    let (saved, absent) = (
+        gpu_layout::arrow::save(folder.path().join("no/such"), &records),
+        Some(std::io::ErrorKind::NotFound),
+    );
+    assert_eq!([load("absent"), kind(saved.unwrap_err()), load("damaged")], [absent, absent, None]);
+}

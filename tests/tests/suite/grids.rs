@@ -68,6 +68,9 @@ fn a_barrier_is_set_up_lazily_and_freed_by_reset_and_by_drop() {
         let counted = Arc::new(Statistics::new(StreamOrdered));
         let (mut barrier, is_set_up) =
             (GridBarrier::new_in(device, counted.clone())?, || counted.usage().bytes > 0);
+        assert!(!is_set_up());
+        barrier.set_up()?;
+        assert!(is_set_up());
         for _ in 0..2 {
             barrier.reset()?;
             assert!(!is_set_up());
@@ -100,4 +103,13 @@ fn a_grids_reduction_does_not_depend_on_the_device_or_the_grid() {
         });
         assert!(len == 0 || (found.iter().map(|&x| f64::from(x)).sum::<f64>() - 1.0).abs() < 1e-5);
     }
+}
+
+#[test]
+fn a_barrier_first_used_by_one_team_serves_the_largest_grid() {
+    on_each_device(|device| {
+        let (largest, mut barrier) =
+            (largest_grid(device, &mut GridBarrier::new(device))?, GridBarrier::new(device));
+        [1, 2, largest].into_iter().try_for_each(|teams| run(device, &mut barrier, teams, 3, NO_VICTIM))
+    });
 }

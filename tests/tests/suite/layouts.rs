@@ -132,6 +132,9 @@ fn a_byte_field_past_four_gibibytes_is_the_right_one() {
         bytes.set(len - 1, (41,))?;
         increment(bytes.fields_mut().0)?;
         assert_eq!([bytes.get(76)?, bytes.get(len - 2)?, bytes.get(len - 1)?], [(4,), (4,), (42,)]);
+        let mut seen = upload(device, [[0; 2]]);
+        gpu_layout_tests::views::far_end(&mut seen, bytes.fields().0)?;
+        assert_eq!(seen.get(0)?, [len as u64, 42]);
         Ok(())
     });
 }

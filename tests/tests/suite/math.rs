@@ -141,6 +141,21 @@ fn philox_gives_its_published_answers() {
     assert_eq!(philox([u32::MAX; 4], [u32::MAX; 2]), [0x408f_276d, 0x41c8_3b0e, 0xa20b_c7c6, 0x6d54_51fd]);
 }
 
+/// Seeded runs must give the same numbers in every release.
+#[test]
+fn each_distribution_keeps_its_formula() {
+    let mut random = Random::new(2 << 32 | 1, 4 << 32 | 3, 6 << 32 | 5);
+    let blocks = [0, 1].map(|block| philox([block, 3, 5, 6 << 16 | 4], [1, 2]));
+    assert_eq!([(); 8].map(|()| random.next_u32()), *blocks.as_flattened());
+
+    let [first, second] =
+        [0xe169_c58d_6627_e8d5_u64, 0x9b00_dbd8_bc57_ac4c].map(|bits| (bits >> 11) as f64 / 2_f64.powi(53));
+    let (fresh, radius) = (|| Random::new(0, 0, 0), (-2.0 * (1.0 - first).ln()).sqrt());
+    assert_eq!((fresh().uniform(), fresh().uniform()), (0x66_27e8 as f32 / 2_f32.powi(24), first));
+    let ((x, y), (sine, cosine)) = (fresh().normal_pair::<f64>(), (std::f64::consts::TAU * second).sin_cos());
+    assert!((x - radius * cosine).hypot(y - radius * sine) < 1e-14 && fresh().normal::<f64>() == x);
+}
+
 #[test]
 fn random_numbers_have_their_moments_and_the_same_bits_everywhere() {
     let draws = same_on_each_device(|device| {

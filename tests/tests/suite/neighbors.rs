@@ -35,6 +35,15 @@ fn check<R: Real, const D: usize>(side: [f64; D], periodic: [bool; D], reach: f6
 
             // Moving the points into the order of the cells renames them, and changes nothing else.
             let order = cells.order().to_vec()?;
+            let (starts, lattice) = (cells.starts().to_vec()?, cells.lattice());
+            for (i, point) in set.iter().enumerate().step_by(20) {
+                let mut near = Vec::new();
+                lattice.for_each_run(point.0, View::from(&starts), |run| {
+                    near.extend(order[run].iter().map(|&j| j as usize))
+                });
+                near.retain(|j| lists[i].contains(j));
+                assert_eq!(near, lists[i]);
+            }
             cells.reorder(&mut points)?;
             list.refill(&cells, &points)?;
             for (moved, &i) in download(&list)?.into_iter().zip(&order) {

@@ -80,3 +80,14 @@ fn a_panic_in_an_update_removes_nothing() {
         Ok(())
     });
 }
+
+#[test]
+fn a_kernel_changes_the_living_alone() {
+    on_each_device(|device| {
+        // The places beyond them hold zeros, on which the kernel would panic.
+        let mut values = Population::new(upload(device, [1.0, 2.0]), 100)?;
+        gpu_layout_tests::basics::expect_positive(values.live_mut())?;
+        assert_eq!(values.to_vec()?, [2.0, 3.0]);
+        Ok(())
+    });
+}

@@ -1,7 +1,12 @@
 //! Recording launches, and replaying them.
 
 use crate::support::*;
-use gpu_layout::{Recording, prelude::*, team::GridBarrier};
+use gpu_layout::{
+    Lend, Loan, Recording, Result,
+    memory::{Managed, MemoryResource, Pinned, StreamOrdered},
+    prelude::*,
+    team::GridBarrier,
+};
 use gpu_layout_tests::{basics::*, teams};
 
 #[test]
@@ -98,6 +103,62 @@ fn work_that_a_recording_refuses_changes_nothing_and_none_is_left_out_in_silence
         let elsewhere =
             || std::thread::scope(|scope| scope.spawn(|| expect_positive(&mut values)).join().unwrap());
         assert_fails(Recording::new(device, elsewhere), "one thread only");
+        Ok(())
+    });
+}
+
+#[test]
+fn fills_and_plain_copies_are_replayed_in_order_in_any_memory() {
+    fn check(device: &Device, resource: impl MemoryResource) -> Result<()> {
+        let (mut source, mut target) = (upload(device, [1_u32; 3]), GpuVec::<u32>::new_in(device, resource)?);
+        target.resize(5, 2)?;
+        let mut recording = Recording::new(device, || {
+            target.slice_mut(1..4)?.copy_from(&source)?;
+            source.slice_mut(1..)?.fill(u32::MAX)
+        })?;
+        source.as_mut_slice().upload(&[7, 8, 9])?;
+        recording.replay((&mut source, &mut target))?;
+        assert_eq!((source.to_vec()?, target.to_vec()?), (vec![7, u32::MAX, u32::MAX], vec![2, 7, 8, 9, 2]));
+        Recording::new(device, || Ok(()))?.replay(&source)
+    }
+    on_each_device(|device| {
+        check(device, StreamOrdered).and(check(device, Pinned)).and(check(device, Managed))
+    });
+}
+
+#[test]
+fn recording_goes_on_while_another_thread_waits_for_the_whole_device() {
+    on_each_device(|device| {
+        let (mut values, other) = (upload(device, [1.0]), Stream::new(device)?);
+        std::thread::scope(|scope| {
+            let recorder = scope.spawn(|| {
+                (0..50).try_for_each(|_| {
+                    Recording::new(device, || expect_positive(&mut values))?.replay(&mut values)
+                })
+            });
+            while !recorder.is_finished() {
+                StreamOrdered.release(&other);
+                std::thread::yield_now();
+            }
+            recorder.join().unwrap()
+        })?;
+        assert_eq!(values.to_vec()?, [101.0]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_users_struct_lends_its_containers() {
+    struct State([GpuVec<f32>; 2]);
+    impl Lend for State {
+        fn lend<'a>(&'a mut self, loan: &mut Loan<'a>) {
+            self.0.iter_mut().for_each(|values| values.lend(loan));
+        }
+    }
+    on_each_device(|device| {
+        let mut state = State([upload(device, [1.0]), upload(device, [5.0])]);
+        Recording::new(device, || state.0.iter_mut().try_for_each(expect_positive))?.replay(&mut state)?;
+        assert_eq!([state.0[0].get(0)?, state.0[1].get(0)?], [3.0, 7.0]);
         Ok(())
     });
 }

@@ -209,3 +209,35 @@ fn views_and_containers_print_their_size_and_a_view_can_be_pointed_elsewhere() {
     assert_eq!((view.len(), view.last()), (5, Some(2)));
     assert!(format!("{:?}", upload(&Device::cpu(), five)).starts_with("GpuVec of 5 records of u8 on CPU"));
 }
+
+#[test]
+fn a_view_knows_its_storage_and_can_be_pointed_elsewhere_in_a_kernel_and_on_the_host() {
+    fn check<L: Layout>(device: &Device, has_plain_columns: bool) -> Result<()> {
+        let counted = std::sync::Arc::new(gpu_layout::memory::Statistics::new(Pinned));
+        let mut records = GpuVec::<Padded, L>::new_in(device, counted.clone())?;
+        records.extend_from_slice(&FOUR)?;
+        let (block, mut out) = (counted.live_blocks()[0].0, upload(device, [[0; 6]]));
+        edges_in_kernel(&mut out, &records, records.slice(..2)?)?;
+        let (view, columns) = (records.as_slice().host_view()?, records.describe().columns);
+        let starts_with_a = columns[0].offset == 0;
+        let expected = [block.addr() as u64, starts_with_a.into(), 1, 1, 2, 200];
+        assert_eq!((out.get(0)?, edges(view, view.slice(..2))), (expected, expected));
+        assert_eq!(records.as_slice().locate(block.offset(columns[2].offset)), Some((2, 0)));
+        let column = records.fields().b.as_device_ptr().map(|column| column.addr());
+        assert_eq!(column, has_plain_columns.then(|| block.addr() + columns[1].offset));
+        Ok(())
+    }
+    on_each_device(|device| {
+        check::<Soa>(device, true).and(check::<Aos>(device, false)).and(check::<Aosoa<16>>(device, false))
+    });
+}
+
+#[test]
+fn bits_are_cleared_and_flipped_atomically() {
+    on_each_device(|device| {
+        let mut words = upload(device, [0xff, 0xf0]);
+        clear_and_flip(&upload(device, [0x11, 0x03, 0x40]), &mut words)?;
+        assert_eq!(words.to_vec()?, [0xac, 0xa2]);
+        Ok(())
+    });
+}

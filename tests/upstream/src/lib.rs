@@ -39,3 +39,10 @@ pub fn scale<R: Real>(value: &mut R, factor: R) {
 pub fn never_compiled(value: &mut u32) {
     *value += 1;
 }
+
+#[derive(Clone, Copy, GpuLayout)]
+#[gpu_layout(crate = columns)]
+#[non_exhaustive]
+pub struct Growing {
+    pub first: u8,
+}

@@ -2,7 +2,11 @@
 
 #![allow(dead_code, reason = "each test file uses a part")]
 
-pub use gpu_layout_tests::devices;
+// By its path, which spares building the kernels of the suite with these features too.
+#[path = "../../../../tests/src/devices.rs"]
+mod devices;
+
+pub use devices::devices;
 use std::{
     env, fs,
     path::PathBuf,

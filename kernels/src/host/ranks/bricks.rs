@@ -5,7 +5,7 @@ use crate::{
     Domain,
     device::bricks::{Wall, bring_near, count_ghosts, find_owner, list_ghosts},
     exclusive_scan,
-    host::scratch::{copy, expect_box, unspecified, zeros},
+    host::scratch::{expect_box, unspecified, zeros},
 };
 use gpu_layout::{Records, Result, accumulate::Add, prelude::*};
 
@@ -111,7 +111,7 @@ impl<R: Real, const D: usize> Bricks<R, D> {
         &self,
         points: impl Records<Item = Whole<[R; D]>, Index = usize>,
     ) -> Result<GpuVec<Whole<[R; D]>>> {
-        let mut local = copy(points)?;
+        let mut local = points.into_slice().to_layout()?;
         bring_near(&mut local, self.wall.domain, self.local_domain()).map(|()| local)
     }
 }

@@ -42,7 +42,7 @@ use std::{
 ///
 /// All ranks must make the calls that communicate, here and of [`Halo`](crate::Halo) and
 /// [`Bricks`](crate::Bricks), in the same order. Those wait for the device. Records are packed on it, and travel
-/// through pinned memory, or straight from its own if MPI is CUDA-aware. Set `GPU_LAYOUT_STAGE_MPI` to use pinned
+/// through pinned memory, or straight from its own if MPI is CUDA-aware. Set `GPU_LAYOUT_STAGE_MPI=1` to use pinned
 /// memory even then.
 #[derive(Clone)]
 #[doc(alias("MPI_Comm", "communicator", "Distributor"))]

@@ -47,7 +47,7 @@ impl Ranks {
 }
 
 fn may_be_direct() -> bool {
-    env::var_os("GPU_LAYOUT_STAGE_MPI").is_none()
+    !env::var("GPU_LAYOUT_STAGE_MPI").is_ok_and(|value| value == "1")
 }
 
 /// Starts MPI, which ends when the second value is dropped.

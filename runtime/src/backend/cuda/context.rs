@@ -81,7 +81,7 @@ pub(crate) fn open(ordinal: usize) -> Result<Arc<dyn Backend>> {
 }
 
 impl Context {
-    fn new(ordinal: usize) -> Result<Self> {
+    pub(super) fn new(ordinal: usize) -> Result<Self> {
         let (mut device, mut handle, mut name) = (0, ptr::null_mut(), [0; 256]);
         // SAFETY: the driver is initialised and the device exists. The name stays terminated by the last byte.
         let name = unsafe {

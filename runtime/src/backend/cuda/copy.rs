@@ -1,6 +1,6 @@
 //! Runs a transfer on the GPU: by the copy engines when it is plain bytes, and by a kernel otherwise.
 
-use super::{driver::call, queue::Target};
+use super::command::{Command, Sink};
 use crate::{
     Result,
     image::{Fingerprint, Image, Variant},
@@ -23,7 +23,7 @@ const TILE_BYTES: usize = 24 << 10;
 /// # Safety
 ///
 /// As for `Queue::copy`, with the context bound.
-pub(super) unsafe fn run(target: Target, transfer: &Transfer) -> Result<()> {
+pub(super) unsafe fn run(sink: &mut impl Sink, transfer: &Transfer) -> Result<()> {
     if transfer.count == 0 {
         return Ok(());
     }
@@ -32,15 +32,15 @@ pub(super) unsafe fn run(target: Target, transfer: &Transfer) -> Result<()> {
             || runs.len() == 1
             || runs.iter().all(|run| run.bytes >= WORTH_A_COPY))
     {
-        return runs.iter().try_for_each(|run| {
+        return runs.iter().filter(|run| run.bytes != 0).try_for_each(|run| {
+            let (to, from, bytes) = (run.target.addr() as u64, run.source.addr() as u64, run.bytes);
+            let command = transfer.constant.map_or(Command::Copy { to, from, bytes }, |byte| Command::Set {
+                to,
+                byte,
+                bytes,
+            });
             // SAFETY: the runs are the transfer's own bytes, in memory that the GPU can reach.
-            unsafe {
-                let (to, stream) = (run.target.addr() as u64, target.stream.0);
-                match transfer.constant {
-                    Some(byte) => call!(cuMemsetD8Async(to, byte, run.bytes, stream)),
-                    None => call!(cuMemcpyAsync(to, run.source.addr() as u64, run.bytes, stream)),
-                }
-            }
+            unsafe { sink.push(command) }
         });
     }
 
@@ -66,6 +66,6 @@ pub(super) unsafe fn run(target: Target, transfer: &Transfer) -> Result<()> {
     pieces.chunks(MAX_PIECES).try_for_each(|pieces| {
         let mut words = Plan::encode(transfer, pieces, records, size.map(|size| (size, tiled[1])));
         // SAFETY: the words are the kernel's parameter, and describe the transfer.
-        unsafe { target.launch(&work, &mut words) }
+        unsafe { sink.launch(&work, &mut words) }
     })
 }

@@ -3,10 +3,11 @@
 #![allow(missing_docs, reason = "`gpu_layout::cuda` is the public face")]
 
 use super::{
+    command::{Command, MAX_GRID, Sink},
     context::Context,
     driver::{Handle, call, is},
     modules::load_module,
-    queue::{Bound, CudaQueue, MAX_GRID, Target},
+    queue::{Bound, CudaQueue, Target},
     sys,
 };
 use crate::{Device, Error, Result, Stream};
@@ -147,8 +148,8 @@ impl Function {
         shared_bytes: usize,
         parameters: &mut [MaybeUninit<u8>],
     ) -> Result<()> {
-        let bound = bound(stream, "a CUDA kernel")?;
-        let (Target { context, stream, .. }, mut bytes) = (bound.target, parameters.len());
+        let mut bound = bound(stream, "a CUDA kernel")?;
+        let (Target { context, .. }, mut bytes) = (bound.target, parameters.len());
         if grid.contains(&0) {
             return Ok(());
         }
@@ -159,9 +160,7 @@ impl Function {
         if let Some((count, unit, limit)) = blocks.chain(others).find(|(count, _, limit)| count > limit) {
             return Err(Error::TooLarge { what: format!("a launch of {count} {unit}"), limit });
         }
-        let [[x, y, z], [width, height, depth]] =
-            [grid, block].map(|counts| counts.map(|count| count as u32));
-        let (shared_bytes, stream) = (shared_bytes as u32, stream.0);
+        let [grid, block] = [grid, block].map(|counts| counts.map(|count| count as u32));
         let key = |key: u32| ptr::without_provenance_mut(key as usize);
         let mut extra: [*mut c_void; 5] = [
             key(sys::CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT),
@@ -172,9 +171,15 @@ impl Function {
         ];
         let (function, none) = (self.handle.0, ptr::null_mut());
         let extra = if parameters.is_empty() { none } else { extra.as_mut_ptr() };
-        // SAFETY: the caller's promise; the driver copies the parameters before it returns.
-        unsafe {
-            call!(cuLaunchKernel(function, x, y, z, width, height, depth, shared_bytes, stream, none, extra))
-        }
+        let kernel = sys::KernelNode {
+            function,
+            grid,
+            block,
+            shared_bytes: shared_bytes as u32,
+            parameters: none,
+            extra,
+        };
+        // SAFETY: the caller's promise, and the parameters outlive the call.
+        unsafe { bound.target.push(Command::Launch { kernel, cooperative: false }) }
     }
 }

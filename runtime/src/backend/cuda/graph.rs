@@ -1,6 +1,9 @@
 //! Recorded steps as a CUDA graph.
+//!
+//! It is built node by node. Capturing a stream would fail whenever another thread waited for the whole device.
 
 use super::{
+    command::{Command, Sink},
     copy,
     driver::{Handle, call},
     queue::{CudaQueue, Target},
@@ -13,39 +16,85 @@ use crate::{
 };
 use std::ptr;
 
-/// Held during a capture, and by the calls that wait for a whole context, which would break one.
-pub(super) static CAPTURING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
-
 pub(super) struct Graph {
     target: Target,
     executable: Handle<sys::CUgraphExec>,
 }
 
 impl Graph {
-    /// The context must be bound. The steps have all run once, so their kernels are loaded.
-    pub fn new(target: Target, mut steps: Vec<Step>) -> Result<Self> {
-        let (mut stream, mut graph, mut executable) = (ptr::null_mut(), ptr::null_mut(), ptr::null_mut());
-        let _capturing = CAPTURING.lock();
-        // SAFETY: a capturing stream runs nothing, so the steps' addresses are not used here. The stream is
-        // private, so no other thread's work is captured. Each handle is destroyed once, after its last use.
+    /// The context must be bound.
+    pub fn new(target: Target, steps: Vec<Step>) -> Result<Self> {
+        let (mut chain, mut executable) =
+            (Chain { target, graph: ptr::null_mut(), last: None }, ptr::null_mut());
+        // SAFETY: nothing runs until a replay, which vouches for the addresses. The graph is destroyed once, and
+        // its executable does not need it.
         unsafe {
-            call!(cuStreamCreate(&mut stream, sys::CU_STREAM_NON_BLOCKING))?;
-            let capture = Target { stream: Handle(stream), ..target };
-            let begun = call!(cuStreamBeginCapture_v2(stream, sys::CU_STREAM_CAPTURE_MODE_RELAXED));
-            let captured = begun.and_then(|()| {
-                let queued = steps.iter_mut().try_for_each(|step| match step {
-                    Step::Launch(launch) => capture.launch(&launch.gpu, &mut launch.words),
-                    Step::Copy(transfer) => copy::run(capture, transfer),
-                });
-                queued.and(call!(cuStreamEndCapture(stream, &mut graph)))
+            call!(cuGraphCreate(&mut chain.graph, 0))?;
+            let added = steps.into_iter().try_for_each(|step| match step {
+                Step::Launch(mut launch) => chain.launch(&launch.gpu, &mut launch.words),
+                Step::Copy(transfer) => copy::run(&mut chain, &transfer),
             });
-            let built = captured.and_then(|()| call!(cuGraphInstantiateWithFlags(&mut executable, graph, 0)));
-            if !graph.is_null() {
-                sys::cuGraphDestroy(graph);
-            }
-            sys::cuStreamDestroy_v2(stream);
+            let built =
+                added.and_then(|()| call!(cuGraphInstantiateWithFlags(&mut executable, chain.graph, 0)));
+            sys::cuGraphDestroy(chain.graph);
             built.map(|()| Self { target, executable: Handle(executable) })
         }
+    }
+}
+
+/// A graph in which each node waits for the one before.
+struct Chain {
+    target: Target,
+    graph: sys::CUgraph,
+    last: Option<sys::CUgraphNode>,
+}
+
+impl Sink for Chain {
+    fn target(&self) -> Target {
+        self.target
+    }
+
+    unsafe fn push(&mut self, command: Command) -> Result<()> {
+        let (graph, context, mut node) = (self.graph, self.target.context.handle.0, ptr::null_mut());
+        let (after, count) = self.last.as_ref().map_or((ptr::null(), 0), |last| (ptr::from_ref(last), 1));
+        // SAFETY: the caller's promise. The driver copies each description.
+        unsafe {
+            match command {
+                Command::Launch { kernel, cooperative } => {
+                    call!(cuGraphAddKernelNode(&mut node, graph, after, count, &kernel))?;
+                    if cooperative {
+                        let yes = sys::AttributeValue { first: 1, rest: [0; 15] };
+                        call!(cuGraphKernelNodeSetAttribute(
+                            node,
+                            sys::CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
+                            &yes
+                        ))?;
+                    }
+                }
+                Command::Set { to, byte, bytes } => {
+                    let set = sys::SetNode {
+                        to,
+                        pitch: 0,
+                        value: byte.into(),
+                        value_bytes: 1,
+                        width: bytes,
+                        height: 1,
+                    };
+                    call!(cuGraphAddMemsetNode(&mut node, graph, after, count, &set, context))?;
+                }
+                Command::Copy { to, from, bytes } => {
+                    let ends = [from, to].map(|address| sys::CopyEnd {
+                        memory_type: sys::CU_MEMORYTYPE_UNIFIED,
+                        address,
+                        ..Default::default()
+                    });
+                    let copy = sys::CopyNode { ends, extent: [bytes, 1, 1] };
+                    call!(cuGraphAddMemcpyNode(&mut node, graph, after, count, &copy, context))?;
+                }
+            }
+        }
+        self.last = Some(node);
+        Ok(())
     }
 }
 

@@ -212,10 +212,8 @@ impl Memory {
 
     /// Waits for all pending frees, and gives what is unused back to the system.
     pub fn release(&self) -> Result<()> {
-        let no_capture = super::graph::CAPTURING.lock();
-        // SAFETY: waiting is allowed outside a capture.
+        // SAFETY: the call has no arguments.
         unsafe { call!(cuCtxSynchronize())? };
-        drop(no_capture);
         self.collect()?;
         // SAFETY: the pool is live, and trimming leaves its blocks in use alone.
         self.pool.map_or(Ok(()), |pool| unsafe { call!(cuMemPoolTrimTo(pool.0, 0)) })
@@ -230,4 +228,35 @@ fn unreserved() -> Result<usize> {
     let (mut free, mut total) = (0, 0);
     // SAFETY: the call only writes its arguments.
     unsafe { call!(cuMemGetInfo_v2(&mut free, &mut total)) }.map(|()| free)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{super::context::Context, *};
+    use crate::{
+        Device, Stream,
+        memory::{MemoryResource, StreamOrdered},
+    };
+    use std::sync::Arc;
+
+    #[test]
+    fn a_card_without_pools_takes_back_what_was_freed_though_nobody_waits() -> Result<()> {
+        if Device::gpu_count()? == 0
+            && !std::env::var("GPU_LAYOUT_REQUIRE_GPU").is_ok_and(|value| value == "1")
+        {
+            return Ok(());
+        }
+        let context = Box::leak(Box::new(Context::new(0)?));
+        context.memory.pool = None;
+        let (context, layout) = (&*context, Layout::new::<[u8; 4096]>());
+        let stream = Stream::open(Arc::new(context))?;
+        for _ in 0..10 {
+            // SAFETY: nothing uses the block.
+            unsafe { StreamOrdered.deallocate(StreamOrdered.allocate(layout, &stream)?, layout, &stream) };
+            let retiring = context.memory.retiring.lock();
+            assert_eq!(retiring.len(), 1);
+            retiring[0].after.wait()?;
+        }
+        Ok(())
+    }
 }

@@ -6,7 +6,7 @@ use super::{
     sys,
 };
 use crate::{Error, Result, launch::GpuWork};
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use std::{
     collections::BTreeMap,
     ffi::{CStr, CString, c_void},
@@ -107,13 +107,13 @@ pub(super) unsafe fn load_module(image: *const c_void, what: &str) -> Result<sys
 /// For those, this makes room for every frame in the module at once.
 fn reserve_stack(ptx: &str) -> Result<()> {
     const SAVED_REGISTERS: usize = 2048;
+    static RAISING: Mutex<()> = Mutex::new(());
     if !ptx.contains(".callprototype") {
         return Ok(());
     }
     let frames = ptx.lines().filter(|line| line.trim_start().starts_with(".local"));
     let frames = frames.filter_map(|line| line.split(['[', ']']).nth(1)?.parse::<usize>().ok());
-    let (needed, mut current, _lock) =
-        (SAVED_REGISTERS + frames.sum::<usize>(), 0, super::graph::CAPTURING.lock());
+    let (needed, mut current, _lock) = (SAVED_REGISTERS + frames.sum::<usize>(), 0, RAISING.lock());
     // SAFETY: the context is bound, and the limit is only ever raised.
     unsafe {
         call!(cuCtxGetLimit(&mut current, sys::CU_LIMIT_STACK_SIZE))?;

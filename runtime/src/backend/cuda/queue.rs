@@ -1,6 +1,7 @@
 //! A CUDA stream.
 
 use super::{
+    command::{Command, Sink},
     context::{Binding, Context},
     copy,
     driver::{Handle, call, ready},
@@ -12,15 +13,13 @@ use super::{
 use crate::{
     Error, KernelPanic, Result,
     backend::{Mark, Origin, Queue, Replay, same_kind},
-    launch::{GpuWork, Launch},
+    launch::Launch,
     memory::DevicePtr,
     recording::Step,
     transfer::Transfer,
 };
 use parking_lot::Mutex;
 use std::{alloc::Layout, any::Any, ptr, sync::Arc};
-
-pub(super) const MAX_GRID: [usize; 3] = [i32::MAX as usize, 65_535, 65_535];
 
 /// The driver's objects behind a stream. They are reused, never destroyed, because freeing them would block.
 pub(super) struct Line {
@@ -115,44 +114,58 @@ impl Target {
     pub fn mark(self, timed: bool) -> Result<CudaMark> {
         CudaMark::new(self.context, self.stream, timed)
     }
+}
 
-    /// # Safety
-    ///
-    /// The context must be bound. `words` must be the kernel's whole parameter, with valid addresses.
-    pub unsafe fn launch(self, work: &GpuWork, words: &mut [u64]) -> Result<()> {
-        let function = self.context.modules.function(self.context, work)?;
-        if work.grid.contains(&0) {
-            return Ok(());
-        }
-        if let Some((blocks, limit)) =
-            work.grid.into_iter().zip(MAX_GRID).find(|(blocks, limit)| blocks > limit)
-        {
-            return Err(Error::TooLarge { what: format!("a launch of {blocks} blocks"), limit });
-        }
-        words[0] = self.status;
-        let mut parameters = [words.as_mut_ptr().cast()];
-        let ([x, y, z], [width, height]) = (work.grid.map(|n| n as u32), work.block.map(|n| n as u32));
-        let (shared, stream, parameters) = (work.shared_bytes as u32, self.stream.0, parameters.as_mut_ptr());
-        // SAFETY: the caller's promise; the driver copies the parameter before it returns.
+impl Sink for Target {
+    fn target(&self) -> Target {
+        *self
+    }
+
+    unsafe fn push(&mut self, command: Command) -> Result<()> {
+        let stream = self.stream.0;
+        // SAFETY: the caller's promise.
         unsafe {
-            if work.cooperative {
-                call!(cuLaunchCooperativeKernel(
-                    function, x, y, z, width, height, 1, shared, stream, parameters
-                ))
-            } else {
-                call!(cuLaunchKernel(
-                    function,
-                    x,
-                    y,
-                    z,
-                    width,
-                    height,
-                    1,
-                    shared,
-                    stream,
-                    parameters,
-                    ptr::null_mut()
-                ))
+            match command {
+                Command::Launch { kernel, cooperative } => {
+                    let sys::KernelNode {
+                        function,
+                        grid: [x, y, z],
+                        block: [a, b, c],
+                        shared_bytes,
+                        parameters,
+                        extra,
+                    } = kernel;
+                    if cooperative {
+                        call!(cuLaunchCooperativeKernel(
+                            function,
+                            x,
+                            y,
+                            z,
+                            a,
+                            b,
+                            c,
+                            shared_bytes,
+                            stream,
+                            parameters
+                        ))
+                    } else {
+                        call!(cuLaunchKernel(
+                            function,
+                            x,
+                            y,
+                            z,
+                            a,
+                            b,
+                            c,
+                            shared_bytes,
+                            stream,
+                            parameters,
+                            extra
+                        ))
+                    }
+                }
+                Command::Set { to, byte, bytes } => call!(cuMemsetD8Async(to, byte, bytes, stream)),
+                Command::Copy { to, from, bytes } => call!(cuMemcpyAsync(to, from, bytes, stream)),
             }
         }
     }
@@ -181,7 +194,7 @@ impl Queue for CudaQueue {
 
     unsafe fn copy(&self, transfer: &Transfer) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { copy::run(self.bound()?.target, transfer) }
+        unsafe { copy::run(&mut self.bound()?.target, transfer) }
     }
 
     unsafe fn upload(&self, transfer: &Transfer) -> Result<()> {

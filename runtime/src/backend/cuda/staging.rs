@@ -64,7 +64,7 @@ impl Staging {
     /// # Safety
     ///
     /// As for `Queue::upload`, with the context bound.
-    pub unsafe fn upload(&self, target: Target, transfer: &Transfer) -> Result<()> {
+    pub unsafe fn upload(&self, mut target: Target, transfer: &Transfer) -> Result<()> {
         let (bytes, parts) = split(transfer);
         for part in parts {
             let mut chunk = self.take(target, bytes)?;
@@ -72,7 +72,7 @@ impl Staging {
             // SAFETY: the chunk is idle and holds the part; the caller vouches for both ends.
             unsafe {
                 host::run(&fill);
-                copy::run(target, &send)?;
+                copy::run(&mut target, &send)?;
             }
             chunk.busy_until = Some(target.mark(false)?);
             self.spare.lock().push(chunk);
@@ -83,7 +83,7 @@ impl Staging {
     /// # Safety
     ///
     /// As for `Queue::download`, with the context bound.
-    pub unsafe fn download(&self, target: Target, transfer: &Transfer) -> Result<()> {
+    pub unsafe fn download(&self, mut target: Target, transfer: &Transfer) -> Result<()> {
         let (bytes, mut parts) = split(transfer);
         let mut in_flight = VecDeque::new();
         loop {
@@ -91,7 +91,7 @@ impl Staging {
                 let mut chunk = self.take(target, bytes)?;
                 let (fetch, drain) = part.through(chunk.block.as_raw());
                 // SAFETY: the chunk is idle and holds the part; the caller vouches for the source.
-                unsafe { copy::run(target, &fetch)? };
+                unsafe { copy::run(&mut target, &fetch)? };
                 chunk.busy_until = Some(target.mark(false)?);
                 in_flight.push_back((chunk, drain));
             }

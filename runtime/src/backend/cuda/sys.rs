@@ -21,7 +21,7 @@ macro_rules! handles {
 
 handles! {
     CUcontext: Context, CUstream: Stream, CUevent: Event, CUmodule: Module, CUfunction: Function,
-    CUgraph: Graph, CUgraphExec: GraphExec, CUmemoryPool: MemoryPool
+    CUgraph: Graph, CUgraphNode: GraphNode, CUgraphExec: GraphExec, CUmemoryPool: MemoryPool
 }
 
 pub type CUdevice = i32;
@@ -49,12 +49,14 @@ pub const CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: u32 = 1;
 pub const CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
 pub const CU_JIT_ERROR_LOG_BUFFER: u32 = 5;
 pub const CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES: u32 = 6;
+pub const CU_LAUNCH_ATTRIBUTE_COOPERATIVE: u32 = 2;
 pub const CU_LAUNCH_PARAM_END_AS_INT: u32 = 0;
 pub const CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT: u32 = 1;
 pub const CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT: u32 = 2;
 pub const CU_LIMIT_STACK_SIZE: u32 = 0;
 pub const CU_MEMHOSTALLOC_PORTABLE: u32 = 1;
 pub const CU_MEMHOSTALLOC_DEVICEMAP: u32 = 2;
+pub const CU_MEMORYTYPE_UNIFIED: u32 = 4;
 pub const CU_MEMPOOL_ATTR_RELEASE_THRESHOLD: u32 = 4;
 pub const CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT: u32 = 5;
 pub const CU_MEMPOOL_ATTR_USED_MEM_CURRENT: u32 = 7;
@@ -63,7 +65,6 @@ pub const CU_MEM_ALLOCATION_TYPE_PINNED: u32 = 1;
 pub const CU_MEM_ATTACH_GLOBAL: u32 = 1;
 pub const CU_MEM_LOCATION_TYPE_DEVICE: u32 = 1;
 pub const CU_POINTER_ATTRIBUTE_DEVICE_POINTER: u32 = 3;
-pub const CU_STREAM_CAPTURE_MODE_RELAXED: u32 = 2;
 pub const CU_STREAM_CAPTURE_STATUS_NONE: u32 = 0;
 pub const CU_STREAM_NON_BLOCKING: u32 = 1;
 pub const CU_STREAM_PER_THREAD: u32 = 2;
@@ -87,6 +88,53 @@ pub struct CUmemPoolProps {
 pub struct CUmemAccessDesc {
     pub location: CUmemLocation,
     pub flags: u32,
+}
+
+/// `CUDA_KERNEL_NODE_PARAMS_v1`.
+#[repr(C)]
+pub struct KernelNode {
+    pub function: CUfunction,
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub shared_bytes: u32,
+    pub parameters: *mut *mut c_void,
+    pub extra: *mut *mut c_void,
+}
+
+/// `CUlaunchAttributeValue`, for an attribute that is an integer.
+#[repr(C, align(8))]
+pub struct AttributeValue {
+    pub first: i32,
+    pub rest: [i32; 15],
+}
+
+/// `CUDA_MEMSET_NODE_PARAMS`.
+#[repr(C)]
+pub struct SetNode {
+    pub to: u64,
+    pub pitch: usize,
+    pub value: u32,
+    pub value_bytes: u32,
+    pub width: usize,
+    pub height: usize,
+}
+
+/// `CUDA_MEMCPY3D`: the source, and then the target.
+#[repr(C)]
+pub struct CopyNode {
+    pub ends: [CopyEnd; 2],
+    pub extent: [usize; 3],
+}
+
+#[repr(C)]
+#[derive(Default)]
+pub struct CopyEnd {
+    pub origin: [usize; 4],
+    pub memory_type: u32,
+    pub host: usize,
+    pub address: u64,
+    pub array: [usize; 2],
+    pub pitch: [usize; 2],
 }
 
 /// `None` without NVIDIA's driver, and an error if it lacks a function.
@@ -144,9 +192,20 @@ functions! {
     cuFuncGetAttribute(value: *mut i32, attribute: u32, function: CUfunction);
     cuFuncSetAttribute(function: CUfunction, attribute: u32, value: i32);
     cuGetErrorString(error: CUresult, text: *mut *const c_char);
+    cuGraphAddKernelNode(node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode, count: usize, kernel: *const KernelNode);
+    cuGraphAddMemcpyNode(
+        node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode, count: usize, copy: *const CopyNode,
+        context: CUcontext
+    );
+    cuGraphAddMemsetNode(
+        node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode, count: usize, set: *const SetNode,
+        context: CUcontext
+    );
+    cuGraphCreate(graph: *mut CUgraph, flags: u32);
     cuGraphDestroy(graph: CUgraph);
     cuGraphExecDestroy(executable: CUgraphExec);
     cuGraphInstantiateWithFlags(executable: *mut CUgraphExec, graph: CUgraph, flags: u64);
+    cuGraphKernelNodeSetAttribute(node: CUgraphNode, attribute: u32, value: *const AttributeValue);
     cuGraphLaunch(executable: CUgraphExec, stream: CUstream);
     cuInit(flags: u32);
     cuLaunchCooperativeKernel(
@@ -180,10 +239,7 @@ functions! {
     cuModuleLoadDataEx(module: *mut CUmodule, image: *const c_void, count: u32, options: *mut u32, values: *mut *mut c_void);
     cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks: *mut i32, function: CUfunction, threads: i32, shared: usize);
     cuPointerGetAttribute(value: *mut c_void, attribute: u32, address: u64);
-    cuStreamBeginCapture_v2(stream: CUstream, mode: u32);
     cuStreamCreate(stream: *mut CUstream, flags: u32);
-    cuStreamDestroy_v2(stream: CUstream);
-    cuStreamEndCapture(stream: CUstream, graph: *mut CUgraph);
     cuStreamGetCtx(stream: CUstream, context: *mut CUcontext);
     cuStreamIsCapturing(stream: CUstream, status: *mut u32);
     cuStreamQuery(stream: CUstream);

@@ -3,5 +3,5 @@
 #[test]
 #[ignore = "compares the wording of Rust 1.95; `.ci/run` runs it"]
 fn each_mistake_gets_its_message() {
-    trybuild::TestCases::new().compile_fail("tests/compile_fail/*.rs");
+    trybuild::TestCases::new().compile_fail("cases/*.rs");
 }

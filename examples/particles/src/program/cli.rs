@@ -1,13 +1,13 @@
 //! The command line.
 
+use crate::{
+    simulation::Settings,
+    thermostat::{Bath, Thermostat},
+};
 use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
 use gpu_layout::Device;
 use gpu_layout_kernels::Ranks;
-use particles::{
-    simulation::Settings,
-    thermostat::{Bath, Thermostat},
-};
 use std::{num::NonZeroU64, path::PathBuf};
 
 const RUN: &str = "The run";

@@ -1,9 +1,9 @@
 //! The rows on standard output, and what is sampled with each.
 
-use crate::cli::{Arguments, Format};
+use super::cli::{Arguments, Format};
+use crate::simulation::{Displacement, RadialDistribution, Simulation, Thermo, together};
 use anyhow::Result;
 use gpu_layout::Real;
-use particles::simulation::{Displacement, RadialDistribution, Simulation, Thermo, together};
 use std::io::{self, Write};
 
 const COLUMNS: [&str; 6] = ["temp", "pe", "ke", "etotal", "press", "msd"];

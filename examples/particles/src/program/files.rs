@@ -1,16 +1,16 @@
 //! The files that a run writes. All are checked before it starts, so that it is not wasted.
 //! Rank 0 writes them, and the others take part in gathering what goes in.
 
-use crate::{cli::Arguments, rows::Rows};
-use anyhow::{Result, ensure};
-use gpu_layout::Real;
-use gpu_layout_kernels::Ranks;
-use particles::{
+use super::{cli::Arguments, rows::Rows};
+use crate::{
     formats::{self, Draft, Trajectory},
     picture,
     simulation::{Settings, Simulation, Snapshot, together},
     system::System,
 };
+use anyhow::{Result, ensure};
+use gpu_layout::Real;
+use gpu_layout_kernels::Ranks;
 use std::{
     io::Write,
     path::{Path, PathBuf},

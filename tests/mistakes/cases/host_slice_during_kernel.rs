@@ -3,7 +3,7 @@ use gpu_layout::{ZeroCopy, prelude::*};
 fn main() -> gpu_layout::Result<()> {
     let mut buffer = ZeroCopy::filled(&Device::cpu(), 4, 0)?;
     let host = buffer.host()?;
-    buffer.device_mut()?.fill(1)?;
+    buffer.device_slice_mut()?.fill(1)?;
     println!("{}", host[0]);
     Ok(())
 }
