@@ -89,8 +89,5 @@ fn a_wide_column_is_gathered_with_one_load() {
 #[test]
 #[ignore = "needs rust-src"]
 fn a_barrier_between_two_branches_on_one_condition_stays_one() {
-    assert_eq!(
-        ptx("swap_halves", "columns")[0].lines().filter(|line| line.contains("barrier.red")).count(),
-        1
-    );
+    assert_eq!(ptx("swap_halves", "columns")[0].lines().filter(|line| line.contains("bar.red")).count(), 1);
 }

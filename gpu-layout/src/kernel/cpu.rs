@@ -18,6 +18,8 @@ use std::ops::Range;
 /// # Safety
 ///
 /// The words must be those that the host made for this kernel, and no task may be run twice.
+// Only ever called through a pointer. The attribute lets a crate reuse the copy that a dependency has compiled.
+#[inline(never)]
 pub(super) unsafe fn run<K: Kernel, const FLAT: bool>(words: &[u64], tasks: Range<usize>) {
     #[cfg(target_arch = "x86_64")]
     {

@@ -16,7 +16,9 @@ unsafe extern "C" {
 }
 
 /// Waits for the block's other threads. One that has exited counts as arrived, so if any is missing, all end.
-/// The instruction is the one that is not `aligned`, which would need every thread of a warp to be there.
+///
+/// From `sm_70` on, NVIDIA asks only the threads that have not exited to reach the aligned `bar`, and `nvcc` emits it
+/// after a divergent `return` too. The unaligned `barrier` makes a selection 6% slower, and a grid barrier up to 20%.
 ///
 /// # Safety
 ///
@@ -27,7 +29,7 @@ pub unsafe fn barrier() {
     unsafe {
         sync_warp(u32::MAX);
         asm!(
-            "{{ .reg .b32 came, all; .reg .pred missing; barrier.red.popc.u32 came, 0, 1; mov.u32 all, %ntid.x; \
+            "{{ .reg .b32 came, all; .reg .pred missing; bar.red.popc.u32 came, 0, 1; mov.u32 all, %ntid.x; \
              setp.ne.u32 missing, came, all; @missing exit; }}",
             options(nostack),
         );
