@@ -23,9 +23,10 @@
 //! ```
 //!
 //! - Results have the same bits on every run, on both devices.
-//! - Scratch space comes from the allocator of the records.
-//! - Only an algorithm that returns a value or a length to the host waits for the device. The others report a
-//!   bad index, or a panic in your code, at the next wait. What they were to rearrange is then as it was.
+//! - Scratch space comes from the allocator of the records, keys or indices.
+//! - An algorithm that returns a value or a length to the host waits for the device, as do
+//!   [`Population::grow_to`] and the calls between ranks. The others report a bad index, or a panic in your code,
+//!   at the next wait. What they were to rearrange is then as it was.
 //! - Indices are `u32`, so what sorts or moves records takes [`MAX_LEN`] of them at most.
 //!
 //! # Your own operators and predicates

@@ -176,12 +176,14 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
         self.grow(len - self.len, |room| unsafe { room.fill(record) })
     }
 
-    /// The same for records that a kernel is about to overwrite. On a GPU, new numbers are left as they come.
+    /// The same for records that a kernel is about to overwrite. New numbers have no particular value.
     #[doc(hidden)]
     pub fn resize_for_overwrite(&mut self, len: usize, record: T) -> Result<()> {
-        let is_on_gpu = self.device().is_gpu() && self.buffer.resource().kind() == MemoryKind::Device;
-        if !is_on_gpu || !T::SHAPE.takes_any_bits() {
+        if !T::SHAPE.takes_any_bits() {
             return self.resize(len, record);
+        } else if !self.device().is_gpu() || self.buffer.resource().kind() != MemoryKind::Device {
+            // SAFETY: any bits are a value. Zeros need no upload, which a recording would refuse.
+            return self.resize(len, unsafe { std::mem::zeroed() });
         }
         self.truncate(len);
         // A GPU's memory always holds some bits.

@@ -23,7 +23,8 @@
 //! - Their kernels run even while a panic of ours is waiting to be taken, and a
 //!   [`Recording`](crate::Recording) refuses them.
 //! - A shared stream that they are capturing into a graph refuses our work. As CUDA has it, waiting for the whole
-//!   device breaks their capture on any stream. We wait so only when memory runs out or is released.
+//!   device breaks their capture on any stream. We wait so when memory runs out or is released, and when a kernel
+//!   that formats text is first launched.
 
 mod borrow;
 #[cfg(feature = "cudarc")]

@@ -3,7 +3,7 @@
 mod project;
 
 use project::*;
-use std::{fs, process::Command};
+use std::{fs, path::Path, process::Command};
 
 #[test]
 fn the_sample_in_the_readme_is_the_one_that_is_built() {
@@ -24,11 +24,25 @@ fn the_sample_in_the_readme_is_the_one_that_is_built() {
 #[ignore = "needs rust-src, git and some minutes"]
 fn from_a_git_url() {
     let folder = tempfile::tempdir().unwrap();
-    let source = snapshot(folder.path());
+    let source = format!("{{ git = \"{}\" }}", snapshot(root(), &folder.path().join("gpu-layout.git")));
     let project = |fixture| Project::new(folder.path(), fixture, &source);
-    the_sample_runs_and_its_mistakes_are_explained(&project("sample"));
+    let sample = project("sample");
+    the_sample_runs_and_its_mistakes_are_explained(&sample);
+    the_sample_is_installed_from_its_own_repository(&sample, folder.path());
     a_workspace_follows_its_features_and_its_edits(&project("workspace"));
     the_traps_are_reported(&project("traps"));
+}
+
+fn the_sample_is_installed_from_its_own_repository(sample: &Project, parent: &Path) {
+    let (repository, root) = (snapshot(&sample.folder, &parent.join("sample.git")), parent.join("installed"));
+    let mut install = sample.command("install --debug --locked --git");
+    run(install
+        .arg(repository)
+        .arg("--root")
+        .arg(&root)
+        .current_dir(parent)
+        .env("GPU_LAYOUT_REQUIRE_PTX", "1"));
+    assert!(embedded_ptx(&root.join("bin/sample"), "sample::drift").contains(".entry"));
 }
 
 fn the_sample_runs_and_its_mistakes_are_explained(sample: &Project) {

@@ -19,21 +19,20 @@ pub fn run(command: &mut Command) -> String {
     text
 }
 
-/// Commits the working tree, as it is now, to a repository of its own, and returns that as a dependency.
-pub fn snapshot(folder: &Path) -> String {
-    let repository = folder.join("gpu-layout.git");
-    run(Command::new("git").args(["init", "--quiet", "--bare"]).arg(&repository));
+/// Commits a tree, as it is now, to a new repository, and returns the URL of that.
+pub fn snapshot(tree: &Path, repository: &Path) -> String {
+    run(Command::new("git").args(["init", "--quiet", "--bare"]).arg(repository));
     for arguments in
         ["add --all", "-c user.name=test -c user.email=test@example.org commit --quiet --message=Snapshot"]
     {
         let mut git = Command::new("git");
         run(git
-            .current_dir(root())
-            .env("GIT_DIR", &repository)
-            .env("GIT_WORK_TREE", root())
+            .current_dir(tree)
+            .env("GIT_DIR", repository)
+            .env("GIT_WORK_TREE", tree)
             .args(arguments.split(' ')));
     }
-    format!("{{ git = \"file://{}\" }}", repository.display())
+    format!("file://{}", repository.display())
 }
 
 pub struct Project {

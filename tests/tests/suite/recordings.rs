@@ -3,10 +3,12 @@
 use crate::support::*;
 use gpu_layout::{
     Lend, Loan, Recording, Result,
+    accumulate::Least,
     memory::{Managed, MemoryResource, Pinned, StreamOrdered},
     prelude::*,
     team::GridBarrier,
 };
+use gpu_layout_kernels::reduce_into;
 use gpu_layout_tests::{basics::*, teams};
 
 #[test]
@@ -161,4 +163,18 @@ fn a_users_struct_lends_its_containers() {
         assert_eq!([state.0[0].get(0)?, state.0[1].get(0)?], [3.0, 7.0]);
         Ok(())
     });
+}
+
+#[test]
+fn a_reduction_that_does_not_wait_is_replayed_with_its_scratch_space() {
+    fn check(device: &Device, resource: impl MemoryResource) -> Result<()> {
+        let (mut values, mut least) = (GpuVec::<f32>::new_in(device, resource)?, upload(device, [0.0]));
+        values.resize(20_000, 3.0)?;
+        let mut recording = Recording::new(device, || reduce_into(&mut least, &values, Least))?;
+        values.set(19_999, 2.0)?;
+        recording.replay((&mut least, &values))?;
+        assert_eq!(least.get(0)?, 2.0);
+        Ok(())
+    }
+    on_each_device(|device| check(device, StreamOrdered).and(check(device, Pinned)));
 }

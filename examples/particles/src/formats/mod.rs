@@ -1,4 +1,6 @@
 //! Reads and writes systems. A file's extension picks its format.
+//!
+//! The readers are our own, because each error has to name its line, which the crates for extended XYZ do not.
 
 mod draft;
 mod extxyz;
