@@ -80,10 +80,11 @@ pub fn against_lammps() -> Result<()> {
                     println!("There is no `lmp` on the PATH, so the race with LAMMPS is left out.");
                     return Ok(());
                 }
-                Ok(Output { stdout, .. }) => String::from_utf8(stdout)?,
+                Ok(Output { stdout, stderr, .. }) => String::from_utf8([stdout, stderr].concat())?,
                 Err(error) => return Err(error.into()),
             };
-        let (rows, rest) = log.split_once("Loop time of ").context("LAMMPS did not finish")?;
+        let (rows, rest) =
+            log.split_once("Loop time of ").with_context(|| format!("LAMMPS did not finish:\n{log}"))?;
         let energy: f64 = rows.split_whitespace().nth_back(1).context("LAMMPS printed no rows")?.parse()?;
         ensure!((energy - ENERGY.0).abs() < ENERGY.1, "LAMMPS's energy is {energy}");
         times.1.push(1e3 * rest.split(' ').next().unwrap_or_default().parse::<f64>()?);
