@@ -3,6 +3,8 @@
 mod support;
 
 use std::{
+    collections::BTreeSet,
+    fs,
     io::{BufRead, BufReader},
     process::{Command, Output, Stdio},
 };
@@ -168,4 +170,35 @@ fn a_signal_to_one_rank_saves_the_state_of_all() {
     assert!(!job.wait().unwrap().success());
     let restarted = folder.rows("--input saved.data --steps 0 --device cpu");
     assert_tables(&[restarted[0][1..].into()], &[last[1..].into()], "the saved state");
+}
+
+/// Builds a `libcuda.so.1` with one GPU, which has no room for a context.
+fn build_driver_of_a_full_gpu(folder: &Folder) {
+    let bindings = include_str!("../../../runtime/src/backend/cuda/sys.rs");
+    let words = bindings.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    let functions = BTreeSet::from_iter(words.filter(|word| word.starts_with("cu")));
+    let source = String::from_iter(functions.into_iter().map(|name| {
+        let body = match name {
+            "cuDriverGetVersion" | "cuDeviceGetAttribute" => "*out = 13000; return 0;",
+            "cuDeviceGetCount" => "*out = 1; return 0;",
+            "cuDevicePrimaryCtxRetain" => "return 2;",
+            _ => "return 0;",
+        };
+        format!("int {name}(int *out) {{ {body} }}\n")
+    }));
+    fs::write(folder.path("driver.c"), source).unwrap();
+    let flags = ["-shared", "-fPIC", "driver.c", "-o", "libcuda.so.1"];
+    assert!(Command::new("cc").args(flags).current_dir(folder.path("")).status().unwrap().success());
+}
+
+#[test]
+fn a_rank_that_cannot_open_its_gpu_ends_the_job_and_names_the_way_round() {
+    let script = "[ $OMPI_COMM_WORLD_RANK = 0 ] || export LD_LIBRARY_PATH=$PWD:$LD_LIBRARY_PATH; exec \"$@\"";
+    let folder = Folder::with("rank.sh", script);
+    build_driver_of_a_full_gpu(&folder);
+    let flags = "--cells 6 --steps 10 --device cpu";
+    let mut job = mpirun_through(&["sh", "rank.sh"], &folder, 2, flags);
+    assert_refused(job.env("GPU_LAYOUT_STAGE_MPI", "0").output().unwrap(), "set GPU_LAYOUT_STAGE_MPI=1");
+    let rows = table(&stdout(job.env("GPU_LAYOUT_STAGE_MPI", "1").output().unwrap()));
+    assert_tables(&rows, &folder.rows(flags), "without the GPU");
 }

@@ -56,9 +56,14 @@ pub(super) fn start() -> Result<(Ranks, impl Sized)> {
     let on_machine = ["OMPI_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID"]
         .into_iter()
         .find_map(|name| env::var(name).ok()?.parse().ok());
-    if let Some(rank) = on_machine.filter(|_| may_be_direct()) {
-        // If there is no GPU to use, whoever asks for one hears of it.
-        let _ = super::gpu_in_turn(rank);
+    // It hangs if only some ranks of a machine have one, so a rank that the driver refuses ends the job. If there is
+    // no GPU to use at all, whoever asks for one hears of it.
+    if let Some(Err(Error::Driver { message, .. })) =
+        on_machine.filter(|_| may_be_direct()).map(super::gpu_in_turn)
+    {
+        return Err(Error::NoGpu(format!(
+            "{message}; to start MPI without opening a GPU, set GPU_LAYOUT_STAGE_MPI=1"
+        )));
     }
     let (universe, _) = mpi::initialize_with_threading(Threading::Funneled).ok_or_else(|| {
         Error::Invalid("MPI has been started before; use `Ranks::from_communicator`".into())
