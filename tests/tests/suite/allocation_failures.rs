@@ -99,10 +99,9 @@ fn a_failure_at_any_allocation_keeps_the_contents_and_leaks_nothing() {
 #[test]
 fn asking_for_more_than_the_device_has_is_an_error_that_it_survives() {
     on_each_device(|device| {
-        let (mut values, too_much) = (
-            upload(device, [1_u8, 2]),
-            if device.is_gpu() { device.free_memory().unwrap() + (8 << 30) } else { 1 << 50 },
-        );
+        // Not from what is free, which grows when other tests or programs give memory back.
+        let too_much = if device.is_gpu() { 1 << 40 } else { 1 << 50 };
+        let mut values = upload(device, [1_u8, 2]);
         for outcome in [
             values.reserve(too_much),
             GpuVec::<u8>::with_capacity_in(device, too_much, Pool::new(DriverMemory)).map(drop),

@@ -3,13 +3,30 @@
 use crate::support::*;
 use gpu_layout::{Error, Result, memory::*, prelude::*, random::Random};
 use gpu_layout_tests::basics::slow_increment;
-use std::{alloc::Layout, any::Any, sync::Arc};
+use std::{
+    alloc::Layout,
+    any::Any,
+    sync::{Arc, Barrier},
+    thread,
+};
 
 type Resource = Arc<dyn MemoryResource>;
 type Make<'a> = &'a dyn Fn(&Device) -> Resource;
 
 fn layout(size: usize, align: usize) -> Layout {
     Layout::from_size_align(size, align).unwrap()
+}
+
+fn at_once_on_threads(work: impl Fn(u32) + Sync) {
+    let (start, work) = (&Barrier::new(8), &work);
+    thread::scope(|scope| {
+        for number in 0..8 {
+            scope.spawn(move || {
+                start.wait();
+                work(number);
+            });
+        }
+    });
 }
 
 /// Containers on a GPU refuse the host's heap.
@@ -72,7 +89,7 @@ fn threads_never_share_a_block(resource: &Resource, device: &Device) {
             vector.to_vec().map(|all| assert!(all.iter().all(|found| found == mark)))
         })
     };
-    std::thread::scope(|scope| (0..8).for_each(|thread| _ = scope.spawn(move || work(thread).unwrap())));
+    at_once_on_threads(|thread| work(thread).unwrap());
 }
 
 /// A block is freed on a second stream, which is then dropped, while a slow kernel still writes it.
@@ -121,7 +138,7 @@ fn conforms(make: Make) {
         let (resource, stream) = (Arc::new(Statistics::new(make(device))), device.stream());
         let erased: Resource = resource.clone();
         blocks_are_aligned_and_disjoint(&erased, &stream)?;
-        absurd_sizes_are_errors(&erased, &stream);
+        at_once_on_threads(|_| absurd_sizes_are_errors(&erased, &Stream::new(device).unwrap()));
         if serves_containers(&erased, device) {
             threads_never_share_a_block(&erased, device);
             a_block_in_use_is_not_handed_out(&erased, device)?;

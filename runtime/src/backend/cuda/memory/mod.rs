@@ -25,6 +25,7 @@ const DRIVER_ALIGNMENT: usize = 256;
 
 pub(super) struct Memory {
     device: sys::CUdevice,
+    total_bytes: usize,
     /// Our own pool, so that keeping its memory affects no other user of the GPU. `None` without support.
     pool: Option<Handle<sys::CUmemoryPool>>,
     /// The GPUs that the pool has been offered to.
@@ -66,7 +67,15 @@ impl Memory {
         }
         let pool = pools.then_some(Handle(pool));
         let (peers, realigned, retiring) = Default::default();
-        Ok(Self { device, pool, peers, concurrent_managed, realigned, retiring })
+        Ok(Self {
+            device,
+            total_bytes: free_and_total()?.1,
+            pool,
+            peers,
+            concurrent_managed,
+            realigned,
+            retiring,
+        })
     }
 
     /// Lets another GPU reach our pool, if the two are linked. Otherwise the driver copies by way of the host, so
@@ -97,7 +106,10 @@ impl Memory {
             read.transpose().ok().map(|_| bytes as usize)
         };
         let reserved = pooled(sys::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)?;
-        Some(unreserved().ok()? + reserved.saturating_sub(pooled(sys::CU_MEMPOOL_ATTR_USED_MEM_CURRENT)?))
+        Some(
+            free_and_total().ok()?.0
+                + reserved.saturating_sub(pooled(sys::CU_MEMPOOL_ATTR_USED_MEM_CURRENT)?),
+        )
     }
 
     pub fn allocate(&self, target: Target, origin: Origin, layout: Layout) -> Result<DevicePtr<u8>> {
@@ -129,6 +141,8 @@ impl Memory {
         // SAFETY: each call only writes the address.
         let outcome = unsafe {
             match (origin, self.pool) {
+                // The driver's pool can grant such sizes, at wild addresses, if several threads ask at once.
+                (Origin::StreamOrdered | Origin::Driver, _) if bytes > self.total_bytes => return Ok(None),
                 (Origin::StreamOrdered, Some(pool)) => {
                     call!(cuMemAllocFromPoolAsync(&mut address, bytes, pool.0, target.stream.0))
                 }
@@ -147,7 +161,7 @@ impl Memory {
                     ));
                 }
                 // The driver would promise more than the card has, and then thrash.
-                (Origin::Managed, _) if bytes > unreserved()? => return Ok(None),
+                (Origin::Managed, _) if bytes > free_and_total()?.0 => return Ok(None),
                 (Origin::Managed, _) => {
                     call!(cuMemAllocManaged(&mut address, bytes, sys::CU_MEM_ATTACH_GLOBAL))
                 }
@@ -224,39 +238,12 @@ fn location(device: sys::CUdevice) -> sys::CUmemLocation {
     sys::CUmemLocation { kind: sys::CU_MEM_LOCATION_TYPE_DEVICE, id: device }
 }
 
-fn unreserved() -> Result<usize> {
+/// The bytes that the driver has free, and that the card has.
+fn free_and_total() -> Result<(usize, usize)> {
     let (mut free, mut total) = (0, 0);
     // SAFETY: the call only writes its arguments.
-    unsafe { call!(cuMemGetInfo_v2(&mut free, &mut total)) }.map(|()| free)
+    unsafe { call!(cuMemGetInfo_v2(&mut free, &mut total)) }.map(|()| (free, total))
 }
 
 #[cfg(test)]
-mod tests {
-    use super::{super::context::Context, *};
-    use crate::{
-        Device, Stream,
-        memory::{MemoryResource, StreamOrdered},
-    };
-    use std::sync::Arc;
-
-    #[test]
-    fn a_card_without_pools_takes_back_what_was_freed_though_nobody_waits() -> Result<()> {
-        if Device::gpu_count()? == 0
-            && !std::env::var("GPU_LAYOUT_REQUIRE_GPU").is_ok_and(|value| value == "1")
-        {
-            return Ok(());
-        }
-        let context = Box::leak(Box::new(Context::new(0)?));
-        context.memory.pool = None;
-        let (context, layout) = (&*context, Layout::new::<[u8; 4096]>());
-        let stream = Stream::open(Arc::new(context))?;
-        for _ in 0..10 {
-            // SAFETY: nothing uses the block.
-            unsafe { StreamOrdered.deallocate(StreamOrdered.allocate(layout, &stream)?, layout, &stream) };
-            let retiring = context.memory.retiring.lock();
-            assert_eq!(retiring.len(), 1);
-            retiring[0].after.wait()?;
-        }
-        Ok(())
-    }
-}
+mod tests;
