@@ -124,3 +124,11 @@ impl fmt::Debug for Device {
         fmt::Display::fmt(self, f)
     }
 }
+
+/// The device for a unit test. The tests take turns, since one of them fills the GPU.
+#[cfg(test)]
+pub(crate) fn take_for_test() -> Result<(parking_lot::MutexGuard<'static, ()>, Device)> {
+    static TURN: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
+    let is_required = std::env::var("GPU_LAYOUT_REQUIRE_GPU").is_ok_and(|value| value == "1");
+    Ok((TURN.lock(), if is_required { Device::gpu(0)? } else { Device::best()? }))
+}

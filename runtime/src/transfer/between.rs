@@ -70,7 +70,7 @@ impl Transfer {
 mod tests {
     use super::*;
     use crate::{
-        Device,
+        device::take_for_test,
         mapping::{Column, Mapping, Offset, Region},
         transfer::Side,
     };
@@ -79,8 +79,7 @@ mod tests {
     #[test]
     fn parcels_carry_structs_into_columns() -> Result<()> {
         const LEN: usize = 1000;
-        let is_required = std::env::var("GPU_LAYOUT_REQUIRE_GPU").is_ok_and(|value| value == "1");
-        let device = if is_required { Device::gpu(0)? } else { Device::best()? };
+        let (_turn, device) = take_for_test()?;
         let (from, to) = (Stream::new(&device)?, Stream::new(&device)?);
         let (mut sent, mut received) = (Vec::from_iter((0..LEN as u32).map(|i| [i, !i])), vec![[0; 2]; LEN]);
         let room = |stream: &Stream| {

@@ -2,20 +2,21 @@
 
 use super::{super::context::Context, *};
 use crate::{
-    Device, Stream,
+    Stream,
     backend::cuda::queue::CudaQueue,
+    device::take_for_test,
     memory::{MemoryResource, StreamOrdered},
 };
 use parking_lot::MutexGuard;
-use std::{env, sync::Arc, thread};
+use std::{sync::Arc, thread};
 
-/// `None` without a GPU. The tests take turns, since one of them fills it.
+/// `None` without a GPU.
 fn take_the_gpu() -> Result<Option<(MutexGuard<'static, ()>, &'static mut Context)>> {
-    static TURN: Mutex<()> = Mutex::new(());
-    if Device::gpu_count()? == 0 && !env::var("GPU_LAYOUT_REQUIRE_GPU").is_ok_and(|value| value == "1") {
+    let (turn, device) = take_for_test()?;
+    if !device.is_gpu() {
         return Ok(None);
     }
-    Ok(Some((TURN.lock(), Box::leak(Box::new(Context::new(0)?)))))
+    Ok(Some((turn, Box::leak(Box::new(Context::new(0)?)))))
 }
 
 #[test]
