@@ -31,7 +31,7 @@ impl Device {
         Self { stream: Stream::open(Arc::new(Cpu::default())).expect("a CPU stream needs no resources") }
     }
 
-    /// The CPU, on a pool of its own with this many threads.
+    /// The CPU, on a pool of its own with this many threads. With 1 there is no pool, and the caller does the work.
     pub fn cpu_with_threads(threads: usize) -> Result<Self> {
         Ok(Self { stream: Stream::open(Arc::new(Cpu::with_threads(threads)?))? })
     }

@@ -4,7 +4,7 @@ use super::{
     Side, Transfer,
     plan::{End, Piece},
 };
-use rayon::prelude::*;
+use crate::backend::cpu::threads;
 use std::{mem::MaybeUninit, ops::Range, ptr};
 
 /// Less than this is not worth another thread.
@@ -38,17 +38,11 @@ pub(crate) unsafe fn run(transfer: &Transfer) {
                     Some(byte) => run.target.write_bytes(byte, run.bytes),
                     None => ptr::copy_nonoverlapping(run.source, run.target, run.bytes),
                 }),
-                None => (0..part.count)
-                    .step_by(BATCH)
-                    .for_each(|n| batch(&part, &pieces, n..part.count.min(n + BATCH))),
+                None => in_batches(&part, &pieces),
             }
         }
     };
-    if is_small(transfer) {
-        task(0)
-    } else {
-        (0..transfer.count.div_ceil(step)).into_par_iter().for_each(task)
-    }
+    threads::share(transfer.count.div_ceil(step), task);
 }
 
 /// Where the records of a batch are on one end: the tile and the lane of each.
@@ -60,37 +54,48 @@ struct Places {
 
 impl Places {
     /// `may_skip` says whether some of the records may be left out.
-    fn new(side: &Side, first: usize, may_skip: bool) -> Self {
-        let (mapping, mut each) = (side.0.mapping, [(ptr::null_mut(), 0); BATCH]);
+    fn new(side: &Side, may_skip: bool) -> Self {
+        let mapping = side.0.mapping;
         let spacing = match mapping.lanes {
             _ if may_skip || !side.is_consecutive() => None,
             _ if mapping.flat => Some((0, 1)),
             1 => Some((mapping.tile_bytes, 0)),
             _ => None,
         };
-        each[0] = mapping.locate(side.0.skip + first);
-        Self { each, spacing }
+        Self { each: [(ptr::null_mut(), 0); BATCH], spacing }
     }
 }
 
-unsafe fn batch(transfer: &Transfer, pieces: &[Piece], records: Range<usize>) {
-    let Transfer { source, target, .. } = transfer;
+unsafe fn in_batches(transfer: &Transfer, pieces: &[Piece]) {
+    let Transfer { source, target, count, .. } = transfer;
     let may_skip = !target.0.order.is_null();
-    let (mut from, mut to) =
-        (Places::new(source, records.start, may_skip), Places::new(target, records.start, may_skip));
-    let mut len = 0;
-    for n in records {
-        // SAFETY: an order has an entry for every record of the transfer.
-        unsafe {
-            let locate = |end: &End| end.mapping.locate(end.index(n));
-            if from.spacing.is_none() {
-                from.each[len] = locate(&source.0);
-                prefetch_struct(from.each[len].0, &source.0);
+    let (mut from, mut to) = (Places::new(source, may_skip), Places::new(target, may_skip));
+    for first in (0..*count).step_by(BATCH) {
+        // SAFETY: the records are the transfer's.
+        unsafe { batch(transfer, pieces, [&mut from, &mut to], first..(first + BATCH).min(*count)) }
+    }
+}
+
+unsafe fn batch(transfer: &Transfer, pieces: &[Piece], [from, to]: [&mut Places; 2], records: Range<usize>) {
+    let (Side(source), Side(target)) = (transfer.source, transfer.target);
+    from.each[0] = source.mapping.locate(source.skip + records.start);
+    to.each[0] = target.mapping.locate(target.skip + records.start);
+    let mut len = records.len();
+    if from.spacing.is_none() || to.spacing.is_none() {
+        len = 0;
+        for n in records {
+            // SAFETY: an order has an entry for every record of the transfer.
+            unsafe {
+                let locate = |end: &End| end.mapping.locate(end.index(n));
+                if from.spacing.is_none() {
+                    from.each[len] = locate(&source);
+                    prefetch_struct(from.each[len].0, &source);
+                }
+                if to.spacing.is_none() {
+                    to.each[len] = locate(&target);
+                }
+                len += usize::from(target.takes(n));
             }
-            if to.spacing.is_none() {
-                to.each[len] = locate(&target.0);
-            }
-            len += usize::from(target.0.takes(n));
         }
     }
     for piece in pieces {
@@ -102,7 +107,7 @@ unsafe fn batch(transfer: &Transfer, pieces: &[Piece], records: Range<usize>) {
             _ => column::<16>,
         };
         // SAFETY: the places are those of valid records, of which the piece is a part.
-        unsafe { copy(piece, [&from, &to], len) }
+        unsafe { copy(piece, [from, to], len) }
     }
 }
 

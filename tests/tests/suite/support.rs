@@ -17,7 +17,9 @@ pub fn on_each_device(mut test: impl FnMut(&Device) -> Result<()>) {
 /// Checks that every device gives the same result, and returns it.
 pub fn same_on_each_device<T: PartialEq + Debug>(test: impl Fn(&Device) -> Result<T>) -> T {
     let reference = test(&Device::cpu_with_threads(3).unwrap()).unwrap();
-    on_each_device(|device| test(device).map(|found| assert!(found == reference, "{device} differs")));
+    let check = |device: &Device| test(device).map(|found| assert!(found == reference, "{device} differs"));
+    check(&Device::cpu_with_threads(1).unwrap()).unwrap();
+    on_each_device(check);
     reference
 }
 

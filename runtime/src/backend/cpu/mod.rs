@@ -1,60 +1,36 @@
-//! The CPU back end: work is done on `rayon`'s threads before its call returns.
+//! The CPU back end: work is done before its call returns.
 
 pub(crate) mod heap;
 pub mod tasks;
+pub(crate) mod threads;
 
 use super::{Backend, Mark, Origin, Place, Queue, Replay, same_kind};
 use crate::{
-    Error, KernelPanic, Result,
+    KernelPanic, Result,
     launch::{CpuWork, GpuWork, Launch},
     memory::DevicePtr,
     recording::Step,
     transfer::{Transfer, host},
 };
 use parking_lot::Mutex;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::{
     alloc::Layout,
     sync::Arc,
     time::{Duration, Instant},
 };
-
-const MAX_THREADS: usize = 4096;
+use threads::Threads;
 
 /// Teams take turns on the threads, so any number would do. This one admits the grids that GPUs do.
 const RESIDENT_TEAMS: usize = 2048;
 
 #[derive(Default)]
 pub(crate) struct Cpu {
-    /// `None` stands for the global pool.
-    pool: Option<ThreadPool>,
+    threads: Threads,
 }
 
 impl Cpu {
-    pub fn with_threads(threads: usize) -> Result<Self> {
-        if !(1..=MAX_THREADS).contains(&threads) {
-            return Err(Error::Invalid(format!(
-                "a CPU device takes 1 to {MAX_THREADS} threads, not {threads}"
-            )));
-        }
-        let pool = ThreadPoolBuilder::new().num_threads(threads).build();
-        Ok(Self {
-            pool: Some(
-                pool.map_err(|error| Error::Invalid(format!("cannot start {threads} threads: {error}")))?,
-            ),
-        })
-    }
-
-    fn threads(&self) -> usize {
-        self.pool.as_ref().map_or_else(rayon::current_num_threads, ThreadPool::current_num_threads)
-    }
-
-    /// Runs `work` where `rayon` finds this device's threads. Small work is not worth the hand-over.
-    fn enter<R: Send>(&self, small: bool, work: impl FnOnce() -> R + Send) -> R {
-        match &self.pool {
-            Some(pool) if !small => pool.install(work),
-            _ => work(),
-        }
+    pub fn with_threads(count: usize) -> Result<Self> {
+        Ok(Self { threads: Threads::new(count)? })
     }
 }
 
@@ -64,7 +40,7 @@ impl Backend for Cpu {
     }
 
     fn name(&self) -> String {
-        let threads = self.threads();
+        let threads = self.threads.count();
         format!("CPU ({threads} thread{})", if threads == 1 { "" } else { "s" })
     }
 
@@ -106,8 +82,10 @@ impl Queue for CpuQueue {
         let (CpuWork { run, tasks, grain }, words) = (launch.cpu, &launch.words[..]);
         let small = tasks <= grain && !launch.gpu.cooperative;
         // SAFETY: the words suit the kernel, and each task is run once.
-        let outcome =
-            self.cpu.enter(small, || tasks::guarded(tasks, grain, &|range| unsafe { run(words, range) }));
+        let outcome = self
+            .cpu
+            .threads
+            .enter(small, || tasks::guarded(tasks, grain, &|range| unsafe { run(words, range) }));
         if let Err(panic) = outcome {
             self.panic.lock().get_or_insert(panic);
         }
@@ -117,7 +95,7 @@ impl Queue for CpuQueue {
     unsafe fn copy(&self, transfer: &Transfer) -> Result<()> {
         let transfer = if self.panic.lock().is_some() { &transfer.after_panic() } else { transfer };
         // SAFETY: all of this device's memory is the host's.
-        self.cpu.enter(host::is_small(transfer), || unsafe { host::run(transfer) });
+        self.cpu.threads.enter(host::is_small(transfer), || unsafe { host::run(transfer) });
         Ok(())
     }
 

@@ -1,8 +1,8 @@
 //! Spreads a kernel's tasks over threads, and turns a panic into a value with its location.
 
+use super::threads;
 use crate::KernelPanic;
 use parking_lot::Mutex;
-use rayon::prelude::*;
 use std::{
     any::Any,
     cell::{Cell, RefCell},
@@ -43,13 +43,11 @@ pub(crate) fn guarded(count: usize, grain: usize, work: Work) -> Result<(), Kern
             failed.store(true, Ordering::Release);
         }
     };
-    if count <= grain || rayon::current_num_threads() == 1 {
+    if count <= grain || threads::at_hand() == 1 {
         run(0..count);
     } else {
-        let size = count.div_ceil(PIECES_PER_THREAD * rayon::current_num_threads()).next_multiple_of(grain);
-        (0..count.div_ceil(size))
-            .into_par_iter()
-            .for_each(|piece| run(piece * size..count.min((piece + 1) * size)));
+        let size = count.div_ceil(PIECES_PER_THREAD * threads::at_hand()).next_multiple_of(grain);
+        threads::share(count.div_ceil(size), |piece| run(piece * size..count.min((piece + 1) * size)));
     }
     first.into_inner().map_or(Ok(()), Err)
 }
