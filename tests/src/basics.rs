@@ -71,7 +71,7 @@ pub fn slow_increment(value: &mut u32, turns: u32) {
     for _ in 0..turns {
         state = state.wrapping_mul(state | 3);
     }
-    *value += state & 1;
+    *value = value.wrapping_add(state & 1);
 }
 
 #[kernel]

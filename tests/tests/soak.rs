@@ -117,6 +117,15 @@ fn memory(device: &Device) -> [usize; 2] {
     [pages * 4096, if device.is_gpu() { device.free_memory().unwrap() } else { 0 }]
 }
 
+/// Random values come this high in about one run of a hundred.
+#[test]
+fn the_increment_wraps_as_the_model_does() -> Result<()> {
+    let mut records: GpuVec<u32> = GpuVec::from_slice(&Device::cpu(), &[u32::MAX - 1, u32::MAX])?;
+    slow_increment(&mut records, 50)?;
+    assert_eq!(records.to_vec()?, [u32::MAX, 0]);
+    Ok(())
+}
+
 #[test]
 #[cfg(target_os = "linux")]
 fn results_stay_right_and_memory_stays_flat() {
