@@ -5,7 +5,7 @@ use gpu_layout_runtime::mapping::Mapping;
 use std::ptr;
 
 /// Columns start on lines of this many bytes.
-pub(crate) const LINE: usize = 128;
+pub(crate) const CACHE_LINE: usize = 128;
 
 /// Narrower tiles could misalign packed columns, so they use the struct's own offsets.
 const FEWEST_PACKED_LANES: usize = 16;
@@ -72,14 +72,16 @@ impl Placement {
                 }
                 None => {
                     // An odd number of lines keeps the columns from competing for the same sets of a cache.
-                    let lines = if records == 0 { 0 } else { records.div_ceil(LINE) | 1 };
-                    let lanes = lines.checked_mul(LINE)?;
+                    let lines = if records == 0 { 0 } else { records.div_ceil(CACHE_LINE) | 1 };
+                    let lanes = lines.checked_mul(CACHE_LINE)?;
                     (Mapping::columns(ptr::null_mut(), lanes), lanes)
                 }
             };
-            let memory =
-                std::alloc::Layout::from_size_align(capacity.checked_mul(width)?, LINE.max(align_of::<T>()))
-                    .ok()?;
+            let memory = std::alloc::Layout::from_size_align(
+                capacity.checked_mul(width)?,
+                CACHE_LINE.max(align_of::<T>()),
+            )
+            .ok()?;
             (capacity <= isize::MAX as usize).then_some(Self { mapping, capacity, memory })
         };
         place().ok_or_else(|| Error::too_many_bytes(records, width))

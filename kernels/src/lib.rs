@@ -94,6 +94,7 @@ mod host;
 #[cfg(not(target_os = "cuda"))]
 pub use host::{
     cells::CellList,
+    checks::MAX_LEN,
     histogram::{Binnable, histogram},
     neighbors::NeighborList,
     population::Population,
@@ -105,7 +106,6 @@ pub use host::{
     rearrange::{gather, permute, scatter},
     reduce::{argmax, argmin, max, min, reduce, reduce_into, sum},
     scan::{exclusive_scan, exclusive_scan_into, inclusive_scan, inclusive_scan_into},
-    scratch::MAX_LEN,
     select::{Choice, partition, remove, select, select_into},
     sort::{Key, argsort, sort, sort_by_field, sort_pairs},
 };

@@ -33,15 +33,15 @@ struct Shared {
     id: u64,
     place: Place,
     backend: Arc<dyn Backend>,
-    line: Arc<Line>,
+    watched: Arc<WatchedQueue>,
     /// Counts the launches and copies queued, by any thread.
     steps: AtomicU64,
     /// Queues whose results this one has used since it was last waited for. Their panics are its concern.
-    upstream: Mutex<Vec<Arc<Line>>>,
+    upstream: Mutex<Vec<Arc<WatchedQueue>>>,
 }
 
 /// The part of a stream that those downstream of it hold on to.
-struct Line {
+struct WatchedQueue {
     queue: Box<dyn Queue>,
     /// A panic that another stream came upon first. This one still has to report it.
     unreported: Mutex<Option<KernelPanic>>,
@@ -60,9 +60,9 @@ impl Stream {
     pub(crate) fn with_queue(backend: Arc<dyn Backend>, queue: Box<dyn Queue>) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        let line = Arc::new(Line { queue, unreported: Mutex::new(None) });
+        let watched = Arc::new(WatchedQueue { queue, unreported: Mutex::new(None) });
         let (place, steps, upstream) = (backend.place(), AtomicU64::new(0), Mutex::default());
-        Self(Arc::new(Shared { id, place, backend, line, steps, upstream }))
+        Self(Arc::new(Shared { id, place, backend, watched, steps, upstream }))
     }
 
     /// Calls `work`. Whatever it launches, copies or allocates on this device, from this thread, goes to
@@ -89,14 +89,14 @@ impl Stream {
         self.queue().wait()?;
         let upstream = std::mem::take(&mut *self.0.upstream.lock());
         let mut first = None;
-        for line in upstream {
-            let mut unreported = line.unreported.lock();
-            if let Some(panic) = line.queue.take_panic()? {
+        for watched in upstream {
+            let mut unreported = watched.unreported.lock();
+            if let Some(panic) = watched.queue.take_panic()? {
                 first.get_or_insert_with(|| panic.clone());
                 unreported.get_or_insert(panic);
             }
         }
-        let mut unreported = self.0.line.unreported.lock();
+        let mut unreported = self.0.watched.unreported.lock();
         let own = self.queue().take_panic()?;
         first.or(unreported.take()).or(own).map_or(Ok(()), |panic| Err(Error::Panic(panic)))
     }
@@ -127,9 +127,9 @@ impl Stream {
         }
         let inherited = other.0.upstream.lock().clone();
         let mut upstream = self.0.upstream.lock();
-        for line in inherited.into_iter().chain([other.0.line.clone()]) {
-            if !upstream.iter().any(|known| Arc::ptr_eq(known, &line)) {
-                upstream.push(line);
+        for watched in inherited.into_iter().chain([other.0.watched.clone()]) {
+            if !upstream.iter().any(|known| Arc::ptr_eq(known, &watched)) {
+                upstream.push(watched);
             }
         }
     }
@@ -158,7 +158,7 @@ impl Stream {
     }
 
     pub(crate) fn queue(&self) -> &dyn Queue {
-        &*self.0.line.queue
+        &*self.0.watched.queue
     }
 }
 

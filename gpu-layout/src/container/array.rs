@@ -3,7 +3,7 @@
 use super::{GpuSlice, GpuSliceMut, span::Span, vec::container_methods};
 use crate::{
     Coordinates, Device, Error, GpuLayout, Result, Soa,
-    layout::{LINE, Placement},
+    layout::{CACHE_LINE, Placement},
     memory::{MemoryResource, StreamOrdered},
     view::Window,
 };
@@ -74,7 +74,7 @@ impl<T: GpuLayout, I: Coordinates> GpuArray<T, I> {
     ) -> Result<Self> {
         let [width, height, depth] = extent.widen(1);
         let pitches = || {
-            let row = width.checked_next_multiple_of(LINE / T::SHAPE.narrowest)?;
+            let row = width.checked_next_multiple_of(CACHE_LINE / T::SHAPE.narrowest)?;
             let plane = row.checked_mul(height)?;
             Some(([row, plane], plane.checked_mul(depth)?))
         };

@@ -2,7 +2,7 @@
 
 use crate::{
     Description, GpuLayout, Scalar, Soa, Split, View, ViewMut,
-    layout::{LINE, Placement},
+    layout::{CACHE_LINE, Placement},
     view::Window,
 };
 use gpu_layout_runtime::mapping::{Mapping, Offset, Region};
@@ -15,7 +15,7 @@ use std::{
 
 #[derive(Clone, Copy)]
 #[repr(align(128))]
-struct Line(#[allow(dead_code)] MaybeUninit<[u8; LINE]>);
+struct CacheLine(#[allow(dead_code)] MaybeUninit<[u8; CACHE_LINE]>);
 
 /// A struct of arrays on the host, with the views that kernels have. Its columns are plain slices.
 ///
@@ -29,7 +29,7 @@ struct Line(#[allow(dead_code)] MaybeUninit<[u8; LINE]>);
 /// ```
 #[derive(Clone)]
 pub struct HostVec<T> {
-    lines: Vec<Line>,
+    lines: Vec<CacheLine>,
     len: usize,
     capacity: usize,
     records: PhantomData<fn(T) -> T>,
@@ -49,7 +49,11 @@ impl<T: GpuLayout> HostVec<T> {
     pub fn with_capacity(capacity: usize) -> Self {
         let Placement { capacity, memory, .. } =
             Placement::new::<T, Soa>(capacity).expect("capacity overflow");
-        Self { lines: vec![Line(MaybeUninit::uninit()); memory.size() / LINE], capacity, ..Self::new() }
+        Self {
+            lines: vec![CacheLine(MaybeUninit::uninit()); memory.size() / CACHE_LINE],
+            capacity,
+            ..Self::new()
+        }
     }
 
     /// The number of records.
@@ -105,7 +109,7 @@ impl<T: GpuLayout> HostVec<T> {
         self.extend(std::iter::repeat_n(record, len - self.len));
     }
 
-    fn window(&self, lines: *const Line) -> Window {
+    fn window(&self, lines: *const CacheLine) -> Window {
         let mapping = Mapping::columns(lines.cast_mut().cast(), self.capacity);
         Window { capacity: self.capacity, ..Window::new(mapping, Region::line(self.len)) }
     }

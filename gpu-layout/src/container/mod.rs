@@ -2,12 +2,12 @@
 
 mod append;
 mod array;
-mod erased;
+mod host_device;
 mod host_vec;
+mod indexed;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod records;
-mod shared;
 mod slice;
 mod slice_mut;
 pub(crate) mod span;
@@ -16,10 +16,10 @@ mod vec;
 
 pub use append::Append;
 pub use array::{GpuArray, GpuArray2, GpuArray3};
+pub use host_device::{HostDeviceBuffer, Mirrored, ZeroCopy};
 pub use host_vec::{Columns, ColumnsMut, HostVec};
 pub(crate) use records::{Operand, Readable, Writable};
 pub use records::{Prefix, Records, RecordsMut};
-pub use shared::{HostDeviceBuffer, Mirrored, ZeroCopy};
 pub use slice::GpuSlice;
 pub use slice_mut::GpuSliceMut;
 pub use total::Total;

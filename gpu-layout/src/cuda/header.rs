@@ -1,6 +1,6 @@
 //! Writes a record's view in CUDA C++.
 
-use super::{RawView, identifier, lend::tag};
+use super::{RawView, arguments::tag, identifier};
 use crate::{
     Error, GpuLayout, Layout, Result,
     layout::Placement,

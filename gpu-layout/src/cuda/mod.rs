@@ -26,6 +26,7 @@
 //!   device breaks their capture on any stream. We wait so when memory runs out or is released, and when a kernel
 //!   that formats text is first launched.
 
+mod arguments;
 mod borrow;
 #[cfg(feature = "cudarc")]
 mod cudarc;
@@ -33,12 +34,11 @@ mod cudarc;
 mod cust;
 mod header;
 mod identifier;
-mod lend;
 mod module;
 mod stream;
 
+pub use arguments::{Argument, ByValue, Pointer, RawView, lend};
 pub use borrow::{ForeignBuffer, borrow, borrow_mut, borrow_raw};
 pub use header::header;
-pub use lend::{Argument, ByValue, Pointer, RawView, lend};
 pub use module::{Function, Geometry, Module};
 pub use stream::{ForeignStream, raw_stream, share_raw_stream, share_stream};

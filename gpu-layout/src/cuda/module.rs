@@ -1,6 +1,6 @@
 //! Kernels that another compiler has built.
 
-use super::{Argument, lend::private::Parameters};
+use super::{Argument, arguments::private::Parameters};
 use crate::{Device, LaunchShape, Result};
 use gpu_layout_runtime::{buffer::Access, foreign};
 use std::fmt;

@@ -31,7 +31,7 @@ pub fn take_tile(team: &Team, chain: Chain) -> usize {
 /// # Safety
 ///
 /// For its methods, the chain must have started as zeros, and the tile be the one that the team took.
-pub struct Link<'a, T, Op> {
+pub struct ChainNode<'a, T, Op> {
     chain: Chain<'a>,
     tile: usize,
     tiles: usize,
@@ -44,24 +44,24 @@ fn level_of(lane: Lane) -> usize {
     (LANES - 1 - number(lane)) / WARP
 }
 
-impl<'a, T: GpuLayout, Op: Operator<T>> Link<'a, T, Op> {
+impl<'a, T: GpuLayout, Op: Operator<T>> ChainNode<'a, T, Op> {
     /// Makes the tile's total known, with that of each node which it completes. Call it once, and as early as can
     /// be: what a team does before `total_before` is time for the others to catch up.
     #[inline(always)]
     pub unsafe fn post(team: &Team, chain: Chain<'a>, tile: usize, own: T) -> Self {
-        let link = Self { chain, tile, tiles: team.count(), totals: PhantomData };
+        let posted = Self { chain, tile, tiles: team.count(), totals: PhantomData };
         let (mut total, mut level) = (own, 0);
         loop {
             team.map(|lane| {
                 if number(lane) == 0 {
-                    chain.get(lane).post(link.node(level, tile >> (5 * level)), total);
+                    chain.get(lane).post(posted.node(level, tile >> (5 * level)), total);
                 }
             });
             if (tile >> (5 * level)) % WARP != WARP - 1 {
-                return link;
+                return posted;
             }
             // SAFETY: the caller's promise.
-            let siblings = unsafe { link.siblings(team, level..level + 1) };
+            let siblings = unsafe { posted.siblings(team, level..level + 1) };
             (total, level) = (Op::combine(siblings, total), level + 1);
         }
     }

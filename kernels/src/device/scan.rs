@@ -2,7 +2,7 @@
 
 use super::{
     LANES,
-    chain::{self, Chain, Link},
+    chain::{self, Chain, ChainNode},
     for_rows, number,
     slots::{self, LANE_BYTES, Slots},
 };
@@ -76,7 +76,7 @@ pub unsafe fn scan<T: GpuLayout, Op: Operator<T>>(
             total
         });
         let (within, total) = team.exclusive_scan(&totals, Op::IDENTITY, Op::combine);
-        let before = Link::<T, Op>::post(&team, chain, tile, total).total_before(&team);
+        let before = ChainNode::<T, Op>::post(&team, chain, tile, total).total_before(&team);
         team.phase(|lane| {
             let mut total = Op::combine(before, within[lane]);
             in_run::<T>(lane, len, |slot| {

@@ -2,7 +2,7 @@
 
 use super::{
     LANES,
-    chain::{self, Chain, Link},
+    chain::{self, Chain, ChainNode},
     for_rows, number,
     slots::{self, LANE_BYTES, Slots},
 };
@@ -172,12 +172,12 @@ impl Tile<'_> {
         // SAFETY: the caller's promise. A value moves to a slot of its warp that has been read, with a barrier
         // between, and the counts give each a slot and a place of its own.
         unsafe {
-            let link = Link::<u64, Add>::post(team, chain, tile, total.into());
+            let posted = ChainNode::<u64, Add>::post(team, chain, tile, total.into());
             let store = |place: usize, slot: usize| {
                 out.assume_exclusive().set_unchecked(place, slots.at(slot).read())
             };
             if with_rest {
-                let before = link.total_before(team);
+                let before = posted.total_before(team);
                 for row in 0..rows {
                     let earlier = count_row(row);
                     team.map(|lane| {
@@ -206,7 +206,7 @@ impl Tile<'_> {
                     }
                 });
             });
-            let before = link.total_before(team);
+            let before = posted.total_before(team);
             team.map(|lane| {
                 let start = before as usize + starts[lane] as usize;
                 for_rows::<MOST_ROWS>(rows, |row| {

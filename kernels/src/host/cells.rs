@@ -1,9 +1,10 @@
 //! Points sorted into cells.
 
 use super::{
+    checks::{expect_box, expect_len},
     rearrange::gathered,
     scan::exclusive_scan,
-    scratch::{expect_box, expect_len, none, unspecified, zeros},
+    scratch::{none, unspecified, zeros},
 };
 use crate::{
     Domain, Lattice,

@@ -1,6 +1,6 @@
 //! Counts of values.
 
-use super::scratch::{expect_indexable, zeros};
+use super::{checks::expect_indexable, scratch::zeros};
 use crate::device::histogram::{self as kernels, Bins, TILE};
 use gpu_layout::{Error, Records, Result, Scalar, prelude::*, team::Teams};
 use std::ops::Range;

@@ -1,6 +1,7 @@
 //! The algorithms as a program calls them: checks, scratch space, and the order of the kernels.
 
 pub mod cells;
+pub mod checks;
 pub mod histogram;
 pub mod neighbors;
 pub mod population;

@@ -1,6 +1,9 @@
 //! Each point's neighbours.
 
-use super::scratch::{expect_len, unspecified, zeros};
+use super::{
+    checks::expect_len,
+    scratch::{unspecified, zeros},
+};
 use crate::{
     CellList, Quad,
     device::search::{STRIDE, search, sort_inside},

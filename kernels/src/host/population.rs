@@ -1,7 +1,8 @@
 //! Records that kernels add and remove.
 
 use super::{
-    scratch::{expect_indexable, filled, zeros},
+    checks::expect_indexable,
+    scratch::{filled, zeros},
     select::Launch,
 };
 use crate::device::{

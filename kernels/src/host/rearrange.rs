@@ -1,6 +1,9 @@
 //! Moves records by index.
 
-use super::scratch::{expect_indexable, expect_len, filled, zeros};
+use super::{
+    checks::{expect_indexable, expect_len},
+    scratch::{filled, zeros},
+};
 use crate::device::rearrange::{NONE, check_range, check_unique};
 use gpu_layout::{Layout, Records, RecordsMut, Result, prelude::*};
 

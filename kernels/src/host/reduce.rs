@@ -1,7 +1,8 @@
 //! Many records to one.
 
 use super::{
-    scratch::{expect_len, room},
+    checks::expect_len,
+    scratch::room,
     sort::{Key, bits},
 };
 use crate::device::reduce::{self as kernels, NOWHERE, TILE};

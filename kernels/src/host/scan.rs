@@ -1,6 +1,9 @@
 //! Running totals.
 
-use super::scratch::{expect_len, none, zeros};
+use super::{
+    checks::expect_len,
+    scratch::{none, zeros},
+};
 use crate::device::{LANES, chain, scan as kernels};
 use gpu_layout::{Records, RecordsMut, Result, accumulate::Operator, prelude::*, team::Teams};
 

@@ -1,8 +1,9 @@
 //! Keeps some records and not others, in their order.
 
 use super::{
+    checks::{expect_indexable, expect_len},
     rearrange::gathered,
-    scratch::{expect_indexable, expect_len, none, unspecified, zeros},
+    scratch::{none, unspecified, zeros},
 };
 use crate::device::{
     LANES, chain,

@@ -1,8 +1,9 @@
 //! Stable sorts by a number.
 
 use super::{
+    checks::{expect_indexable, expect_len},
     rearrange::shuffle,
-    scratch::{expect_indexable, expect_len, none, unspecified, zeros},
+    scratch::{none, unspecified, zeros},
 };
 use crate::device::{
     rearrange::count_up,

@@ -5,7 +5,10 @@ use crate::{
     Domain,
     device::bricks::{Wall, bring_near, count_ghosts, find_owner, list_ghosts},
     exclusive_scan,
-    host::scratch::{expect_box, unspecified, zeros},
+    host::{
+        checks::expect_box,
+        scratch::{unspecified, zeros},
+    },
 };
 use gpu_layout::{Records, Result, accumulate::Add, prelude::*};
 

@@ -9,8 +9,8 @@ use crate::{
     device::{halo::send_back, rearrange::check_range},
     exclusive_scan, histogram,
     host::{
+        checks::{expect_indexable, expect_len},
         rearrange::gathered,
-        scratch::{expect_indexable, expect_len},
     },
 };
 use gpu_layout::{

@@ -2,18 +2,17 @@
 
 pub mod bricks;
 pub mod halo;
-mod link;
 #[cfg(feature = "mpi")]
 mod mpi;
 mod program;
 mod route;
+mod transport;
 
 use gpu_layout::{
     Device, Error, Result,
     accumulate::{Number, Operator},
     memory::{Pinned, Pool},
 };
-use link::Link;
 use std::{
     any::TypeId,
     cell::{Cell, RefCell},
@@ -21,6 +20,7 @@ use std::{
     rc::Rc,
     sync::Arc,
 };
+use transport::Transport;
 
 /// The processes that `mpirun` has started, as one of them sees them. Without the feature `mpi` there is only
 /// one, and the same program runs.
@@ -50,7 +50,7 @@ pub struct Ranks(Rc<Shared>);
 
 struct Shared {
     /// `None` for a process on its own.
-    link: Option<Box<dyn Link>>,
+    transport: Option<Box<dyn Transport>>,
     /// This rank and their number, in the job and on the machine.
     job: [usize; 2],
     machine: [usize; 2],
@@ -79,9 +79,13 @@ impl Ranks {
         Self::over(None, [[0, 1]; 2], false)
     }
 
-    fn over(link: Option<Box<dyn Link>>, [job, machine]: [[usize; 2]; 2], is_cuda_aware: bool) -> Self {
+    fn over(
+        transport: Option<Box<dyn Transport>>,
+        [job, machine]: [[usize; 2]; 2],
+        is_cuda_aware: bool,
+    ) -> Self {
         let (pinned, direct, types, traffic) = Default::default();
-        Self(Rc::new(Shared { link, job, machine, is_cuda_aware, pinned, direct, types, traffic }))
+        Self(Rc::new(Shared { transport, job, machine, is_cuda_aware, pinned, direct, types, traffic }))
     }
 
     /// The number of this process, from 0.
@@ -126,13 +130,13 @@ impl Ranks {
     /// The value of every rank in turn.
     #[doc(alias = "MPI_Allgather")]
     pub fn all_gather<T: Number>(&self, value: T) -> Vec<T> {
-        let Some(link) = self.0.link.as_ref().filter(|_| size_of::<T>() != 0) else {
+        let Some(transport) = self.0.transport.as_ref().filter(|_| size_of::<T>() != 0) else {
             return vec![value; self.count()];
         };
         // SAFETY: numbers have no padding, and any bits are one.
         unsafe {
             let bytes =
-                link.all_gather(std::slice::from_raw_parts((&raw const value).cast(), size_of::<T>()));
+                transport.all_gather(std::slice::from_raw_parts((&raw const value).cast(), size_of::<T>()));
             bytes
                 .chunks_exact(size_of::<T>())
                 .map(|bytes| bytes.as_ptr().cast::<T>().read_unaligned())
@@ -148,13 +152,13 @@ impl Ranks {
 
     /// Fails on every rank if `outcome` is an error on any. Those without one get [`Error::Rank`].
     pub fn agree<T, E: From<Error> + fmt::Display>(&self, outcome: Result<T, E>) -> Result<T, E> {
-        let Some(link) = &self.0.link else { return outcome };
+        let Some(transport) = &self.0.transport else { return outcome };
         let mut text = outcome.as_ref().err().map(|error| format!("{error:#}").into_bytes());
         let lengths = self.all_gather(text.as_ref().map_or(-1, |text| text.len() as i64));
         let Some(rank) = lengths.iter().position(|&len| len >= 0) else { return outcome };
         let text = text.get_or_insert_default();
         text.resize(lengths[rank] as usize, 0);
-        link.broadcast(rank, text);
+        transport.broadcast(rank, text);
         outcome.and(Err(Error::Rank { rank, message: String::from_utf8_lossy(text).into_owned() }.into()))
     }
 }

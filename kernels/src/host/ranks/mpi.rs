@@ -1,8 +1,8 @@
-//! The link over MPI.
+//! The transport over MPI.
 
 use super::{
     Ranks,
-    link::{Link, Message},
+    transport::{Message, Transport},
 };
 use gpu_layout::{Error, Result};
 use mpi::{
@@ -78,7 +78,7 @@ impl Mpi {
     }
 }
 
-impl Link for Mpi {
+impl Transport for Mpi {
     fn all_gather(&self, bytes: &[u8]) -> Vec<u8> {
         let mut all = vec![0; bytes.len() * self.work().size() as usize];
         self.work().all_gather_into(bytes, &mut all[..]);

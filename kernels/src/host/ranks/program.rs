@@ -37,16 +37,18 @@ impl Ranks {
         let Ok((ranks, _running)) = start().inspect_err(|error| report(error)) else {
             return ExitCode::FAILURE;
         };
-        let link = ranks.0.link.as_ref().filter(|_| ranks.count() > 1);
-        let outcome = catch_unwind(AssertUnwindSafe(|| work(&ranks).map(T::report)))
-            .unwrap_or_else(|panic| link.map_or_else(|| resume_unwind(panic), |link| link.abort()));
+        let transport = ranks.0.transport.as_ref().filter(|_| ranks.count() > 1);
+        let outcome =
+            catch_unwind(AssertUnwindSafe(|| work(&ranks).map(T::report))).unwrap_or_else(|panic| {
+                transport.map_or_else(|| resume_unwind(panic), |transport| transport.abort())
+            });
         let patience =
             if matches!(outcome, Ok(code) if code == ExitCode::SUCCESS) { Duration::MAX } else { PATIENCE };
-        if let Some(link) = link.filter(|link| !link.meet(patience)) {
+        if let Some(transport) = transport.filter(|transport| !transport.meet(patience)) {
             let message =
                 outcome.map_or_else(|error| format!("{error:#}"), |_| "it has ended with a failure".into());
             report(&Error::Rank { rank: ranks.rank(), message });
-            link.abort();
+            transport.abort();
         }
         match ranks.agree(outcome) {
             Ok(code) => code,

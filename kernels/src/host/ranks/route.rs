@@ -1,7 +1,7 @@
 //! Who sends how many records to whom, and their journey.
 
-use super::{Ranks, Traffic, link::Message};
-use crate::{argsort, histogram, host::scratch::expect_len};
+use super::{Ranks, Traffic, transport::Message};
+use crate::{argsort, histogram, host::checks::expect_len};
 use gpu_layout::{Error, Layout, Records, Result, cuda, prelude::*};
 use std::{
     any::{TypeId, type_name},
@@ -84,10 +84,12 @@ impl Ranks {
 
     /// What this rank receives when each sends its `counts`.
     pub(super) fn counterpart(&self, counts: &[u64]) -> Shares {
-        Shares::new(&self.0.link.as_ref().map_or(counts.into(), |link| link.all_to_all(counts)))
+        Shares::new(
+            &self.0.transport.as_ref().map_or(counts.into(), |transport| transport.all_to_all(counts)),
+        )
     }
 
-    /// An empty parcel, in memory that both the device and the link can reach.
+    /// An empty parcel, in memory that both the device and the transport can reach.
     pub(super) fn parcel<T: GpuLayout>(&self, device: &Device, capacity: usize) -> Result<Parcel<T>> {
         if self.is_cuda_aware() || self.count() == 1 {
             GpuVec::with_capacity_in(device, capacity, self.0.direct.clone())
@@ -107,7 +109,7 @@ impl Ranks {
         // SAFETY: there is room. Nothing reads the parcel unless every share has been written.
         unsafe { arriving.set_len(received.total()) };
         arriving.slice_mut(received.of(own))?.copy_from(leaving.slice(sent.of(own))?)?;
-        let Some(link) = &self.0.link else { return Ok(arriving) };
+        let Some(transport) = &self.0.transport else { return Ok(arriving) };
 
         let messages = |shares: &Shares, base: u64| {
             let others = shares.0.iter().filter(|(rank, _)| *rank != own);
@@ -127,8 +129,8 @@ impl Ranks {
             let Traffic { messages, bytes } = self.traffic();
             let bytes = bytes + sends.iter().map(|message| message.bytes as u64).sum::<u64>();
             self.0.traffic.set(Traffic { messages: messages + sends.len() as u64, bytes });
-            // SAFETY: the shares lie inside the parcels, whose memory suits the link, and the device is done.
-            let is_as_expected = unsafe { link.exchange(tag, &sends, &receives) };
+            // SAFETY: the shares lie inside the parcels, whose memory suits the transport, and the device is done.
+            let is_as_expected = unsafe { transport.exchange(tag, &sends, &receives) };
             packed.map(|()| is_as_expected)
         })??;
         if is_as_expected { Ok(arriving) } else { Err(out_of_step::<T>()) }

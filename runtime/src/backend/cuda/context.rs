@@ -4,7 +4,7 @@ use super::{
     driver::{Handle, call, is},
     memory::Memory,
     modules::Modules,
-    queue::{CudaQueue, Line},
+    queue::{CudaQueue, StreamSlot},
     staging::Staging,
     sys,
 };
@@ -33,7 +33,7 @@ pub(super) struct Context {
     pub modules: Modules,
     pub staging: Staging,
     /// Streams that were dropped, for reuse once they have drained.
-    pub idle_lines: Mutex<Vec<Line>>,
+    pub idle_slots: Mutex<Vec<StreamSlot>>,
 }
 
 pub(crate) fn count() -> Result<usize> {
@@ -121,7 +121,7 @@ impl Context {
             )?,
             modules: Modules::default(),
             staging: Staging::default(),
-            idle_lines: Mutex::default(),
+            idle_slots: Mutex::default(),
         })
     }
 

@@ -22,7 +22,7 @@ use parking_lot::Mutex;
 use std::{alloc::Layout, any::Any, ptr, sync::Arc};
 
 /// The driver's objects behind a stream. They are reused, never destroyed, because freeing them would block.
-pub(super) struct Line {
+pub(super) struct StreamSlot {
     stream: Handle<sys::CUstream>,
     status: Status,
 }
@@ -37,9 +37,9 @@ pub(super) struct Target {
 
 pub(super) struct CudaQueue {
     pub target: Target,
-    line: Option<Line>,
+    slot: Option<StreamSlot>,
     taking_panic: Mutex<()>,
-    /// Keeps the target's stream alive, if it is another library's. The line then lends only its status.
+    /// Keeps the target's stream alive, if it is another library's. The slot then lends only its status.
     owner: Option<Box<dyn Any + Send + Sync>>,
 }
 
@@ -47,22 +47,22 @@ impl CudaQueue {
     pub fn new(context: &'static Context) -> Result<Self> {
         let _bound = context.bind()?;
         // SAFETY: idle streams are live.
-        let drained = |line: &Line| ready(unsafe { call!(cuStreamQuery(line.stream.0)) }) == Ok(true);
+        let drained = |slot: &StreamSlot| ready(unsafe { call!(cuStreamQuery(slot.stream.0)) }) == Ok(true);
         let idle = {
-            let mut idle = context.idle_lines.lock();
+            let mut idle = context.idle_slots.lock();
             idle.iter().position(drained).map(|index| idle.swap_remove(index))
         };
-        let line = match idle {
-            Some(line) => line,
+        let slot = match idle {
+            Some(slot) => slot,
             None => {
                 let mut stream = ptr::null_mut();
                 // SAFETY: the context is bound.
                 unsafe { call!(cuStreamCreate(&mut stream, sys::CU_STREAM_NON_BLOCKING))? };
-                Line { stream: Handle(stream), status: Status::new(Handle(stream))? }
+                StreamSlot { stream: Handle(stream), status: Status::new(Handle(stream))? }
             }
         };
-        let target = Target { context, stream: line.stream, status: line.status.address };
-        let queue = Self { target, line: Some(line), taking_panic: Mutex::new(()), owner: None };
+        let target = Target { context, stream: slot.stream, status: slot.status.address };
+        let queue = Self { target, slot: Some(slot), taking_panic: Mutex::new(()), owner: None };
         // A panic that the last owner never took is not ours.
         if queue.take_panic()?.is_some() {
             queue.wait()?;
@@ -80,7 +80,7 @@ impl CudaQueue {
     pub fn without_status(context: &'static Context, stream: Handle<sys::CUstream>) -> Self {
         Self {
             target: Target { context, stream, status: 0 },
-            line: None,
+            slot: None,
             taking_panic: Mutex::new(()),
             owner: None,
         }
@@ -92,7 +92,7 @@ impl CudaQueue {
 
     pub fn bound(&self) -> Result<Bound> {
         let (binding, mut status) = (self.target.context.bind()?, sys::CU_STREAM_CAPTURE_STATUS_NONE);
-        if self.owner.is_some() || self.line.is_none() {
+        if self.owner.is_some() || self.slot.is_none() {
             // SAFETY: the stream is live.
             unsafe { call!(cuStreamIsCapturing(self.target.stream.0, &mut status))? };
         }
@@ -241,27 +241,27 @@ impl Queue for CudaQueue {
     }
 
     fn can_panic(&self) -> bool {
-        self.line.is_some()
+        self.slot.is_some()
     }
 
     fn take_panic(&self) -> Result<Option<KernelPanic>> {
         let _one_at_a_time = self.taking_panic.lock();
-        let status = self.line.as_ref().map(|line| &line.status).filter(|status| status.has_panic());
+        let status = self.slot.as_ref().map(|slot| &slot.status).filter(|status| status.has_panic());
         status.map(|status| status.take(self.bound()?.target.stream)).transpose()
     }
 }
 
 impl Drop for CudaQueue {
     fn drop(&mut self) {
-        let Some(line) = self.line.take() else { return };
-        // A line counts as drained by its own stream, so that must follow the one whose kernels use the status.
+        let Some(slot) = self.slot.take() else { return };
+        // A slot counts as drained by its own stream, so that must follow the one whose kernels use the status.
         let follow = |bound: Bound| {
             let mark = bound.target.mark(false)?;
             // SAFETY: both handles are live.
-            unsafe { call!(cuStreamWaitEvent(line.stream.0, mark.event.0, 0)) }
+            unsafe { call!(cuStreamWaitEvent(slot.stream.0, mark.event.0, 0)) }
         };
         if self.owner.is_none() || self.bound().and_then(follow).is_ok() {
-            self.target.context.idle_lines.lock().push(line);
+            self.target.context.idle_slots.lock().push(slot);
         }
     }
 }

@@ -11,7 +11,7 @@ pub(super) struct Message {
 }
 
 /// Every rank makes the same calls, in the same order.
-pub(super) trait Link {
+pub(super) trait Transport {
     /// The bytes of every rank in turn. They must be equally many.
     fn all_gather(&self, bytes: &[u8]) -> Vec<u8>;
     fn broadcast(&self, root: usize, bytes: &mut [u8]);
@@ -22,7 +22,7 @@ pub(super) trait Link {
     ///
     /// # Safety
     ///
-    /// The messages must be memory that the link can reach, and that nothing else is using.
+    /// The messages must be memory that the transport can reach, and that nothing else is using.
     unsafe fn exchange(&self, tag: usize, sends: &[Message], receives: &[Message]) -> bool;
 
     /// Waits until all ranks have made this call, whatever others they are in, or until `patience` runs out.
