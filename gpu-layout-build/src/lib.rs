@@ -6,19 +6,18 @@
 //! gpu_layout_build::compile_kernels();
 //! ```
 
-mod audit;
 mod bundle;
-mod explain;
-mod package;
-mod ptx;
-mod shim;
-mod spaces;
-mod sysroot;
+mod cargo;
+mod compiler;
+mod nvptx;
 
-use package::Package;
+use cargo::{Package, report, watch};
+use compiler::Compiler;
+use gpu_layout_abi::{
+    bundle_folder_variable,
+    names::{GPU_BUILD_CFG, ROOT_CFG},
+};
 use std::{env, fs};
-
-const TARGET: &str = "nvptx64-nvidia-cuda";
 
 /// Every failure ends up as text in a warning, so text is all that an error needs to be.
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -29,13 +28,16 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// Cargo shows the reason as a warning, the kernels run on the CPU, and launching one on a GPU returns an
 /// error with the same reason. Set `GPU_LAYOUT_REQUIRE_PTX=1` to make that a build error.
 ///
+/// The GPU build has no `std`, and sets the `cfg` named `gpu_build`. So mark what only the host needs with
+/// `#[cfg(not(gpu_build))]`, and list such dependencies under `[target.'cfg(not(gpu_build))'.dependencies]`.
+///
 /// # Panics
 ///
 /// When called outside a build script, or when `OUT_DIR` cannot be written.
 pub fn compile_kernels() {
     let package = Package::from_environment();
-    println!("cargo::rustc-check-cfg=cfg(gpu_layout_root)");
-    if env::var("TARGET").is_ok_and(|target| target == TARGET) {
+    println!("cargo::rustc-check-cfg=cfg({GPU_BUILD_CFG}, {ROOT_CFG})");
+    if env::var_os(format!("CARGO_CFG_{}", GPU_BUILD_CFG.to_uppercase())).is_some() {
         // Without a file to watch, Cargo would watch the whole package.
         watch(package.directory.join("Cargo.toml"));
         return;
@@ -47,35 +49,26 @@ pub fn compile_kernels() {
     let kernels = compile(&package).map_err(|error| error.to_string());
     match &kernels {
         Ok(kernels) => {
-            report("warning", bundle::distinct(kernels, |kernel| &kernel.warning));
-            report(failure, bundle::distinct(kernels, |kernel| &kernel.refusal));
+            report("warning", bundle::distinct(kernels, |kernel| kernel.warning.as_ref()));
+            report(failure, bundle::distinct(kernels, |kernel| kernel.code.as_ref().err()));
         }
         Err(reason) if required => report(failure, [reason]),
         Err(reason) => report(failure, [format!("kernels will run on the CPU only: {reason}")]),
     }
     let directory = package.out.join("ptx");
     bundle::write(&directory, &kernels).expect("OUT_DIR should be writable");
-    println!("cargo::rustc-env=GPU_LAYOUT_PTX={}", directory.display());
+    println!("cargo::rustc-env={}={}", bundle_folder_variable!(), directory.display());
 }
 
 fn compile(package: &Package) -> Result<Vec<bundle::Kernel>> {
+    let compiler = Compiler::new(package.rustc.clone())?;
+    report("warning", compiler::untested_warning(&compiler.version));
     let cache = package.cache_directory();
     fs::create_dir_all(&cache)?;
     let lock = fs::File::create(cache.join("lock"))?;
     lock.lock()?;
-    let sysroot = sysroot::prepare(&package.rustc, &cache)?;
-    let output = shim::build(package, &sysroot, &cache)?;
-    bundle::split(&ptx::Module::parse(&output.ptx), &output.llvm_ir)
-}
-
-fn report(level: &str, messages: impl IntoIterator<Item = impl AsRef<str>>) {
-    for message in messages {
-        message.as_ref().lines().for_each(|line| println!("cargo::{level}={line}"));
-    }
-}
-
-fn watch(path: impl AsRef<std::path::Path>) {
-    println!("cargo::rerun-if-changed={}", path.as_ref().display());
+    let compiled = cargo::nested::build(package, &nvptx::target(&compiler, &cache)?, &cache)?;
+    nvptx::split(&compiled.assembly, &compiled.llvm_ir)
 }
 
 /// A short name for a cache entry.

@@ -147,6 +147,7 @@ pub mod __private {
         },
         team::tile::Fixed,
     };
+    pub use gpu_layout_abi::{in_root_package, mark_entry};
     pub use memoffset::offset_of;
 
     #[cfg(target_os = "cuda")]

@@ -47,9 +47,7 @@ macro_rules! __register_kernel {
         };
     };
     (@entry $name:ident, $kernel:ty, $variant:ident) => {
-        // The kernels of a dependency are compiled by its own build script.
-        #[cfg(gpu_layout_root)]
-        const _: () = {
+        $crate::__private::in_root_package! { const _: () = {
             use $crate::__private::{Kernel as __Traits, Param as __Param, gpu as __gpu};
             type __Words = [u64; __gpu::words::<$kernel>()];
 
@@ -57,18 +55,15 @@ macro_rules! __register_kernel {
                 if const { __gpu::$variant::exists::<$kernel>() } {
                     // SAFETY: the assembly is a comment, and the host has written the words for this kernel.
                     unsafe {
-                        ::core::arch::asm!(
-                            ::core::concat!(
-                                "// gpu-layout name=", ::core::module_path!(), "::", ::core::stringify!($name),
-                                " variant=", ::core::stringify!($variant), " id={} block={} resident={} packed={} native={}"
-                            ),
-                            const __ID,
-                            const <$kernel as __Traits>::BLOCK,
-                            const <$kernel as __Traits>::RESIDENT,
-                            const <<$kernel as __Traits>::Params as __Param>::SIGNATURE.fingerprint(<$kernel as __Traits>::BLOCK),
-                            const <<$kernel as __Traits>::Params as __Param>::SIGNATURE.native_hash,
-                            options(nomem, nostack),
-                        );
+                        $crate::__private::mark_entry! {
+                            name: [::core::module_path!(), "::", ::core::stringify!($name)],
+                            variant: $variant,
+                            id: __ID,
+                            block: <$kernel as __Traits>::BLOCK,
+                            resident: <$kernel as __Traits>::RESIDENT,
+                            packed: <<$kernel as __Traits>::Params as __Param>::SIGNATURE.fingerprint(<$kernel as __Traits>::BLOCK),
+                            native: <<$kernel as __Traits>::Params as __Param>::SIGNATURE.native_hash,
+                        };
                         __gpu::$variant::run::<$kernel>(words.as_ptr());
                     }
                 }
@@ -76,6 +71,6 @@ macro_rules! __register_kernel {
 
             #[used]
             static ENTRY: unsafe extern "ptx-kernel" fn(__Words) = entry;
-        };
+        }; }
     };
 }

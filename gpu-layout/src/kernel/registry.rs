@@ -10,8 +10,10 @@ use std::{
 
 static IMAGES: RwLock<BTreeMap<TypeId, &Image>> = RwLock::new(BTreeMap::new());
 
-const NOT_INSTANTIATED: &str = "//! unavailable list this instance in `#[kernel(for <…>)]`, or in \
-    `gpu_layout::instantiate!(…)` in a library whose build.rs compiles kernels";
+const NOT_INSTANTIATED: &str = gpu_layout_abi::unavailable!(
+    "list this instance in `#[kernel(for <…>)]`, or in \
+    `gpu_layout::instantiate!(…)` in a library whose build.rs compiles kernels"
+);
 
 /// The loader calls this before `main`, for each concrete kernel.
 pub fn register<K: Kernel>(image: &'static Image) -> &'static Image {

@@ -8,7 +8,7 @@
 use super::leave_if_failed;
 use core::arch::asm;
 
-unsafe extern "C" {
+gpu_layout_abi::llvm_intrinsics! {
     #[link_name = "llvm.nvvm.read.ptx.sreg.clock"]
     safe fn clock() -> u32;
     #[link_name = "llvm.nvvm.bar.warp.sync"]

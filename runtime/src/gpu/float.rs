@@ -26,7 +26,7 @@ exact!(f32 f64);
 
 /// The hardware's approximations. As intrinsics, unlike assembly, they leave loops free to be unrolled.
 pub mod approximate {
-    unsafe extern "C" {
+    gpu_layout_abi::llvm_intrinsics! {
         #[link_name = "llvm.nvvm.rcp.approx.ftz.f"]
         pub safe fn recip(x: f32) -> f32;
         #[link_name = "llvm.nvvm.rcp.approx.ftz.d"]

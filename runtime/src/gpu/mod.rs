@@ -60,7 +60,7 @@ pub fn shared_memory() -> *mut u8 {
     let address: *mut u8;
     // SAFETY: the build declares this symbol in every module, so the address is one in shared memory.
     unsafe {
-        asm!("cvta.shared.u64 {}, gpu_layout_shared;", out(reg64) address, options(pure, nomem, nostack));
+        asm!(concat!("cvta.shared.u64 {}, ", gpu_layout_abi::shared_memory_symbol!(), ";"), out(reg64) address, options(pure, nomem, nostack));
         core::hint::assert_unchecked(address.addr() % 16 == 0);
     }
     address

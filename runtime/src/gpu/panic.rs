@@ -1,13 +1,13 @@
 //! The device's side of a stream's panic report. `backend/cuda/status.rs` is the other side.
 //!
 //! The first parameter of every kernel is the address of its stream's status: a flag, then the address of
-//! the report. `gpu-layout-build` gives that parameter its name, and looks for the exact text of this load.
+//! the report.
 
 use core::{arch::asm, panic::PanicInfo};
 
 macro_rules! with_status {
     ($code:literal) => {
-        concat!("{{ .reg .b64 status; ld.param.u64 status, [gpu_layout_parameters]; ", $code, " }}")
+        concat!("{{ .reg .b64 status; ", gpu_layout_abi::read_status!(), " ", $code, " }}")
     };
 }
 

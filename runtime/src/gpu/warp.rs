@@ -4,8 +4,7 @@
 //!
 //! All threads of the warp that have not exited must make the same call.
 
-#[allow(improper_ctypes)]
-unsafe extern "C" {
+gpu_layout_abi::llvm_intrinsics! {
     #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
     fn shuffle_sync(mask: u32, value: u32, lane: u32, clamp: u32) -> u32;
     #[link_name = "llvm.nvvm.vote.ballot.sync"]

@@ -5,6 +5,7 @@
 use super::plan::{BLOCK, End, MAX_PIECES, Piece, Plan};
 use crate::gpu;
 use core::arch::asm;
+use gpu_layout_abi::{in_root_package, mark_entry, parameters_symbol};
 
 /// A thread loads this many pieces before it stores any, to keep enough bytes in flight.
 const IN_FLIGHT: usize = 6;
@@ -15,9 +16,10 @@ pub struct Parameter(Plan, [u64; 3 * MAX_PIECES]);
 /// Moved as one vector. Padding may be among the bytes, which a GPU reads as any other.
 type Wide = u128;
 
-#[cfg(gpu_layout_root)]
-#[used]
-static ENTRY: unsafe extern "ptx-kernel" fn(Parameter) = copy;
+in_root_package! {
+    #[used]
+    static ENTRY: unsafe extern "ptx-kernel" fn(Parameter) = copy;
+}
 
 unsafe extern "ptx-kernel" fn copy(Parameter(plan, _): Parameter) {
     let first = gpu::block()[0] * plan.records_per_block as usize;
@@ -27,7 +29,7 @@ unsafe extern "ptx-kernel" fn copy(Parameter(plan, _): Parameter) {
     // SAFETY: the host has planned a transfer between valid ends, with shared memory for a block's structs.
     // Threads write disjoint bytes, and every thread reaches the barriers, whose conditions are uniform.
     unsafe {
-        asm!("// gpu-layout name=gpu_layout::copy variant=general id=0 block={} packed=0 native=0", const BLOCK);
+        mark_entry!(name: ["gpu_layout::copy"], variant: general, id: 0, block: BLOCK, resident: 0, packed: 0, native: 0);
         let locate = |end: &End| end.mapping.locate(end.index(first + thread.min(count - 1)));
         let (source, target) = (locate(&ends[0]), locate(&ends[1]));
         let has_record = thread < count && ends[1].takes(first + thread);
@@ -150,8 +152,10 @@ fn piece(index: u32) -> Piece {
     // SAFETY: this reads three words of the kernel's parameter; callers stay below `MAX_PIECES`.
     unsafe {
         asm!(
-            "{{ .reg .b64 at; mov.b64 at, gpu_layout_parameters; add.s64 at, at, {3}; \
-             ld.param.u64 {0}, [at]; ld.param.u64 {1}, [at+8]; ld.param.u64 {2}, [at+16]; }}",
+            concat!(
+                "{{ .reg .b64 at; mov.b64 at, ", parameters_symbol!(), "; add.s64 at, at, {3}; \
+                 ld.param.u64 {0}, [at]; ld.param.u64 {1}, [at+8]; ld.param.u64 {2}, [at+16]; }}"
+            ),
             out(reg64) source, out(reg64) target, out(reg64) strides, in(reg64) (8 * Plan::WORDS as u32 + 24 * index) as usize,
             options(pure, nomem, nostack),
         );

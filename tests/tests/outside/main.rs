@@ -113,7 +113,8 @@ fn the_traps_are_reported(traps: &Project) {
 fn from_packages_vendored_offline_through_cargo_install() {
     let folder = tempfile::tempdir().unwrap();
     let sample = Project::new(folder.path(), "sample", "\"0.1\"");
-    let names = ["gpu-layout", "gpu-layout-build", "gpu-layout-derive", "gpu-layout-runtime"];
+    let names =
+        ["gpu-layout", "gpu-layout-abi", "gpu-layout-build", "gpu-layout-derive", "gpu-layout-runtime"];
     let packages = format!("package --no-verify --allow-dirty --exclude-lockfile -p {}", names.join(" -p "));
     run(sample.command(&packages).current_dir(root()));
     let patches = names.map(|name| {

@@ -11,8 +11,15 @@ use crate::{
     },
 };
 
-pub(super) static IMAGE: Image =
-    Image::new("copy", 0, include_str!(concat!(env!("GPU_LAYOUT_PTX"), "/all.kernels")));
+pub(super) static IMAGE: Image = Image::new(
+    "copy",
+    0,
+    include_str!(concat!(
+        env!(gpu_layout_abi::bundle_folder_variable!()),
+        "/",
+        gpu_layout_abi::all_kernels_file!()
+    )),
+);
 
 /// Below this many bytes in a column, one launch is quicker than a copy for each column.
 const WORTH_A_COPY: usize = 1 << 20;

@@ -6,6 +6,7 @@ use super::{
     sys,
 };
 use crate::{Error, Result, launch::GpuWork};
+use gpu_layout_abi::{bundle::Properties, names::RESIDENT_DIRECTIVE};
 use parking_lot::{Mutex, RwLock};
 use std::{
     collections::BTreeMap,
@@ -26,13 +27,14 @@ impl Modules {
     /// The function to launch, after checking that it fits the work. The context must be bound.
     pub fn function(&self, context: &Context, work: &GpuWork) -> Result<sys::CUfunction> {
         let (name, entry) = (work.image.name, work.image.entry(work.variant)?);
-        let ptx = entry.code.map_err(|refusal| Error::NotCompiled(refusal.trim().into()))?;
-        if entry.fingerprint.packed != work.fingerprint.packed {
+        let ptx = entry.code.map_err(|refusal| Error::NotCompiled(refusal.into()))?;
+        let Properties { fingerprint, resident, .. } = entry.properties;
+        if fingerprint.packed != work.fingerprint.packed {
             return Err(Error::NotCompiled(format!(
                 "kernel `{name}` has other fields, sizes or options on the GPU than on the host; they must not \
                  depend on the target, nor on a feature that the kernel's crate does not itself ask for"
             )));
-        } else if work.native && entry.fingerprint.native != work.fingerprint.native {
+        } else if work.native && fingerprint.native != work.fingerprint.native {
             return Err(Error::NotCompiled(format!(
                 "a record of kernel `{name}` has other offsets on the GPU than on the host; mark it #[repr(C)] \
                  or store it as `Soa`"
@@ -49,27 +51,39 @@ impl Modules {
             return Ok(function.0);
         }
         // Compiling takes long, so it runs outside the lock. Two threads may both do it; one result is kept.
-        let function = load(&fit_residents(ptx, work, context.room), &entry.symbol, limit)?;
+        let function = load(
+            &fit_residents(ptx, resident, work, context.room)?,
+            &entry.properties.symbol().to_string(),
+            limit,
+        )?;
         Ok(self.loaded.write().entry(key).or_insert(Handle(function)).0)
     }
 }
 
 /// A kernel may ask for more resident blocks than this card holds. It would give up registers for nothing.
-fn fit_residents(ptx: &str, work: &GpuWork, [threads, shared_bytes]: [usize; 2]) -> String {
-    const DIRECTIVE: &str = ".minnctapersm ";
-    let fitting =
-        (threads / (work.block[0] * work.block[1])).min(shared_bytes / work.shared_bytes.max(1)).max(1);
-    let lowered = ptx.split_once(DIRECTIVE).and_then(|(before, rest)| {
-        let (asked, after) = rest.split_once('\n')?;
-        Some(format!("{before}{DIRECTIVE}{}\n{after}", fitting.min(asked.parse().ok()?)))
-    });
-    lowered.unwrap_or_else(|| ptx.into())
+fn fit_residents(
+    ptx: &str,
+    asked: u64,
+    work: &GpuWork,
+    [threads, shared_bytes]: [usize; 2],
+) -> Result<String> {
+    let fitting = (threads / (work.block[0] * work.block[1]))
+        .min(shared_bytes / work.shared_bytes.max(1))
+        .max(1) as u64;
+    if asked <= fitting {
+        return Ok(ptx.into());
+    }
+    let (before, after) = ptx.split_once(&format!("{RESIDENT_DIRECTIVE}{asked}\n")).ok_or_else(damaged)?;
+    Ok(format!("{before}{RESIDENT_DIRECTIVE}{fitting}\n{after}"))
+}
+
+fn damaged() -> Error {
+    Error::NotCompiled("the embedded PTX is damaged".into())
 }
 
 fn load(ptx: &str, symbol: &str, shared_bytes: usize) -> Result<sys::CUfunction> {
     reserve_stack(ptx)?;
-    let terminated =
-        |text| CString::new(text).map_err(|_| Error::NotCompiled("the embedded PTX is damaged".into()));
+    let terminated = |text| CString::new(text).map_err(|_| damaged());
     let (ptx, symbol) = (terminated(ptx)?, terminated(symbol)?);
     // SAFETY: the text is terminated.
     let module = unsafe { load_module(ptx.as_ptr().cast(), &format!("{symbol:?}"))? };
@@ -140,9 +154,10 @@ mod tests {
         };
         for (room, blocks) in [([2048, 228 << 10], 6), ([1536, 100 << 10], 2), ([1024, 228 << 10], 4)] {
             assert_eq!(
-                fit_residents("a\n.minnctapersm 6\n{", &work, room),
-                format!("a\n.minnctapersm {blocks}\n{{")
+                fit_residents("a\n.minnctapersm 6\n{", 6, &work, room),
+                Ok(format!("a\n.minnctapersm {blocks}\n{{"))
             );
         }
+        assert!(fit_residents("a\n{", 6, &work, [1024, 228 << 10]).is_err(), "the directive is missing");
     }
 }

@@ -3,24 +3,15 @@
 //! Going through a package of our own leaves the user's lock file alone and skips their other workspace
 //! members and dev-dependencies.
 
-use crate::{Result, TARGET, digest, explain::explain, package::Package, sysroot::CODEGEN_FLAGS, watch};
+use super::{Package, explain::explain, watch};
+use crate::{Result, digest};
+use gpu_layout_abi::names::{GPU_BUILD_CFG, ROOT_CFG};
 use std::{
     env, fs,
     path::{Path, PathBuf},
     process::{Command, Output},
 };
 use toml::{Table, Value, toml};
-
-/// Every crate becomes `no_std`, may define entry points, and is inlined whole into them: a record passed to
-/// a real call would have to live on the stack. Loops are unrolled about as far as `nvcc` does.
-const CRATE_FLAGS: [&str; 6] = [
-    "-Cllvm-args=-unroll-partial-threshold=700",
-    "-Zcross-crate-inline-threshold=always",
-    "-Zcrate-attr=no_std",
-    "-Zcrate-attr=feature(abi_ptx,asm_experimental_arch)",
-    "-Cllvm-args=-force-attribute=alwaysinline",
-    "--cap-lints=warn",
-];
 
 /// What the outer build sets for this package, or for its own compiler, must not reach the nested one.
 const OUTER_VARIABLES: [&str; 7] = [
@@ -33,12 +24,19 @@ const OUTER_VARIABLES: [&str; 7] = [
     "RUSTFLAGS",
 ];
 
+/// The GPU to compile for.
+pub(crate) struct Target {
+    pub triple: &'static str,
+    /// What `rustc` is given for every crate.
+    pub flags: Vec<String>,
+}
+
 pub(crate) struct Compiled {
-    pub ptx: String,
+    pub assembly: String,
     pub llvm_ir: String,
 }
 
-pub(crate) fn build(package: &Package, sysroot: &Path, cache: &Path) -> Result<Compiled> {
+pub(crate) fn build(package: &Package, gpu: &Target, cache: &Path) -> Result<Compiled> {
     let manifest_path = package.directory.join("Cargo.toml");
     watch(&manifest_path);
     if !read_toml(&manifest_path)?.contains_key("lib") && !package.directory.join("src/lib.rs").exists() {
@@ -70,14 +68,14 @@ pub(crate) fn build(package: &Package, sysroot: &Path, cache: &Path) -> Result<C
                 command.env_remove(variable);
             }
         }
-        let flags = [&CODEGEN_FLAGS[..], &CRATE_FLAGS[..]].concat().join("\x1f");
+        let flags = gpu.flags.join("\x1f");
         command
             .current_dir(workspace.as_ref().unwrap_or(&package.directory))
             .env("RUSTC_BOOTSTRAP", "1")
-            .env("CARGO_ENCODED_RUSTFLAGS", format!("{flags}\x1f--sysroot={}", sysroot.display()))
+            .env("CARGO_ENCODED_RUSTFLAGS", format!("{flags}\x1f--cfg={GPU_BUILD_CFG}"))
             .env("CARGO_TARGET_DIR", &target)
             .env("CARGO_BUILD_BUILD_DIR", &target)
-            .args(["rustc", "--quiet", "--color=never", "--profile=gpu", "--target", TARGET])
+            .args(["rustc", "--quiet", "--color=never", "--profile=gpu", "--target", gpu.triple])
             .args(network)
             .arg("--manifest-path")
             .arg(folder.join("Cargo.toml"))
@@ -91,7 +89,7 @@ pub(crate) fn build(package: &Package, sysroot: &Path, cache: &Path) -> Result<C
         output = cargo(&[])?;
     }
 
-    let sources = sources(&target.join(TARGET).join(format!("gpu/lib{name}.d")));
+    let sources = sources(&target.join(gpu.triple).join(format!("gpu/lib{name}.d")));
     sources.iter().filter(|path| !path.starts_with(cache) && path.exists()).for_each(watch);
     if !output.status.success() {
         // The list of sources is missing or stale, so any edit may be the fix.
@@ -102,7 +100,7 @@ pub(crate) fn build(package: &Package, sysroot: &Path, cache: &Path) -> Result<C
         blamed.filter(|path| Path::new(path).is_absolute() && Path::new(path).exists()).for_each(watch);
         return Err(explain(&log, &package.name).into());
     }
-    Ok(Compiled { ptx: fs::read_to_string(ptx)?, llvm_ir: fs::read_to_string(llvm_ir)? })
+    Ok(Compiled { assembly: fs::read_to_string(ptx)?, llvm_ir: fs::read_to_string(llvm_ir)? })
 }
 
 fn manifest(package: &Package, name: &str, workspace: Option<&Path>) -> Result<Table> {
@@ -110,7 +108,8 @@ fn manifest(package: &Package, name: &str, workspace: Option<&Path>) -> Result<T
     let path = package.directory.to_string_lossy().into_owned();
     // Only this package gets entry points. As a profile's flag, that lets Cargo keep its build beside the one
     // without them, which other packages' kernels depend on.
-    let flags = Value::from(toml! { rustflags = ["--cfg=gpu_layout_root"] });
+    let flag = format!("--cfg={ROOT_CFG}");
+    let flags = Value::from(toml! { rustflags = [flag] });
     let root = Table::from_iter([(format!("{library}@{}", package.version), flags)]);
     let mut manifest = toml! {
         cargo-features = ["profile-rustflags"]

@@ -23,7 +23,7 @@ pub(crate) fn explain(log: &str, package: &str) -> String {
         Some(dependency) if dependency != package => format!(
             "the dependency `{dependency}` does not build for the GPU, which has no `std`. If only the host \
              needs it, list it, or the crate that brings it in, under \
-             [target.'cfg(not(target_os = \"cuda\"))'.dependencies]"
+             [target.'cfg(not(gpu_build))'.dependencies]"
         ),
         _ if headline.contains("for type `f32`") || headline.contains("for type `f64`") => {
             "on the GPU, a float has only the methods of `core` and of `gpu_layout::Real`. For the others, call \
@@ -32,7 +32,7 @@ pub(crate) fn explain(log: &str, package: &str) -> String {
         }
         _ if SIGNS_OF_STD.iter().any(|sign| headline.contains(sign)) => {
             "the library does not build for the GPU, which has no `std`. In kernels use `core`; move host code \
-             to another crate or under #[cfg(not(target_os = \"cuda\"))]"
+             to another crate or under #[cfg(not(gpu_build))]"
                 .to_owned()
         }
         _ => "the library does not build for the GPU".to_owned(),

@@ -9,6 +9,10 @@ pub(crate) struct Item<'a> {
 }
 
 impl Item<'_> {
+    pub fn is_function_body(&self) -> bool {
+        self.text.contains("\n{")
+    }
+
     /// The statements inside a function's body, without labels, directives and comments.
     pub fn instructions(&self) -> impl Iterator<Item = &str> {
         let body = self.text.split_once("\n{").map_or("", |(_, body)| body);

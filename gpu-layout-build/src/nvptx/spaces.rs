@@ -6,7 +6,12 @@
 //! A register that holds an address in shared memory gets a twin, which holds the same place as an offset into
 //! that memory. Accesses use the twin, so the driver's compiler can compute them in 32 bits.
 
+use super::edit::expect;
+use crate::Result;
 use std::collections::HashMap;
+
+/// How LLVM declares the registers that hold addresses. Their twins are declared beside them.
+const ADDRESS_REGISTERS: &str = "%rd<";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Value {
@@ -84,7 +89,7 @@ impl<'a> Statement<'a> {
 }
 
 /// Rewrites the text of one function.
-pub(crate) fn specialise(function: &str) -> String {
+pub(crate) fn specialise(function: &str, place: &str) -> Result<String> {
     let statements: Vec<_> =
         function.lines().flat_map(|line| line.split(';')).filter_map(Statement::parse).collect();
     let (mut known, mut changed) = (HashMap::new(), true);
@@ -98,11 +103,14 @@ pub(crate) fn specialise(function: &str) -> String {
             }
         }
     }
+    if known.values().any(|&value| value == Value::In("shared")) {
+        expect(function, ADDRESS_REGISTERS, place)?;
+    }
     let lines = function.lines().map(|line| {
         let twins: String = line.split(';').filter_map(|text| twin(text, &known)).collect();
         rewrite(line, &known).unwrap_or_else(|| line.to_owned()) + &twins + "\n"
     });
-    lines.collect()
+    Ok(lines.collect())
 }
 
 fn twin_name(register: &str) -> String {
@@ -111,7 +119,7 @@ fn twin_name(register: &str) -> String {
 
 /// The statement that does for the twins what this one does for its registers.
 fn twin(text: &str, known: &HashMap<&str, Value>) -> Option<String> {
-    if text.trim_start().starts_with(".reg") && text.contains("%rd<") {
+    if text.trim_start().starts_with(".reg") && text.contains(ADDRESS_REGISTERS) {
         return Some(format!("{};", twin_name(text)));
     }
     let is_shared = |name: &str| known.get(name) == Some(&Value::In("shared"));
@@ -147,9 +155,18 @@ fn rewrite(line: &str, known: &HashMap<&str, Value>) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::specialise;
+    use super::super::edit::assert_lacks;
 
-    const BASES: &str = "ld.param.b64 %rd9, [p];\ncvta.global.u64 %rd1, %rd9;\ncvta.shared.u64 %rd2, tile;\n";
+    fn specialise(function: &str) -> String {
+        super::specialise(function, "").unwrap()
+    }
+
+    #[test]
+    fn twins_need_the_declaration_of_their_registers() {
+        assert_lacks(super::specialise("cvta.shared.u64 %rd2, tile;\n", ""), "%rd<");
+    }
+
+    const BASES: &str = ".reg .b64 %rd<10>;\nld.param.b64 %rd9, [p];\ncvta.global.u64 %rd1, %rd9;\ncvta.shared.u64 %rd2, tile;\n";
 
     fn last_line(code: &str) -> String {
         specialise(&format!("{BASES}{code}")).lines().last().unwrap().trim().to_owned()

@@ -1,13 +1,16 @@
 //! Finds what would make a kernel wrong on the GPU, or needlessly slow.
 
-use crate::ptx::Item;
+use super::{edit::unexpected, ptx::Item};
+use crate::Result;
 use std::collections::{HashMap, HashSet};
 
 /// The driver links this one in itself.
 const PROVIDED_BY_DRIVER: &str = "vprintf";
 
 /// What the LLVM IR shows and the PTX no longer does.
+#[derive(Default)]
 pub(crate) struct Audit {
+    functions: HashSet<String>,
     /// Functions with an operation that the GPU gets wrong, and what to say about it.
     faults: HashMap<String, &'static str>,
     mutable_statics: HashSet<String>,
@@ -17,12 +20,12 @@ pub(crate) struct Audit {
 
 impl Audit {
     pub fn new(llvm_ir: &str) -> Self {
-        let mut audit =
-            Self { faults: HashMap::new(), mutable_statics: HashSet::new(), stacks: HashMap::new() };
+        let mut audit = Self::default();
         let mut function = None;
         for line in llvm_ir.lines() {
             if line.starts_with("define ") {
                 function = symbol(line);
+                audit.functions.extend(function.clone());
             } else if line.starts_with('@') {
                 if line.split(' ').find(|word| matches!(*word, "global" | "constant")) == Some("global") {
                     audit.mutable_statics.extend(symbol(line));
@@ -35,6 +38,14 @@ impl Audit {
             }
         }
         audit
+    }
+
+    /// Fails if the PTX defines a function that the audit has not read, and so could not refuse.
+    pub fn expect_read(&self, items: &[Item]) -> Result<()> {
+        match items.iter().find(|item| item.is_function_body() && !self.functions.contains(item.name)) {
+            Some(item) => Err(unexpected("the LLVM IR", &format!("define @{}", item.name))),
+            None => Ok(()),
+        }
     }
 
     /// Why the kernel made of these items must not run on a GPU, if there is a reason.

@@ -1,0 +1,83 @@
+//! Symbols, `cfg`s and file names. Those that go into `asm!` or `env!` are macros, since these take only literals.
+
+/// The `cfg` that is set in the GPU build, and not in the host's. It is public: users mark host-only code with it.
+pub const GPU_BUILD_CFG: &str = "gpu_build";
+
+/// The `cfg` that the GPU build sets for the one package whose kernels it is compiling.
+pub const ROOT_CFG: &str = "gpu_layout_root";
+
+/// Compiles an item only in the package that has [`ROOT_CFG`]. A dependency's own build script compiles its kernels.
+#[macro_export]
+macro_rules! in_root_package {
+    ($item:item) => {
+        #[cfg(gpu_layout_root)]
+        $item
+    };
+}
+
+/// The ABI that newer compilers demand for LLVM's intrinsics. Older ones call it `unadjusted`.
+pub const INTRINSIC_ABI: &str = "llvm-intrinsic";
+
+/// The `cfg` that the GPU build sets if the compiler has [`INTRINSIC_ABI`].
+pub const INTRINSIC_ABI_CFG: &str = "gpu_layout_intrinsic_abi";
+
+/// Declares LLVM intrinsics, with the ABI that this compiler has for them.
+#[macro_export]
+macro_rules! llvm_intrinsics {
+    ($($declarations:tt)*) => {
+        #[cfg(gpu_layout_intrinsic_abi)]
+        unsafe extern "llvm-intrinsic" { $($declarations)* }
+        #[cfg(not(gpu_layout_intrinsic_abi))]
+        unsafe extern "unadjusted" { $($declarations)* }
+    };
+}
+
+/// The environment variable through which the build script tells the macros the folder of its bundles.
+#[macro_export]
+macro_rules! bundle_folder_variable {
+    () => {
+        "GPU_LAYOUT_PTX"
+    };
+}
+
+/// The bundle in that folder that holds every entry point of the package.
+#[macro_export]
+macro_rules! all_kernels_file {
+    () => {
+        "all.kernels"
+    };
+}
+
+/// The bundle that exists only if the GPU build failed.
+pub const UNAVAILABLE_FILE: &str = "unavailable";
+
+/// The extension of the bundle that holds the entry points of all kernels with one name.
+pub const KERNEL_EXTENSION: &str = "ptx";
+
+/// The name that the build gives to an entry point's one parameter, which is an array of words.
+#[macro_export]
+macro_rules! parameters_symbol {
+    () => {
+        "gpu_layout_parameters"
+    };
+}
+
+/// The name of a block's dynamic shared memory, which the build declares in every module.
+#[macro_export]
+macro_rules! shared_memory_symbol {
+    () => {
+        "gpu_layout_shared"
+    };
+}
+
+/// The instruction that loads the address of the stream's status, the first word of the parameter, into the
+/// register `status`. The build replaces it in functions, which cannot see the parameter.
+#[macro_export]
+macro_rules! read_status {
+    () => {
+        ::core::concat!("ld.param.u64 status, [", $crate::parameters_symbol!(), "];")
+    };
+}
+
+/// The PTX directive that holds a kernel's `resident` option. The runtime lowers its number for smaller cards.
+pub const RESIDENT_DIRECTIVE: &str = ".minnctapersm ";

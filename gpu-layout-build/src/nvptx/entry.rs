@@ -1,0 +1,142 @@
+//! Makes a module of each entry point, so that the driver compiles only those that a program launches.
+
+use super::{
+    audit::Audit,
+    edit::{expect, replace_all, replace_first, unexpected},
+    ptx::{Item, Module, bytes_moved},
+    spaces,
+};
+use crate::{Result, bundle::Kernel};
+use gpu_layout_abi::{
+    bundle::{Properties, Variant},
+    entry_marker,
+    names::RESIDENT_DIRECTIVE,
+    parameters_symbol, read_status, shared_memory_symbol,
+};
+use std::collections::BTreeSet;
+
+/// An entry that gives each thread several records pays only for light kernels: those that move fewer bytes
+/// than it takes to keep the memory busy, in few enough instructions to unroll.
+const LIGHT_BYTES: usize = 32;
+const LIGHT_INSTRUCTIONS: usize = 300;
+
+/// A function cannot see the kernel's parameters, so the entry leaves the status's address in this shared variable.
+const STATUS: &str = "gpu_layout_status";
+
+pub(crate) fn split(ptx: &str, llvm_ir: &str) -> Result<Vec<Kernel>> {
+    let (module, audit) = (Module::parse(ptx), Audit::new(llvm_ir));
+    audit.expect_read(&module.items)?;
+    let (mut kernels, mut light) = (Vec::new(), BTreeSet::new());
+    for entry in &module.items {
+        let Some(marker) = entry.text.lines().find_map(|line| line.trim().strip_prefix(entry_marker!()))
+        else {
+            continue;
+        };
+        let properties = Properties::parse(marker).ok_or_else(|| unexpected(marker, "a property"))?;
+        let needed = module.needed_by(entry);
+        let bytes: usize = entry.instructions().map(bytes_moved).sum();
+        if properties.variant == Variant::Columns
+            && bytes <= LIGHT_BYTES
+            && entry.instructions().count() <= LIGHT_INSTRUCTIONS
+        {
+            light.insert(properties.id);
+        }
+        let code = match audit.refusal(needed.iter().copied().chain([entry])) {
+            Some(refusal) => Err(refusal),
+            None => Ok(standalone(&module.header, entry, &needed, properties)?),
+        };
+        kernels.push(Kernel::new(properties, code, audit.warning(entry, &needed)));
+    }
+    if kernels.is_empty() && llvm_ir.contains(entry_marker!()) {
+        return Err(unexpected("the PTX", entry_marker!()));
+    }
+
+    kernels.retain(|kernel| {
+        let Properties { variant, id, .. } = kernel.properties();
+        variant != Variant::Batched || (light.contains(&id) && kernel.warning.is_none())
+    });
+    let mut seen = BTreeSet::new();
+    if let Some(twin) =
+        kernels.iter().map(Kernel::properties).find(|each| !seen.insert((each.id, each.variant)))
+    {
+        return Err(format!("kernel `{}` is defined twice at one place; rename one", twin.name).into());
+    }
+    Ok(kernels)
+}
+
+/// A whole module that holds one entry, with its launch bounds.
+fn standalone(header: &str, entry: &Item, needed: &[&Item], properties: Properties) -> Result<String> {
+    let place = &format!("the PTX of kernel `{}`", properties.name);
+    [".version", ".target", ".address_size"].iter().try_for_each(|line| expect(header, line, place))?;
+    let mut start = format!("\n.maxntid {}, 1, 1\n", properties.block);
+    if properties.resident != 0 {
+        start += &format!("{RESIDENT_DIRECTIVE}{}\n", properties.resident);
+    }
+    start += "{\n";
+
+    let mut items: String = needed.iter().map(|item| item.text).collect();
+    if items.contains(parameters_symbol!()) {
+        items = replace_all(&items, read_status!(), &format!("ld.shared.u64 status, [{STATUS}];"), place)?;
+        items.insert_str(0, &format!(".shared .align 8 .u64 {STATUS};\n"));
+        start += &format!("\t{{ .reg .b64 status; {} st.shared.u64 [{STATUS}], status; }}\n", read_status!());
+        start += "\tbarrier.sync 0;\n";
+    }
+
+    let mut body = spaces::specialise(entry.text.trim_start_matches(".visible "), place)?;
+    body = replace_first(&body, &format!("{}{properties}", entry_marker!()), "", place)?;
+    body = replace_all(&body, &format!("{}_param_0", entry.name), parameters_symbol!(), place)?;
+    let renamed = format!(".visible .entry {}", properties.symbol());
+    body = replace_first(&body, &format!(".entry {}", entry.name), &renamed, place)?;
+    body = replace_first(&body, "\n{\n", &start, place)?;
+    Ok(format!("{header}.extern .shared .align 16 .b8 {}[];\n{items}{body}", shared_memory_symbol!()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{super::edit::assert_lacks, *};
+
+    const PTX: &str = concat!(
+        ".version 7.0\n.target sm_75\n.address_size 64\n.func helper()\n{\n\t",
+        read_status!(),
+        "\n}\n.visible .entry e(\n\t.param .b64 e_param_0\n)\n{\n\t",
+        entry_marker!(),
+        "name=a::k variant=columns id=1 block=64 resident=2 packed=3 native=4\n\tcall.uni helper;\n}\n"
+    );
+    const IR: &str = concat!(
+        "define void @helper() {\n}\ndefine void @e() {\n  call void asm \"",
+        entry_marker!(),
+        "\"\n}\n"
+    );
+
+    #[test]
+    fn an_entry_gets_its_name_its_bounds_and_a_status_for_its_functions() {
+        let code = split(PTX, IR).unwrap().remove(0).code.unwrap();
+        let entry = ".visible .entry a__k_columns(\n\t.param .b64 gpu_layout_parameters\n)\n.maxntid 64, 1, 1\n.minnctapersm 2\n{";
+        for part in [entry, "st.shared.u64 [gpu_layout_status]", "ld.shared.u64 status, [gpu_layout_status]"]
+        {
+            assert!(code.contains(part), "{code}");
+        }
+    }
+
+    #[test]
+    fn every_edit_fails_without_its_text() {
+        for (from, to, missing) in [
+            (".target sm_75\n", "", ".target"),
+            ("ld.param.u64 status", "ld.param.b64 status", "ld.param.u64 status"),
+            (entry_marker!(), "// ", entry_marker!()),
+            (" block=64", "", "a property"),
+            ("id=1", "id=01", "// gpu-layout name=a::k"),
+            ("e_param_0", "e_argument_0", "e_param_0"),
+            (".entry e", ".entry  e", ".entry e"),
+            (")\n{\n\t//", ")\n{ \n\t//", "\n{\n"),
+        ] {
+            assert!(PTX.contains(from));
+            assert_lacks(split(&PTX.replace(from, to), IR), missing);
+        }
+    }
+
+    #[test]
+    fn a_function_that_the_audit_has_not_read_is_not_trusted() {
+        assert_lacks(split(PTX, &IR.replace("@helper", "@other")), "define @helper");
+    }
+}
