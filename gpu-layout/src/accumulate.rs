@@ -17,7 +17,6 @@ pub(crate) const fn group_len(len: usize, most: usize) -> usize {
 }
 
 /// Combines neighbours, then neighbouring pairs, and so on. The slice must not be empty.
-#[cfg(not(target_os = "cuda"))]
 #[inline(always)]
 pub(crate) fn pairwise<T: Copy>(values: &mut [T], combine: impl Fn(T, T) -> T) -> T {
     let mut len = values.len();

@@ -46,7 +46,6 @@ mod kernel;
 pub mod math;
 mod print;
 pub mod random;
-mod real;
 mod record;
 pub mod team;
 mod unroll;
@@ -56,7 +55,7 @@ pub use accumulate::{Max, Min, Sum};
 pub use gpu_layout_derive::GpuLayout;
 pub use gpu_layout_runtime::{PitchedPtr, PitchedPtrMut};
 pub use kernel::parameter;
-pub use real::Real;
+pub use math::real::Real;
 pub use record::{
     GpuLayout, Scalar, Split, Whole,
     select::{Field, FieldList, Selection},
@@ -138,7 +137,6 @@ pub mod __private {
             param::{Checked, Param},
             parameter::OwnIndex,
         },
-        print::print_line,
         record::{
             Plain, Wraps,
             builtin::Offsets,
@@ -148,9 +146,10 @@ pub mod __private {
         team::tile::Fixed,
     };
     pub use gpu_layout_abi::{in_root_package, mark_entry};
+    pub use gpu_layout_runtime::target::print_line;
     pub use memoffset::offset_of;
 
-    #[cfg(target_os = "cuda")]
+    #[cfg(gpu_build)]
     pub use crate::kernel::gpu;
 
     super::host_only! {

@@ -9,13 +9,6 @@
 /// assert_eq!(squares, [0, 1, 4, 9]);
 /// ```
 #[inline(always)]
-pub fn unroll<const N: usize>(mut body: impl FnMut(usize)) {
-    #[cfg(target_os = "cuda")]
-    {
-        crate::record::leaf::unrolled!(index < N => body(index));
-    }
-    #[cfg(not(target_os = "cuda"))]
-    for index in 0..N {
-        body(index);
-    }
+pub fn unroll<const N: usize>(body: impl FnMut(usize)) {
+    gpu_layout_runtime::target::unroll::<N>(body);
 }

@@ -3,7 +3,7 @@
 use crate::{
     Device, Error, Result, Stream,
     backend::Mark,
-    memory::{DevicePtr, MemoryKind, MemoryResource, StreamOrdered},
+    memory::{DevicePtr, MemoryResource, StreamOrdered},
     recording,
 };
 use parking_lot::Mutex;
@@ -59,7 +59,7 @@ pub struct Access<'a> {
 
 impl Buffer {
     pub fn new(device: &Device, resource: Arc<dyn MemoryResource>, layout: Layout) -> Result<Self> {
-        if device.is_gpu() && resource.kind() == MemoryKind::Host {
+        if !device.backend().kernels_reach(resource.kind()) {
             return Err(Error::Invalid(format!(
                 "{device} cannot reach the host's heap; use `Pinned` memory"
             )));
@@ -128,6 +128,10 @@ impl Buffer {
         &self.0.resource
     }
 
+    pub fn is_reached_by_host(&self) -> bool {
+        self.device().backend().host_reaches(self.resource().kind())
+    }
+
     /// Tells recordings that the lengths which they hold are no longer true.
     pub fn note_resize(&self) {
         self.0.generation.fetch_add(1, Ordering::Relaxed);
@@ -176,7 +180,7 @@ impl Access<'_> {
     /// Waits until the host may make this access itself, and reports a kernel's panic.
     pub fn wait_on_host(self) -> Result<()> {
         let device = self.buffer.device();
-        if device.is_gpu() && self.buffer.resource().kind() == MemoryKind::Device {
+        if !self.buffer.is_reached_by_host() {
             return Err(Error::Invalid(format!(
                 "the host cannot reach the memory of {device}; allocate from `Pinned` or `Managed`, or download"
             )));

@@ -56,6 +56,15 @@ impl Device {
         self.place() != Place::Cpu
     }
 
+    /// How many threads the hardware runs in lockstep: a warp of 32 on NVIDIA's GPUs, and 1 on the CPU.
+    ///
+    /// Teams work alike on every device. This is for choosing between two algorithms, of which one shuffles and votes
+    /// a great deal: that is cheap only where threads run in lockstep.
+    #[doc(alias = "warpSize")]
+    pub fn lockstep_threads(&self) -> usize {
+        self.backend().lockstep_threads()
+    }
+
     /// The number that [`Device::gpu`] takes, if this is a GPU.
     pub fn ordinal(&self) -> Option<usize> {
         if let Place::Gpu(ordinal) = self.place() { Some(ordinal) } else { None }
@@ -77,9 +86,13 @@ impl Device {
         self.stream().synchronize()
     }
 
-    /// Checks that two containers can be used together.
-    #[doc(hidden)]
-    pub fn expect_same(&self, other: &Self, what: fmt::Arguments) -> Result<()> {
+    /// Checks that two containers can be used together, as a launch does. An algorithm of several steps calls it
+    /// first, so that it does not fail half-way.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::DifferentDevices`] unless the handles are equal. `what` names the containers, as in "keys and values".
+    pub fn expect_same(&self, other: &Self, what: impl fmt::Display) -> Result<()> {
         if self == other {
             return Ok(());
         }

@@ -1,31 +1,29 @@
-//! Devices, streams and memory for `gpu-layout`. This crate knows bytes, never records.
+//! Devices, streams and memory for `gpu-layout`. Of records, this crate knows where their columns lie and how wide
+//! they are, and nothing of their Rust types.
 //!
 //! Programs use it through `gpu-layout`, which re-exports everything meant for them. Hidden modules serve
 //! that crate alone and change without notice.
 
-#![cfg_attr(
-    target_os = "cuda",
-    feature(core_intrinsics, core_float_math, link_llvm_intrinsics, stdarch_nvptx)
-)]
+#![cfg_attr(gpu_build, feature(core_intrinsics, core_float_math, link_llvm_intrinsics, stdarch_nvptx))]
 
 /// Compiles the enclosed items for the host only.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! host_only {
-    ($($item:item)*) => { $(#[cfg(not(target_os = "cuda"))] $item)* };
+    ($($item:item)*) => { $(#[cfg(not(gpu_build))] $item)* };
 }
 
 #[doc(hidden)]
 pub mod atomic;
-#[cfg(target_os = "cuda")]
-#[doc(hidden)]
-pub mod gpu;
 #[doc(hidden)]
 pub mod mapping;
 #[doc(hidden)]
-pub mod transfer;
+pub mod target;
 
+mod copy_plan;
 mod pitched;
+mod unrolled;
+
 pub use pitched::{PitchedPtr, PitchedPtrMut};
 
 host_only! {
@@ -45,9 +43,11 @@ host_only! {
     pub mod launch;
     #[doc(hidden)]
     pub mod recording;
+    #[doc(hidden)]
+    pub mod transfer;
 
     #[doc(hidden)]
-    pub use backend::{cpu::tasks, cuda::foreign};
+    pub use backend::cuda::foreign;
     pub use device::Device;
     pub use error::{Error, KernelPanic, Result};
     pub use event::Event;

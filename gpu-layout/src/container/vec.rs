@@ -7,7 +7,7 @@ use super::{
 use crate::{
     Description, Device, Error, GpuLayout, Layout, Result, Soa, View,
     layout::Placement,
-    memory::{MemoryKind, MemoryResource, StreamOrdered},
+    memory::{MemoryResource, StreamOrdered},
     view::Window,
 };
 use gpu_layout_runtime::{
@@ -181,7 +181,7 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
     pub fn resize_for_overwrite(&mut self, len: usize, record: T) -> Result<()> {
         if !T::SHAPE.takes_any_bits() {
             return self.resize(len, record);
-        } else if !self.device().is_gpu() || self.buffer.resource().kind() != MemoryKind::Device {
+        } else if self.buffer.is_reached_by_host() {
             // SAFETY: any bits are a value. Zeros need no upload, which a recording would refuse.
             return self.resize(len, unsafe { std::mem::zeroed() });
         }

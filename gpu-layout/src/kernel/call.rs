@@ -140,9 +140,8 @@ impl<'a> Call<'a> {
             let () = K::CHECK;
             K::Params::SIGNATURE
         };
-        let run = [cpu::run::<K, false>, cpu::run::<K, true>];
         // SAFETY: the caller's promise.
-        unsafe { self.submit(signature, K::BLOCK, registry::image::<K>(), run) }
+        unsafe { self.submit(signature, K::BLOCK, registry::image::<K>(), cpu::entry_points::<K>()) }
     }
 
     unsafe fn submit(

@@ -10,57 +10,36 @@ use crate::{
     accumulate::{LANES, MAX_GROUPS, group_len, pairwise},
     team::SharedMemory,
 };
-use gpu_layout_runtime::mapping::Region;
+use gpu_layout_runtime::{
+    launch::CpuEntry,
+    mapping::Region,
+    target::cpu::{Loop, run_vectorized},
+};
 use std::ops::Range;
 
-/// Runs some of a launch's tasks, which are records, groups of records, or teams.
-///
-/// # Safety
-///
-/// The words must be those that the host made for this kernel, and no task may be run twice.
-// Only ever called through a pointer. The attribute lets a crate reuse the copy that a dependency has compiled.
-#[inline(never)]
-pub(super) unsafe fn run<K: Kernel, const FLAT: bool>(words: &[u64], tasks: Range<usize>) {
-    #[cfg(target_arch = "x86_64")]
-    {
-        macro_rules! with_features {
-            ($when:expr, $($feature:tt),*) => {{
-                $(#[target_feature(enable = $feature)])*
-                unsafe fn wide<K: Kernel, const FLAT: bool>(words: &[u64], tasks: Range<usize>) {
-                    // SAFETY: the caller's promise.
-                    unsafe { run_here::<K, FLAT>(words, tasks) }
-                }
-                if const { $when } $(&& is_x86_feature_detected!($feature))* {
-                    // SAFETY: the caller's promise, and the processor has the features.
-                    return unsafe { wide::<K, FLAT>(words, tasks) };
-                }
-            }};
-        }
-        // With AVX-512 the optimiser uses gather instructions, which many processors run slower than plain loads.
-        with_features!(
-            FLAT && !K::Params::SIGNATURE.has(TEAM | GATHERS),
-            "avx512f",
-            "avx512bw",
-            "avx512dq",
-            "avx512vl",
-            "fma",
-            "bmi2"
-        );
-        with_features!(true, "avx2", "fma", "bmi2");
-    }
-    // SAFETY: the caller's promise. The general loop takes plain columns too, and few x86 processors get this
-    // far, so they do without another copy of the kernel to compile.
-    unsafe {
-        if const { FLAT && cfg!(target_arch = "x86_64") } {
-            run::<K, false>(words, tasks);
-        } else {
-            run_here::<K, FLAT>(words, tasks);
-        }
+/// The entry points of a kernel: for any layout, and for plain columns.
+pub(crate) const fn entry_points<K: Kernel>() -> [CpuEntry; 2] {
+    [run_vectorized::<Tasks<K, false>>, run_vectorized::<Tasks<K, true>>]
+}
+
+/// The loop over some of a launch's tasks, which are records, groups of records, or teams.
+struct Tasks<K, const FLAT: bool>(K);
+
+impl<K: Kernel, const FLAT: bool> Loop for Tasks<K, FLAT> {
+    const STREAMS: bool = FLAT && !K::Params::SIGNATURE.has(TEAM | GATHERS);
+
+    // The general loop takes plain columns too.
+    type Fallback = Tasks<K, false>;
+
+    #[inline(always)]
+    unsafe fn run(words: &[u64], tasks: Range<usize>) {
+        // SAFETY: the caller's promise.
+        unsafe { run::<K, FLAT>(words, tasks) }
     }
 }
 
 #[inline(always)]
-unsafe fn run_here<K: Kernel, const FLAT: bool>(words: &[u64], tasks: Range<usize>) {
+unsafe fn run<K: Kernel, const FLAT: bool>(words: &[u64], tasks: Range<usize>) {
     // SAFETY: the caller's promise. The tasks stand for disjoint positions inside the domain.
     unsafe {
         let mut reader = Reader::new(words.as_ptr(), FLAT);

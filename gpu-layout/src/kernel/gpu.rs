@@ -10,7 +10,7 @@ use crate::{
     accumulate::{LANES, MAX_GROUPS, group_len},
     team::warp,
 };
-use gpu_layout_runtime::{gpu, mapping::Region};
+use gpu_layout_runtime::{mapping::Region, target::gpu};
 
 pub const fn words<K: Kernel>() -> usize {
     HEADER_WORDS + K::Params::SIGNATURE.words

@@ -1,14 +1,14 @@
 //! The parts of `#[kernel]`'s expansion that differ between the host and the GPU build. Choosing here keeps
 //! every `cfg` out of the user's crate.
 
-#[cfg(not(target_os = "cuda"))]
+#[cfg(not(gpu_build))]
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __by_target {
     (host { $($host:tt)* } gpu { $($gpu:tt)* }) => { $($host)* };
 }
 
-#[cfg(target_os = "cuda")]
+#[cfg(gpu_build)]
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __by_target {

@@ -9,7 +9,7 @@ pub mod parameter;
 pub(crate) mod signature;
 pub(crate) mod words;
 
-#[cfg(target_os = "cuda")]
+#[cfg(gpu_build)]
 pub mod gpu;
 
 crate::host_only! {

@@ -214,7 +214,7 @@ pub(crate) unsafe fn invoke<K: Kernel, const R: usize>(
     // SAFETY: the caller's promise.
     unsafe {
         let mut slots = K::Params::open::<R>(shared, position);
-        crate::record::leaf::unrolled!(r in batch R => K::call(K::Params::lend::<R>(shared, &mut slots, partial, position, r)));
+        gpu_layout_runtime::unrolled!(r in batch R => K::call(K::Params::lend::<R>(shared, &mut slots, partial, position, r)));
         K::Params::close::<R>(shared, &slots, position);
     }
 }

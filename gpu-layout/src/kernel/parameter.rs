@@ -11,11 +11,11 @@ use super::{
 use crate::{
     AtomicView, Coordinates, GpuLayout, UnsafeView, View, ViewMut,
     accumulate::{Accumulator, MAX_GROUPS, Operator},
-    record::{access, leaf::unrolled},
+    record::access,
     view::Window,
 };
 use core::{marker::PhantomData, mem::MaybeUninit};
-use gpu_layout_runtime::mapping::Mapping;
+use gpu_layout_runtime::{mapping::Mapping, unrolled};
 
 /// Stands for `&T`.
 #[derive(Debug)]

@@ -16,7 +16,6 @@ pub struct Reader {
     /// Whether every mapping is plain columns. It is a constant in each driver.
     flat: bool,
     pub(crate) domain: [usize; 3],
-    #[cfg(not(target_os = "cuda"))]
     pub(crate) shared_bytes: usize,
     /// The team's shared memory.
     pub(crate) shared: *mut u8,
@@ -30,7 +29,7 @@ impl Reader {
     pub(crate) unsafe fn new(words: *const u64, flat: bool) -> Self {
         // SAFETY: the header is always there, and its address is null or that of a length.
         unsafe {
-            let [_, width, height, depth, limit, _shared_bytes] = words.cast::<[u64; HEADER_WORDS]>().read();
+            let [_, width, height, depth, limit, shared_bytes] = words.cast::<[u64; HEADER_WORDS]>().read();
             Self {
                 next: words.add(HEADER_WORDS),
                 flat,
@@ -39,8 +38,7 @@ impl Reader {
                     height as usize,
                     depth as usize,
                 ],
-                #[cfg(not(target_os = "cuda"))]
-                shared_bytes: _shared_bytes as usize,
+                shared_bytes: shared_bytes as usize,
                 shared: ptr::null_mut(),
             }
         }
@@ -64,12 +62,7 @@ impl Reader {
     #[inline(always)]
     pub(crate) unsafe fn address(&mut self) -> *mut u8 {
         // SAFETY: the caller's promise. The host has no addresses in a GPU's shared memory.
-        unsafe {
-            let address = ptr::with_exposed_provenance_mut(self.size());
-            #[cfg(target_os = "cuda")]
-            let address = gpu_layout_runtime::gpu::global(address);
-            address
-        }
+        unsafe { gpu_layout_runtime::target::device_address(ptr::with_exposed_provenance_mut(self.size())) }
     }
 
     #[inline(always)]
@@ -119,7 +112,6 @@ unsafe fn limited(len: usize, address: u64) -> usize {
 }
 
 /// The words that [`Reader::window`] reads. `limit` is the address of a length on the device, or 0.
-#[cfg(not(target_os = "cuda"))]
 pub(crate) fn window_words(
     &Window { mapping, region, capacity, .. }: &Window,
     limit: usize,
@@ -146,7 +138,6 @@ pub(crate) fn window_words(
 }
 
 /// Gives `push` the words that [`Reader::value`] reads.
-#[cfg(not(target_os = "cuda"))]
 pub(crate) fn value_words<T: GpuLayout>(value: &T, mut push: impl FnMut(u64)) {
     crate::record::leaf::for_each_leaf(value, |bits, bytes| {
         push(bits as u64);

@@ -6,12 +6,14 @@
 
 pub mod fast;
 mod float;
+pub(crate) mod real;
 mod series;
 
 pub(crate) use float::Float;
 pub use series::{cos, exp, sin, sin_cos, tan};
 
-use crate::Real;
+use gpu_layout_runtime::target;
+use real::Real;
 
 /// The square root, correctly rounded. The same as [`Real::sqrt`].
 #[inline(always)]
@@ -41,32 +43,20 @@ pub fn powi<R: Real>(mut x: R, n: i32) -> R {
 /// that the result is unspecified. Unlike `x.recip()` it has no branch on a GPU, so several of them overlap.
 #[inline(always)]
 pub fn recip_normal<R: Real>(x: R) -> R {
-    #[cfg(target_os = "cuda")]
-    {
-        use gpu_layout_runtime::gpu::float::approximate;
-        let error = |guess: R| (-x).mul_add(guess, R::ONE);
-        let guess = if size_of::<R>() == 4 {
-            R::from_f64(approximate::recip(x.to_f64() as f32).into())
-        } else {
-            // The guess has 20 bits, and a step of Halley's kind triples them. A low word that is not zero keeps
-            // the last step off a tie when the significand of `x` is all ones.
-            let guess =
-                R::from_f64(f64::from_bits(approximate::recip_f64(x.to_f64()).to_bits() | 0x4030_0401));
-            error(guess).mul_add(error(guess), error(guess)).mul_add(guess, guess)
-        };
-        error(guess).mul_add(guess, guess)
-    }
-    #[cfg(not(target_os = "cuda"))]
-    x.recip()
+    by_precision(x, target::float::f32::recip_normal, target::float::f64::recip_normal)
+}
+
+/// Applies whichever function suits the type of `x`.
+#[inline(always)]
+fn by_precision<R: Real>(x: R, single: impl Fn(f32) -> f32, double: impl Fn(f64) -> f64) -> R {
+    R::from_f64(if size_of::<R>() == 4 { single(x.to_f64() as f32).into() } else { double(x.to_f64()) })
 }
 
 /// `(a + b) + (c + d)`, to end a loop that kept four sums side by side. On the CPU it leads the compiler to hold
 /// them in one vector, and so to do the whole loop four at a time. They are computed even if the result is unused.
 #[inline(always)]
 pub fn sum_of_four<R: Real>(sums: [R; 4]) -> R {
-    // The vectoriser starts from stores to neighbouring addresses.
-    #[cfg(not(target_os = "cuda"))]
-    let sums = core::hint::black_box(sums);
+    let sums = target::keep_together(sums);
     (sums[0] + sums[1]) + (sums[2] + sums[3])
 }
 

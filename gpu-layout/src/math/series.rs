@@ -1,9 +1,9 @@
 //! The exponential and the circular functions. They are written here because `libm`'s branch too much to
 //! vectorise, and its reduction of large angles needs a stack frame.
 
-use super::float::TWO_OVER_PI;
-use crate::{Real, record::leaf::unrolled};
+use super::{Real, float::TWO_OVER_PI};
 use core::f64::consts::{FRAC_2_PI, FRAC_PI_2, LOG2_E};
+use gpu_layout_runtime::unrolled;
 
 const INVERSE_FACTORIALS: [f64; 19] = {
     let (mut table, mut factorial, mut n) = ([1.0; 19], 1.0, 1);

@@ -2,11 +2,11 @@
 
 use super::{
     GpuLayout, Scalar, Split,
-    leaf::{Cursor, Visitor, unrolled},
+    leaf::{Cursor, Visitor},
     shape::{Member, Shape},
 };
 use core::marker::PhantomData;
-use gpu_layout_runtime::mapping::Offset;
+use gpu_layout_runtime::{mapping::Offset, unrolled};
 
 macro_rules! scalars {
     ($($type:ty),*) => {$(

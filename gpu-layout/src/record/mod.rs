@@ -4,12 +4,10 @@ pub(crate) mod access;
 #[doc(hidden)]
 pub(crate) mod builtin;
 mod foreign;
-#[cfg(not(target_os = "cuda"))]
 pub(crate) mod kind;
 #[doc(hidden)]
 pub(crate) mod leaf;
 mod macros;
-#[cfg(not(target_os = "cuda"))]
 pub(crate) mod parts;
 pub(crate) mod select;
 #[doc(hidden)]

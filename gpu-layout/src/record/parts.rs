@@ -1,8 +1,8 @@
 //! What the host asks of a shape at run time.
 
 use super::shape::{Node, Shape};
+use core::fmt;
 use gpu_layout_runtime::mapping::Offset;
-use std::fmt;
 
 impl Shape {
     /// From one value to the next.

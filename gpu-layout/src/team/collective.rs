@@ -5,8 +5,8 @@
 use super::{Lane, PerLane, SCRATCH_BYTES, Team, WARP, phases::check_width};
 use crate::GpuLayout;
 
-#[cfg(target_os = "cuda")]
-use {super::warp, gpu_layout_runtime::gpu};
+#[cfg(gpu_build)]
+use {super::warp, gpu_layout_runtime::target::gpu};
 
 impl Team<'_> {
     /// Gives each lane the value of the lane in its own warp that `source` names, modulo 32.
@@ -17,14 +17,14 @@ impl Team<'_> {
         values: &PerLane<T>,
         source: impl Fn(Lane) -> usize + Sync,
     ) -> PerLane<T> {
-        #[cfg(target_os = "cuda")]
+        #[cfg(gpu_build)]
         // SAFETY: the code outside phases is uniform, and missing lanes are checked for.
         unsafe {
             let source = self.map(source).0;
             warp::expect_all_lanes();
             PerLane(warp::shuffle(values.0, source % WARP))
         }
-        #[cfg(not(target_os = "cuda"))]
+        #[cfg(not(gpu_build))]
         self.map(|lane| values.0[lane.index() / WARP * WARP + source(lane) % WARP])
     }
 
@@ -33,10 +33,10 @@ impl Team<'_> {
     #[doc(alias("__ballot_sync", "vote"))]
     pub fn ballot(&self, predicate: impl Fn(Lane) -> bool + Sync) -> PerLane<u32> {
         let votes = self.map(predicate).0;
-        #[cfg(target_os = "cuda")]
+        #[cfg(gpu_build)]
         // SAFETY: the code outside phases is uniform. Any mask is valid, so a lane that has panicked may be missing.
         return PerLane(unsafe { gpu::ballot(votes) });
-        #[cfg(not(target_os = "cuda"))]
+        #[cfg(not(gpu_build))]
         {
             let masks = votes
                 .chunks(WARP)
@@ -51,14 +51,14 @@ impl Team<'_> {
     #[doc(hidden)]
     pub fn match_byte(&self, key: impl Fn(Lane) -> u32 + Sync) -> PerLane<u32> {
         let keys = self.map(key).0;
-        #[cfg(target_os = "cuda")]
+        #[cfg(gpu_build)]
         // SAFETY: as in `ballot`.
         unsafe {
             let mut lanes = u32::MAX;
             crate::unroll::<8>(|bit| lanes &= gpu::agreeing(keys, 1 << bit));
             PerLane(lanes)
         }
-        #[cfg(not(target_os = "cuda"))]
+        #[cfg(not(gpu_build))]
         self.map(|lane| {
             let (warp, own) = (&keys[lane.index() / WARP * WARP..][..WARP], keys[lane.index()] as u8);
             warp.iter().rfold(0, |mask, &key| mask << 1 | u32::from(key as u8 == own))
@@ -69,7 +69,7 @@ impl Team<'_> {
     #[inline(always)]
     #[doc(alias = "broadcast")]
     pub fn single<T: GpuLayout>(&self, value: impl Fn(Lane) -> T + Sync) -> T {
-        #[cfg(target_os = "cuda")]
+        #[cfg(gpu_build)]
         {
             self.check_room::<T>();
             let slot = gpu::shared_memory().cast::<T>();
@@ -83,7 +83,7 @@ impl Team<'_> {
             // SAFETY: the first lane has written, or else the barrier has ended the team.
             unsafe { slot.read() }
         }
-        #[cfg(not(target_os = "cuda"))]
+        #[cfg(not(gpu_build))]
         {
             self.check_room::<T>();
             value(Lane::new(0))
@@ -126,10 +126,10 @@ impl Team<'_> {
         combine: impl Fn(T, T) -> T + Sync,
     ) -> PerLane<T> {
         check_width(width);
-        #[cfg(target_os = "cuda")]
+        #[cfg(gpu_build)]
         // SAFETY: the code outside phases is uniform.
         return PerLane(unsafe { warp::reduce(values.0, width, combine) });
-        #[cfg(not(target_os = "cuda"))]
+        #[cfg(not(gpu_build))]
         {
             let mut results = values.0.clone();
             for group in results.chunks_mut(width) {
@@ -211,7 +211,7 @@ impl Team<'_> {
     #[inline(always)]
     fn share_last_lanes<T: GpuLayout>(&self, values: &PerLane<T>) -> impl Fn(usize) -> T + Sync + use<T> {
         self.check_room::<T>();
-        #[cfg(target_os = "cuda")]
+        #[cfg(gpu_build)]
         {
             let slot = |warp: usize| gpu::shared_memory().cast::<T>().wrapping_add(warp);
             self.barrier();
@@ -223,7 +223,7 @@ impl Team<'_> {
             // SAFETY: callers name warps of this team, all of which have written.
             move |warp| unsafe { slot(warp).read() }
         }
-        #[cfg(not(target_os = "cuda"))]
+        #[cfg(not(gpu_build))]
         {
             let last: Vec<T> = values.0.chunks(WARP).map(|warp| warp[WARP - 1]).collect();
             move |warp| last[warp]

@@ -13,16 +13,16 @@ use crate::{
 };
 use core::{cell::Cell, fmt, marker::PhantomData};
 
-#[cfg(target_os = "cuda")]
-use {super::warp, gpu_layout_runtime::gpu};
-#[cfg(not(target_os = "cuda"))]
-use {crate::accumulate::pairwise, gpu_layout_runtime::tasks::spread};
+#[cfg(gpu_build)]
+use {super::warp, gpu_layout_runtime::target::gpu};
+#[cfg(not(gpu_build))]
+use {crate::accumulate::pairwise, gpu_layout_runtime::target::cpu::spread};
 
 /// A grid's reduction has this many groups at most, each with a slot after the barrier's counter.
 pub(super) const MAX_GROUPS: usize = 4096;
 
 /// The counter has a line of this many bytes to itself.
-#[cfg_attr(not(target_os = "cuda"), allow(dead_code))]
+#[cfg_attr(not(gpu_build), allow(dead_code))]
 pub(super) const COUNTER_BYTES: usize = 256;
 
 /// The fewest records that are worth another CPU thread, or another group of a reduction.
@@ -55,7 +55,7 @@ const GRAIN: usize = 512;
 /// # Ok(()) }
 /// ```
 #[derive(Debug)]
-#[cfg_attr(not(target_os = "cuda"), allow(dead_code))]
+#[cfg_attr(not(gpu_build), allow(dead_code))]
 pub struct Grid<'a> {
     teams: usize,
     lanes: usize,
@@ -128,7 +128,7 @@ impl Grid<'_> {
     #[inline(always)]
     #[doc(alias("Sync", "grid.sync"))]
     pub fn barrier(&self) {
-        #[cfg(target_os = "cuda")]
+        #[cfg(gpu_build)]
         // SAFETY: a grid is out of reach inside phases, and the code outside them is uniform. The launch is
         // cooperative, so every block comes, unless one of its threads has panicked, which the wait notices.
         unsafe {
@@ -145,7 +145,7 @@ impl Grid<'_> {
     #[inline(always)]
     pub fn for_each(&self, count: usize, work: impl Fn(Lane, usize) + Sync) {
         let (lanes, _teams) = (self.lanes, self.teams);
-        #[cfg(target_os = "cuda")]
+        #[cfg(gpu_build)]
         {
             let mut index = gpu::block()[0] * lanes + gpu::thread()[0];
             while index < count {
@@ -153,7 +153,7 @@ impl Grid<'_> {
                 index += _teams * lanes;
             }
         }
-        #[cfg(not(target_os = "cuda"))]
+        #[cfg(not(gpu_build))]
         spread(count, 8 * GRAIN, &|indices| indices.for_each(|index| work(Lane::new(index % lanes), index)));
         self.barrier();
     }
@@ -182,9 +182,9 @@ impl Grid<'_> {
         let (teams, lanes) = (self.teams, self.lanes);
         // SAFETY: on a GPU, every thread describes its own block.
         let run = |index| work(&unsafe { Team::new(index, teams, lanes) });
-        #[cfg(target_os = "cuda")]
+        #[cfg(gpu_build)]
         run(gpu::block()[0]);
-        #[cfg(not(target_os = "cuda"))]
+        #[cfg(not(gpu_build))]
         spread(teams, 4, &|indices| indices.for_each(run));
         self.barrier();
     }
@@ -209,7 +209,7 @@ impl Grid<'_> {
                 .step_by(WARP)
                 .fold(identity, |total, index| combine(total, value(index)))
         };
-        #[cfg(target_os = "cuda")]
+        #[cfg(gpu_build)]
         // SAFETY: whole warps reach each reduction. Every group's slot has one writer, and is read only between
         // the two barriers.
         unsafe {
@@ -232,7 +232,7 @@ impl Grid<'_> {
             self.barrier();
             total
         }
-        #[cfg(not(target_os = "cuda"))]
+        #[cfg(not(gpu_build))]
         {
             let by_warp = |range: core::ops::Range<usize>, value: &dyn Fn(usize) -> T| {
                 pairwise(

@@ -25,11 +25,11 @@ impl Lane<'_> {
     }
 
     /// The running thread, at the start of code whose branches differ from lane to lane.
-    #[cfg(target_os = "cuda")]
+    #[cfg(gpu_build)]
     #[inline(always)]
     pub(super) fn enter() -> Self {
-        gpu_layout_runtime::gpu::stop_threading();
-        Self::new(gpu_layout_runtime::gpu::thread()[0])
+        gpu_layout_runtime::target::gpu::stop_threading();
+        Self::new(gpu_layout_runtime::target::gpu::thread()[0])
     }
 
     /// Its number within the team.
@@ -42,19 +42,16 @@ impl Lane<'_> {
 
 /// A value that each lane keeps between phases: on a GPU, in registers. A lane reads its own as `values[lane]`.
 #[derive(Clone)]
-pub struct PerLane<T>(
-    #[cfg(target_os = "cuda")] pub(super) T,
-    #[cfg(not(target_os = "cuda"))] pub(super) Vec<T>,
-);
+pub struct PerLane<T>(#[cfg(gpu_build)] pub(super) T, #[cfg(not(gpu_build))] pub(super) Vec<T>);
 
 impl<T> Index<Lane<'_>> for PerLane<T> {
     type Output = T;
 
     #[inline(always)]
     fn index(&self, _lane: Lane) -> &T {
-        #[cfg(target_os = "cuda")]
+        #[cfg(gpu_build)]
         return &self.0;
-        #[cfg(not(target_os = "cuda"))]
+        #[cfg(not(gpu_build))]
         &self.0[_lane.index]
     }
 }

@@ -43,7 +43,7 @@ mod lane;
 mod phases;
 pub(crate) mod tile;
 
-#[cfg(target_os = "cuda")]
+#[cfg(gpu_build)]
 pub(crate) mod warp;
 
 pub use grid::{Grid, GridView};

@@ -60,10 +60,10 @@ impl Team<'_> {
     #[inline(always)]
     #[doc(alias = "__syncthreads")]
     pub fn barrier(&self) {
-        #[cfg(target_os = "cuda")]
+        #[cfg(gpu_build)]
         // SAFETY: a team is out of reach inside phases, and the code outside them is uniform.
         unsafe {
-            gpu_layout_runtime::gpu::barrier();
+            gpu_layout_runtime::target::gpu::barrier();
         }
     }
 
@@ -72,19 +72,19 @@ impl Team<'_> {
     #[doc(alias = "__syncwarp")]
     #[doc(hidden)]
     pub fn warp_barrier(&self) {
-        #[cfg(target_os = "cuda")]
+        #[cfg(gpu_build)]
         // SAFETY: as in `barrier`.
         unsafe {
-            gpu_layout_runtime::gpu::warp_barrier();
+            gpu_layout_runtime::target::gpu::warp_barrier();
         }
     }
 
     /// Gives each lane a value of its own. No barrier follows.
     #[inline(always)]
     pub fn map<T>(&self, value: impl Fn(Lane) -> T + Sync) -> PerLane<T> {
-        #[cfg(target_os = "cuda")]
+        #[cfg(gpu_build)]
         return PerLane(value(Lane::enter()));
-        #[cfg(not(target_os = "cuda"))]
+        #[cfg(not(gpu_build))]
         {
             // A plain loop stays inside the function that has the processor's features.
             let mut values = Vec::with_capacity(self.lanes);
@@ -100,9 +100,9 @@ impl Team<'_> {
     /// Lets each lane change its own value. No barrier follows.
     #[inline(always)]
     pub fn update<T>(&self, values: &mut PerLane<T>, change: impl Fn(Lane, &mut T) + Sync) {
-        #[cfg(target_os = "cuda")]
+        #[cfg(gpu_build)]
         change(Lane::enter(), &mut values.0);
-        #[cfg(not(target_os = "cuda"))]
+        #[cfg(not(gpu_build))]
         for (lane, value) in values.0.iter_mut().enumerate() {
             change(Lane::new(lane), value);
         }

@@ -8,7 +8,7 @@ use crate::{
     GpuLayout,
     record::leaf::{assemble, bits_at},
 };
-use gpu_layout_runtime::gpu;
+use gpu_layout_runtime::target::gpu;
 
 #[inline(always)]
 pub(crate) unsafe fn expect_all_lanes() {

@@ -3,7 +3,10 @@
 use super::{Coordinates, Window};
 use crate::{GpuLayout, Scalar, record::leaf::Cursor};
 use core::{marker::PhantomData, sync::atomic::Ordering};
-use gpu_layout_runtime::atomic::{self, Bitwise, Primitive};
+use gpu_layout_runtime::{
+    atomic::{Bitwise, Primitive},
+    target,
+};
 
 /// A number with atomic operations: a 32-bit or 64-bit integer or float. Sealed.
 pub trait Atomic: Scalar + Primitive {}
@@ -112,7 +115,7 @@ impl<T: Atomic, I: Coordinates> AtomicView<'_, T, I> {
                 if ready(value) {
                     return value;
                 }
-                atomic::keep_waiting(turn);
+                target::keep_waiting(turn);
                 turn = turn.wrapping_add(1);
             }
         })
@@ -137,11 +140,11 @@ impl<T: Atomic, I: Coordinates> AtomicView<'_, T, I> {
         let at = self.window.mapping.address(Cursor::START.leaf::<T>().0, self.window.index(index.widen(0)));
         let sequential = self.ordering == Ordering::SeqCst;
         if sequential || (writes && matches!(self.ordering, Ordering::Release | Ordering::AcqRel)) {
-            atomic::fence(sequential);
+            target::fence(sequential);
         }
         let result = operation(at.cast());
         if reads && (sequential || matches!(self.ordering, Ordering::Acquire | Ordering::AcqRel)) {
-            atomic::fence(false);
+            target::fence(false);
         }
         result
     }

@@ -5,7 +5,7 @@ use crate::{
     GpuLayout,
     record::leaf::{assemble_bits, for_each_leaf},
 };
-use gpu_layout_runtime::atomic::keep_waiting;
+use gpu_layout_runtime::target::keep_waiting;
 
 /// Each word holds 32 bits of the record, and this mark that it has arrived.
 const ARRIVED: u64 = 1 << 32;

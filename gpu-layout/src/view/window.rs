@@ -87,10 +87,9 @@ impl Window {
     /// A walk down a column of an array meets a new line at each step, which the CPU does not foresee. So this
     /// fetches the lines that the next columns will need. It folds away for any other view.
     #[inline(always)]
-    pub(crate) fn look_ahead<T: crate::GpuLayout>(&self, _position: [usize; 3]) {
-        #[cfg(target_arch = "x86_64")]
+    pub(crate) fn look_ahead<T: crate::GpuLayout>(&self, position: [usize; 3]) {
         if self.step != 1 {
-            crate::record::access::prefetch_after::<T>(&self.mapping, self.index(_position));
+            crate::record::access::look_ahead::<T>(&self.mapping, self.index(position));
         }
     }
 

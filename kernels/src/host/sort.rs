@@ -77,7 +77,7 @@ pub fn sort_pairs<K: Key, T: GpuLayout>(
     match unsafe { records.as_bits_mut() } {
         Some(values) => radix_sort(keys, values),
         None => {
-            keys.device().expect_same(records.device(), format_args!("keys and records"))?;
+            keys.device().expect_same(records.device(), "keys and records")?;
             // All the memory is taken before the keys move, so that running out leaves them with their records.
             let structs = records.as_slice().to_layout::<Aos>()?;
             records.gather_clamped(&structs, &sort_with_indices(keys)?)
@@ -113,7 +113,7 @@ fn sort_with_indices<K: Key>(keys: GpuSliceMut<K>) -> Result<GpuVec<u32>> {
 
 fn radix_sort<K: Key>(keys: GpuSliceMut<K>, values: GpuSliceMut<u32>) -> Result<()> {
     // The passes give the same result. Each suits one kind of processor.
-    let by_lanes = keys.device().is_gpu();
+    let by_lanes = keys.device().lockstep_threads() > 1;
     sort_bytes(keys, values, by_lanes)
 }
 

@@ -6,7 +6,7 @@ pub(crate) mod cuda;
 use crate::{
     Error, KernelPanic, Result,
     launch::{GpuWork, Launch},
-    memory::DevicePtr,
+    memory::{DevicePtr, MemoryKind},
     recording::Step,
     transfer::Transfer,
 };
@@ -33,6 +33,12 @@ pub(crate) trait Backend: Send + Sync {
     fn place(&self) -> Place;
     fn name(&self) -> String;
     fn free_memory(&self) -> Option<usize>;
+    /// How many threads the hardware runs in lockstep.
+    fn lockstep_threads(&self) -> usize;
+    /// Whether kernels can address memory of this kind.
+    fn kernels_reach(&self, kind: MemoryKind) -> bool;
+    /// Whether the host can address memory of this kind that was allocated for this device.
+    fn host_reaches(&self, kind: MemoryKind) -> bool;
     fn resident_blocks(&self, work: &GpuWork) -> Result<usize>;
     fn queue(self: Arc<Self>) -> Result<Box<dyn Queue>>;
 }

@@ -4,7 +4,7 @@ use super::Transfer;
 use crate::{
     Error, Result, Stream,
     buffer::{Access, Buffer},
-    memory::StreamOrdered,
+    memory::{MemoryKind, StreamOrdered},
     recording,
 };
 use std::{alloc::Layout, slice, sync::Arc};
@@ -24,10 +24,10 @@ impl Transfer {
         let (source, target) = (slice::from_ref(&source), slice::from_ref(&target));
         // SAFETY: the caller's promise. The CPU has no work in flight, so its memory is ordinary host memory.
         let copied = unsafe {
-            match [&from, &to].map(|stream| stream.device().is_gpu()) {
-                [true, true] => self.in_parcels((&from, source), (&to, target), PARCEL_BYTES),
-                [true, false] => Access::order(&to, target, || self.download(&from, source)),
-                [false, _] => Access::order(&from, source, || self.upload(&to, target)),
+            match [&from, &to].map(|stream| stream.backend().host_reaches(MemoryKind::Device)) {
+                [false, false] => self.in_parcels((&from, source), (&to, target), PARCEL_BYTES),
+                [false, true] => Access::order(&to, target, || self.download(&from, source)),
+                [true, _] => Access::order(&from, source, || self.upload(&to, target)),
             }
         };
         copied.map(|()| to.inherit_panics(&from))

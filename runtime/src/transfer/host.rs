@@ -1,10 +1,11 @@
 //! Runs a transfer on the host's threads.
 
-use super::{
-    Side, Transfer,
-    plan::{End, Piece},
+use super::{Side, Transfer};
+use crate::{
+    backend::cpu::threads,
+    copy_plan::{End, Piece},
+    target::cpu::prefetch,
 };
-use crate::backend::cpu::threads;
 use std::{mem::MaybeUninit, ops::Range, ptr};
 
 /// Less than this is not worth another thread.
@@ -112,14 +113,10 @@ unsafe fn batch(transfer: &Transfer, pieces: &[Piece], [from, to]: [&mut Places;
 }
 
 /// Starts loading both ends of a struct, so that the misses of a gather overlap.
-fn prefetch_struct(_at: *const u8, _end: &End) {
-    #[cfg(target_arch = "x86_64")]
-    if _end.mapping.lanes == 1 {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        for offset in [0, _end.mapping.tile_bytes.saturating_sub(1)] {
-            // SAFETY: it is a hint, which takes any address.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(_at.wrapping_add(offset).cast()) }
-        }
+fn prefetch_struct(at: *const u8, end: &End) {
+    if end.mapping.lanes == 1 {
+        prefetch(at);
+        prefetch(at.wrapping_add(end.mapping.tile_bytes.saturating_sub(1)));
     }
 }
 

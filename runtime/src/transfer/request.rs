@@ -1,9 +1,9 @@
 //! What a container asks for when it copies, and the plainer copies that this breaks down into.
 
-use super::plan::{End, Piece};
 use crate::{
     Result, Stream,
     buffer::Access,
+    copy_plan::{End, Piece},
     mapping::{Column, Mapping, Offset, Region},
     recording::{self, Step},
 };
@@ -11,7 +11,7 @@ use std::{ops::Range, ptr, sync::Arc};
 
 /// The records on one end of a transfer.
 #[derive(Clone, Copy, Debug)]
-pub struct Side(pub(super) End);
+pub struct Side(pub(crate) End);
 
 impl Side {
     pub fn new(mapping: Mapping, region: Region) -> Self {

@@ -3,10 +3,14 @@
 use super::{Load, Store, address};
 use crate::record::{
     GpuLayout,
-    leaf::{Bits, Cursor, Visitor, unrolled},
+    leaf::{Bits, Cursor, Visitor},
 };
 use core::{mem::MaybeUninit, ptr::copy_nonoverlapping};
-use gpu_layout_runtime::gpu;
+use gpu_layout_runtime::{mapping::Mapping, target::gpu, unrolled};
+
+/// Does nothing: a GPU hides the wait for memory behind its other warps.
+#[inline(always)]
+pub(crate) fn look_ahead<T>(_: &Mapping, _: usize) {}
 
 /// The widest field that is moved as vectors, in pieces of 16 bytes.
 const MAX_PIECES: usize = 8;

@@ -8,7 +8,7 @@ use super::{Backend, Mark, Origin, Place, Queue, Replay, same_kind};
 use crate::{
     KernelPanic, Result,
     launch::{CpuWork, GpuWork, Launch},
-    memory::DevicePtr,
+    memory::{DevicePtr, MemoryKind},
     recording::Step,
     transfer::{Transfer, host},
 };
@@ -46,6 +46,18 @@ impl Backend for Cpu {
 
     fn free_memory(&self) -> Option<usize> {
         heap::available()
+    }
+
+    fn lockstep_threads(&self) -> usize {
+        1
+    }
+
+    fn kernels_reach(&self, _: MemoryKind) -> bool {
+        true
+    }
+
+    fn host_reaches(&self, _: MemoryKind) -> bool {
+        true
     }
 
     fn resident_blocks(&self, _: &GpuWork) -> Result<usize> {

@@ -12,6 +12,7 @@ use crate::{
     Error, Result,
     backend::{Backend, Place, Queue},
     launch::GpuWork,
+    memory::MemoryKind,
 };
 use parking_lot::Mutex;
 use std::{collections::BTreeMap, ffi::CStr, ptr, sync::Arc};
@@ -19,6 +20,7 @@ use std::{collections::BTreeMap, ffi::CStr, ptr, sync::Arc};
 /// The oldest driver that has every function used here, as `cuDriverGetVersion` counts.
 const OLDEST_DRIVER: i32 = 12_000;
 const TOO_OLD: &str = "the NVIDIA driver is older than CUDA 12; update it";
+const WARP_THREADS: usize = 32;
 const OLDEST_CARD: (usize, usize) = (7, 5);
 
 pub(super) struct Context {
@@ -172,6 +174,18 @@ impl Backend for &'static Context {
     fn free_memory(&self) -> Option<usize> {
         let _bound = self.bind().ok()?;
         self.memory.free_bytes()
+    }
+
+    fn lockstep_threads(&self) -> usize {
+        WARP_THREADS
+    }
+
+    fn kernels_reach(&self, kind: MemoryKind) -> bool {
+        kind != MemoryKind::Host
+    }
+
+    fn host_reaches(&self, kind: MemoryKind) -> bool {
+        kind != MemoryKind::Device
     }
 
     fn resident_blocks(&self, work: &GpuWork) -> Result<usize> {

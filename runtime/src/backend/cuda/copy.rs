@@ -3,12 +3,10 @@
 use super::command::{Command, Sink};
 use crate::{
     Result,
+    copy_plan::{BLOCK, MAX_PIECES, Piece, Plan},
     image::{Fingerprint, Image, Variant},
     launch::GpuWork,
-    transfer::{
-        Transfer,
-        plan::{BLOCK, MAX_PIECES, Plan},
-    },
+    transfer::Transfer,
 };
 
 pub(super) static IMAGE: Image = Image::new(
@@ -71,8 +69,36 @@ pub(super) unsafe fn run(sink: &mut impl Sink, transfer: &Transfer) -> Result<()
         cooperative: false,
     };
     pieces.chunks(MAX_PIECES).try_for_each(|pieces| {
-        let mut words = Plan::encode(transfer, pieces, records, size.map(|size| (size, tiled[1])));
+        let mut words = parameter(transfer, pieces, records, size.map(|size| (size, tiled[1])));
         // SAFETY: the words are the kernel's parameter, and describe the transfer.
         unsafe { sink.launch(&work, &mut words) }
     })
+}
+
+/// The copy kernel's parameter. `tiled` has the size of a struct, and whether the structs are the target.
+fn parameter(
+    transfer: &Transfer,
+    pieces: &[Piece],
+    records: usize,
+    tiled: Option<(usize, bool)>,
+) -> Vec<u64> {
+    let (tiled_bytes, tiled_target) = tiled.unwrap_or_default();
+    let plan = Plan {
+        status: 0,
+        ends: [transfer.source.0.encode(), transfer.target.0.encode()],
+        count: transfer.count as u64,
+        records_per_block: records as u64,
+        tiled_bytes: tiled_bytes as u64,
+        tiled_target: tiled_target.into(),
+        pieces_of_width: std::array::from_fn(|class| {
+            pieces.iter().filter(|piece| piece.bytes == 16 >> class).count() as u64
+        }),
+    };
+    // SAFETY: the struct is `repr(C)` and all words.
+    let mut words = unsafe { std::mem::transmute::<Plan, [u64; Plan::WORDS]>(plan) }.to_vec();
+    for Piece { offset, stride, .. } in pieces {
+        words.extend([offset[0], offset[1], stride[0] | stride[1] << 32].map(|word| word as u64));
+    }
+    words.resize(Plan::WORDS + 3 * MAX_PIECES, 0);
+    words
 }

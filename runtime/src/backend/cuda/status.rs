@@ -1,4 +1,4 @@
-//! The host's side of a stream's panic report. `gpu/panic.rs` is the other side.
+//! The host's side of a stream's panic report. `target/nvptx/panic.rs` is the other side.
 
 use super::{
     driver::{Handle, call},

@@ -1,13 +1,14 @@
-//! What device code needs of the hardware. This module exists only in the GPU build.
+//! NVIDIA's GPUs as a target. The parent module lists what a target supplies.
 
-mod barrier;
+pub mod atomic;
+pub mod barrier;
+mod copy;
 pub mod float;
-mod panic;
-mod warp;
+pub mod panic;
+mod print;
+pub mod warp;
 
-pub use barrier::{arrive_and_wait, barrier, stop_threading, warp_barrier};
-pub use panic::{exit, has_failed, leave_if_failed};
-pub use warp::{agreeing, ballot, shuffle};
+pub use print::print_line;
 
 use core::arch::{asm, nvptx};
 
@@ -33,15 +34,30 @@ registers! {
     grid_size: _grid_dim_x _grid_dim_y _grid_dim_z;
 }
 
-/// Prints a line. It is an argument to the format, so a `%` in it stays text.
-///
-/// # Safety
-///
-/// The line must end with a zero byte.
+/// The address of value `first + index` in a plain column, which starts `start` bytes from `base`.
 #[inline(always)]
-pub unsafe fn print_line(line: *const u8) {
-    // SAFETY: the format takes one terminated string.
-    unsafe { nvptx::vprintf(c"%s\n".as_ptr().cast(), (&raw const line).cast()) };
+pub const fn column_address(
+    base: *mut u8,
+    start: usize,
+    width: usize,
+    first: usize,
+    index: usize,
+) -> *mut u8 {
+    // In this order, all the columns of a record share one sum and one product for each width.
+    let lane = first + index;
+    base.wrapping_add(start).wrapping_add(lane * width)
+}
+
+/// Returns the values. A GPU's thread has no vectors to keep them in.
+#[inline(always)]
+pub fn keep_together<T, const N: usize>(values: [T; N]) -> [T; N] {
+    values
+}
+
+/// Calls `body` with each number below `N`. The first 64 calls are written out.
+#[inline(always)]
+pub fn unroll<const N: usize>(mut body: impl FnMut(usize)) {
+    crate::unrolled!(index < N => body(index));
 }
 
 /// A count or an offset that the optimiser knows nothing about. It must not be the distance between two
@@ -72,7 +88,7 @@ pub fn shared_memory() -> *mut u8 {
 ///
 /// It must not point into shared memory or the stack.
 #[inline(always)]
-pub unsafe fn global(address: *mut u8) -> *mut u8 {
+pub unsafe fn device_address(address: *mut u8) -> *mut u8 {
     let pointer;
     // SAFETY: by the caller's promise, the conversion leaves the address as it is.
     unsafe {

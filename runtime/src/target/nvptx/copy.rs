@@ -2,8 +2,10 @@
 //!
 //! Structs would make that a strided access, so a block moves them as one run of bytes through shared memory.
 
-use super::plan::{BLOCK, End, MAX_PIECES, Piece, Plan};
-use crate::gpu;
+use crate::{
+    copy_plan::{BLOCK, End, MAX_PIECES, Piece, Plan},
+    target::gpu,
+};
 use core::arch::asm;
 use gpu_layout_abi::{in_root_package, mark_entry, parameters_symbol};
 
@@ -25,7 +27,7 @@ unsafe extern "ptx-kernel" fn copy(Parameter(plan, _): Parameter) {
     let first = gpu::block()[0] * plan.records_per_block as usize;
     let count = (plan.count as usize - first).min(plan.records_per_block as usize);
     let (thread, size) = (gpu::thread()[0], plan.tiled_bytes as usize);
-    let ends = [plan.end(0), plan.end(1)];
+    let ends = [End::decode(plan.ends[0], gpu::has_failed), End::decode(plan.ends[1], gpu::has_failed)];
     // SAFETY: the host has planned a transfer between valid ends, with shared memory for a block's structs.
     // Threads write disjoint bytes, and every thread reaches the barriers, whose conditions are uniform.
     unsafe {
@@ -106,7 +108,7 @@ unsafe fn move_pieces<B: Copy + Default>(
     target: (*mut u8, usize),
 ) {
     let addresses = |index: u32| {
-        let Piece { offset, stride } = piece(index);
+        let Piece { offset, stride, .. } = piece::<B>(index);
         let from = source.0.wrapping_add(offset[0] + source.1 * stride[0]);
         (from.cast_const().cast(), target.0.wrapping_add(offset[1] + target.1 * stride[1]).cast())
     };
@@ -147,7 +149,7 @@ unsafe fn move_some<B: Copy + Default, const N: usize>(
 }
 
 /// Reads the parameter in place. Indexing it in Rust would first copy it to the stack.
-fn piece(index: u32) -> Piece {
+fn piece<B>(index: u32) -> Piece {
     let (source, target, strides): (usize, usize, usize);
     // SAFETY: this reads three words of the kernel's parameter; callers stay below `MAX_PIECES`.
     unsafe {
@@ -160,5 +162,5 @@ fn piece(index: u32) -> Piece {
             options(pure, nomem, nostack),
         );
     }
-    Piece { offset: [source, target], stride: [strides & 0xffff_ffff, strides >> 32] }
+    Piece { offset: [source, target], stride: [strides & 0xffff_ffff, strides >> 32], bytes: size_of::<B>() }
 }

@@ -32,6 +32,31 @@ unsafe impl Send for End {}
 unsafe impl Sync for End {}
 
 impl End {
+    pub const WORDS: usize = 13;
+
+    pub fn encode(&self) -> [u64; Self::WORDS] {
+        let Self { mapping, region, skip, order, repeat, .. } = *self;
+        let ([width, height, depth], [row, plane]) = (region.extent, region.pitch);
+        let Mapping { base, first, lanes, tile_bytes, shift, .. } = mapping;
+        let (base, order, shift, repeat) = (base.addr(), order.addr(), shift as usize, repeat.into());
+        [base, first, lanes, tile_bytes, shift, width, height, depth, row, plane, skip, order, repeat]
+            .map(|word| word as u64)
+    }
+
+    /// Reads what `encode` wrote. `has_failed` says whether the stream holds a panic.
+    #[allow(dead_code, reason = "only the GPU's copy kernel calls it")]
+    pub fn decode(words: [u64; Self::WORDS], has_failed: impl FnOnce() -> bool) -> Self {
+        let [base, first, lanes, tile_bytes, shift, width, height, depth, row, plane, skip, order, repeat] =
+            words.map(|word| word as usize);
+        // SAFETY: the host has no addresses in shared memory.
+        let base = unsafe { crate::target::device_address(base as *mut u8) };
+        let mapping =
+            Mapping { base, first, lanes, tile_bytes, shift: shift as u32, native: false, flat: false };
+        let region = Region { extent: [width, height, depth], pitch: [row, plane] };
+        let after_panic = order != 0 && has_failed();
+        Self { mapping, region, skip, order: order as *const u32, repeat: repeat != 0, after_panic }
+    }
+
     /// The index in the mapping of the `n`th record to copy.
     ///
     /// # Safety
@@ -71,7 +96,6 @@ impl End {
 pub(crate) struct Piece {
     pub offset: [usize; 2],
     pub stride: [usize; 2],
-    #[cfg(not(target_os = "cuda"))]
     pub bytes: usize,
 }
 
@@ -79,8 +103,8 @@ pub(crate) struct Piece {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Plan {
-    status: u64,
-    pub ends: [[u64; 13]; 2],
+    pub status: u64,
+    pub ends: [[u64; End::WORDS]; 2],
     pub count: u64,
     pub records_per_block: u64,
     /// The size of a record if one end's structs pass through shared memory, or else 0.
@@ -92,66 +116,4 @@ pub(crate) struct Plan {
 
 impl Plan {
     pub const WORDS: usize = size_of::<Self>() / 8;
-
-    #[cfg(not(target_os = "cuda"))]
-    pub fn encode(
-        transfer: &super::Transfer,
-        pieces: &[Piece],
-        records: usize,
-        tiled: Option<(usize, bool)>,
-    ) -> Vec<u64> {
-        let end = |&super::Side(End { mapping, region, skip, order, repeat, .. }): &super::Side| {
-            let ([width, height, depth], [row, plane]) = (region.extent, region.pitch);
-            let Mapping { base, first, lanes, tile_bytes, shift, .. } = mapping;
-            let (base, order) = (base.addr(), order.addr());
-            [
-                base,
-                first,
-                lanes,
-                tile_bytes,
-                shift as usize,
-                width,
-                height,
-                depth,
-                row,
-                plane,
-                skip,
-                order,
-                repeat.into(),
-            ]
-            .map(|word| word as u64)
-        };
-        let (tiled_bytes, tiled_target) = tiled.unwrap_or_default();
-        let plan = Self {
-            status: 0,
-            ends: [end(&transfer.source), end(&transfer.target)],
-            count: transfer.count as u64,
-            records_per_block: records as u64,
-            tiled_bytes: tiled_bytes as u64,
-            tiled_target: tiled_target.into(),
-            pieces_of_width: std::array::from_fn(|class| {
-                pieces.iter().filter(|piece| piece.bytes == 16 >> class).count() as u64
-            }),
-        };
-        // SAFETY: the struct is `repr(C)` and all words.
-        let mut words = unsafe { std::mem::transmute::<Self, [u64; Self::WORDS]>(plan) }.to_vec();
-        for Piece { offset, stride, .. } in pieces {
-            words.extend([offset[0], offset[1], stride[0] | stride[1] << 32].map(|word| word as u64));
-        }
-        words.resize(Self::WORDS + 3 * MAX_PIECES, 0);
-        words
-    }
-
-    #[cfg(target_os = "cuda")]
-    pub fn end(&self, which: usize) -> End {
-        let [base, first, lanes, tile_bytes, shift, width, height, depth, row, plane, skip, order, repeat] =
-            self.ends[which].map(|word| word as usize);
-        // SAFETY: the host has no addresses in shared memory.
-        let base = unsafe { crate::gpu::global(base as *mut u8) };
-        let mapping =
-            Mapping { base, first, lanes, tile_bytes, shift: shift as u32, native: false, flat: false };
-        let region = Region { extent: [width, height, depth], pitch: [row, plane] };
-        let after_panic = order != 0 && crate::gpu::has_failed();
-        End { mapping, region, skip, order: order as *const u32, repeat: repeat != 0, after_panic }
-    }
 }

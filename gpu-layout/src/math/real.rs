@@ -82,10 +82,7 @@ macro_rules! real {
             $(
                 #[inline(always)]
                 fn $exact(self $(, $exact_argument: Self)*) -> Self {
-                    #[cfg(target_os = "cuda")]
-                    return gpu_layout_runtime::gpu::float::$type::$exact(self $(, $exact_argument)*);
-                    #[cfg(not(target_os = "cuda"))]
-                    $type::$exact(self $(, $exact_argument)*)
+                    gpu_layout_runtime::target::float::$type::$exact(self $(, $exact_argument)*)
                 }
             )*
 

@@ -5,7 +5,7 @@
 //! assembly, which rustc does not copy, beside a warp barrier, which LLVM does not copy. rustc may still copy a
 //! call to a function that holds one; [`stop_threading`] keeps that to branches which all threads take alike.
 
-use super::leave_if_failed;
+use super::panic::leave_if_failed;
 use core::arch::asm;
 
 gpu_layout_abi::llvm_intrinsics! {

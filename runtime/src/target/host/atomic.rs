@@ -1,0 +1,112 @@
+//! Atomic operations, from `std`.
+
+use crate::atomic::{Bitwise, Primitive, update};
+use std::sync::atomic::{
+    self, AtomicU32, AtomicU64,
+    Ordering::{AcqRel, Relaxed, SeqCst},
+};
+
+/// Orders this thread's earlier accesses before its later ones, for the whole device.
+#[inline(always)]
+pub fn fence(sequentially_consistent: bool) {
+    atomic::fence(if sequentially_consistent { SeqCst } else { AcqRel });
+}
+
+/// Call this in every turn of a loop that waits for another thread. It gives up once one has panicked.
+#[inline(always)]
+pub fn keep_waiting(_turn: u32) {
+    crate::backend::cpu::tasks::leave_if_failed();
+}
+
+/// Methods that are a loop around a compare-and-swap.
+macro_rules! by_update {
+    ($($name:ident: |$seen:ident, $value:ident| $new:expr;)*) => {$(
+        #[inline(always)]
+        unsafe fn $name(at: *mut Self, $value: Self) -> Self {
+            // SAFETY: the caller's promise.
+            unsafe { update(at, |$seen| $new) }
+        }
+    )*};
+}
+
+/// The operations that do not care what the bits mean.
+macro_rules! by_bits {
+    ($atomic:ident, $to:expr, $from:expr) => {
+        #[inline(always)]
+        unsafe fn load(at: *mut Self) -> Self {
+            // SAFETY: the caller's promise.
+            $from(unsafe { $atomic::from_ptr(at.cast()) }.load(Relaxed))
+        }
+
+        #[inline(always)]
+        unsafe fn store(at: *mut Self, value: Self) {
+            // SAFETY: the caller's promise.
+            unsafe { $atomic::from_ptr(at.cast()) }.store($to(value), Relaxed);
+        }
+
+        #[inline(always)]
+        unsafe fn swap(at: *mut Self, value: Self) -> Self {
+            // SAFETY: the caller's promise.
+            $from(unsafe { $atomic::from_ptr(at.cast()) }.swap($to(value), Relaxed))
+        }
+
+        #[inline(always)]
+        unsafe fn compare_exchange(at: *mut Self, current: Self, new: Self) -> Result<Self, Self> {
+            // SAFETY: the caller's promise.
+            let word = unsafe { $atomic::from_ptr(at.cast()) };
+            word.compare_exchange($to(current), $to(new), Relaxed, Relaxed).map($from).map_err($from)
+        }
+    };
+}
+
+macro_rules! integers {
+    ($($type:ident: $word:ty, $atomic:ident;)*) => {$(
+        impl Primitive for $type {
+            by_bits!($atomic, (|value: Self| value as $word), |bits: $word| bits as Self);
+
+            #[inline(always)]
+            unsafe fn fetch_add(at: *mut Self, value: Self) -> Self {
+                // SAFETY: the caller's promise.
+                unsafe { $atomic::from_ptr(at.cast()) }.fetch_add(value as $word, Relaxed) as Self
+            }
+
+            by_update! {
+                fetch_min: |seen, value| seen.min(value);
+                fetch_max: |seen, value| seen.max(value);
+            }
+        }
+
+        impl Bitwise for $type {
+            by_update! {
+                fetch_and: |seen, value| seen & value;
+                fetch_or: |seen, value| seen | value;
+                fetch_xor: |seen, value| seen ^ value;
+            }
+        }
+    )*};
+}
+
+macro_rules! floats {
+    ($($type:ident: $atomic:ident;)*) => {$(
+        impl Primitive for $type {
+            by_bits!($atomic, Self::to_bits, Self::from_bits);
+            by_update! {
+                fetch_add: |seen, value| seen + value;
+                fetch_min: |seen, value| seen.min(value);
+                fetch_max: |seen, value| seen.max(value);
+            }
+        }
+    )*};
+}
+
+integers! {
+    u32: u32, AtomicU32;
+    i32: u32, AtomicU32;
+    u64: u64, AtomicU64;
+    i64: u64, AtomicU64;
+}
+
+floats! {
+    f32: AtomicU32;
+    f64: AtomicU64;
+}

@@ -1,0 +1,65 @@
+//! The CPU as a target. The parent module lists what a target supplies.
+
+pub mod atomic;
+pub mod float;
+
+use std::{fmt, hint, ops::Range};
+
+/// A kernel's loop over a range of its tasks, to be compiled once for each instruction set.
+pub trait Loop {
+    /// Whether it only streams through plain columns, which is when the widest vectors pay.
+    const STREAMS: bool;
+
+    /// A loop that does the same work and is compiled anyway, for processors too rare to get a copy of this one.
+    type Fallback: Loop;
+
+    /// Implementations must be `#[inline(always)]`, so that they take their caller's instruction set.
+    ///
+    /// # Safety
+    ///
+    /// The words must be the kernel's parameters, and no task may be run twice.
+    unsafe fn run(words: &[u64], tasks: Range<usize>);
+}
+
+/// The address of value `first + index` in a plain column, which starts `start` bytes from `base`.
+#[inline(always)]
+pub const fn column_address(
+    base: *mut u8,
+    start: usize,
+    width: usize,
+    first: usize,
+    index: usize,
+) -> *mut u8 {
+    // In this order, a loop that gathers adds `first` once and not to every index.
+    base.wrapping_add(start + first * width).wrapping_add(index * width)
+}
+
+/// Takes an address that a kernel was given by the host.
+///
+/// # Safety
+///
+/// It must not point into a team's shared memory or a kernel's stack.
+#[inline(always)]
+pub unsafe fn device_address(address: *mut u8) -> *mut u8 {
+    address
+}
+
+/// Returns the values, and leads the optimiser to compute them in one vector.
+#[inline(always)]
+pub fn keep_together<T, const N: usize>(values: [T; N]) -> [T; N] {
+    // The vectoriser starts from stores to neighbouring addresses.
+    hint::black_box(values)
+}
+
+/// Prints a line to standard output.
+pub fn print_line(text: fmt::Arguments) {
+    println!("{text}");
+}
+
+/// Calls `body` with each number below `N`. The loop is left to the vectoriser.
+#[inline(always)]
+pub fn unroll<const N: usize>(mut body: impl FnMut(usize)) {
+    for index in 0..N {
+        body(index);
+    }
+}

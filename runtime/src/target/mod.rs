@@ -1,0 +1,54 @@
+//! What code that runs in kernels needs of the processor under it.
+//!
+//! Each target is a folder that supplies the items listed here: `host` for the CPU, and `nvptx` for NVIDIA's GPUs.
+//! Code above this module is written once. Where the CPU and a GPU need different code there, it is a pair of files
+//! named `cpu.rs` and `gpu.rs`, which may also use the module of that name below.
+
+#[cfg_attr(not(gpu_build), path = "host/mod.rs")]
+#[cfg_attr(all(gpu_build, target_arch = "nvptx64"), path = "nvptx/mod.rs")]
+mod current;
+
+#[cfg(not(gpu_build))]
+#[cfg_attr(target_arch = "x86_64", path = "host/x86_64.rs")]
+#[cfg_attr(not(target_arch = "x86_64"), path = "host/portable.rs")]
+mod instruction_set;
+
+// Each target also implements the traits of `crate::atomic`.
+pub use current::{
+    atomic::{fence, keep_waiting},
+    column_address, device_address, keep_together, print_line, unroll,
+};
+
+/// The operations on floats that `core` lacks. The modules `f32` and `f64` have `sqrt`, `mul_add`, `floor`, `ceil`,
+/// `trunc`, `round`, `round_ties_even` and `fract`, which are exact or rounded once, and two forms of `1 / x`:
+/// `recip_normal`, correctly rounded unless `x` is extreme, and `recip_fast`, within 2 units in the last place.
+pub mod float {
+    pub use super::current::float::{f32, f64};
+}
+
+/// The hardware's approximations, each of which is `None` on a target that has none.
+pub mod approximate {
+    pub use super::current::float::approximate::{cos, exp, ln, rsqrt, sin, sqrt};
+}
+
+/// What only the CPU has.
+#[cfg(not(gpu_build))]
+pub mod cpu {
+    pub use super::{
+        current::Loop,
+        instruction_set::{prefetch, run_vectorized},
+    };
+    pub use crate::backend::cpu::tasks::spread;
+}
+
+/// What every GPU has, and the CPU has not.
+#[cfg(gpu_build)]
+pub mod gpu {
+    pub use super::current::{
+        barrier::{arrive_and_wait, barrier, stop_threading, warp_barrier},
+        block, block_size, grid_size, opaque,
+        panic::{exit, has_failed},
+        proven, shared_memory, thread,
+        warp::{agreeing, ballot, shuffle},
+    };
+}

@@ -1,0 +1,133 @@
+//! Atomic operations, written in PTX since `core`'s lose their ordering on this target.
+
+use crate::atomic::{Bitwise, Primitive, update};
+use core::arch::asm;
+
+/// Orders this thread's earlier accesses before its later ones, for the whole device.
+#[inline(always)]
+pub fn fence(sequentially_consistent: bool) {
+    // SAFETY: a fence has no operands.
+    unsafe {
+        if sequentially_consistent {
+            asm!("fence.sc.gpu;", options(nostack))
+        } else {
+            asm!("fence.acq_rel.gpu;", options(nostack))
+        }
+    }
+}
+
+/// Call this in every turn of a loop that waits for another thread. It gives up once one has panicked.
+#[inline(always)]
+pub fn keep_waiting(turn: u32) {
+    // Looking takes as long as the turn itself.
+    if turn % 64 == 63 {
+        super::panic::leave_if_failed();
+    }
+}
+
+/// A method that is one `atom` instruction.
+macro_rules! modify {
+    ($name:ident, $register:ident, $instruction:expr) => {
+        #[inline(always)]
+        unsafe fn $name(at: *mut Self, value: Self) -> Self {
+            let before;
+            // SAFETY: the caller's promise.
+            unsafe {
+                asm!(
+                    concat!("atom.relaxed.gpu.", $instruction, " {}, [{}], {};"),
+                    out($register) before, in(reg64) at, in($register) value, options(nostack),
+                );
+            }
+            before
+        }
+    };
+}
+
+/// The operations that do not care what the bits mean.
+macro_rules! by_bits {
+    ($register:ident, $bits:literal, $word:ty, $to:expr, $from:expr) => {
+        #[inline(always)]
+        unsafe fn load(at: *mut Self) -> Self {
+            let value;
+            // SAFETY: the caller's promise.
+            unsafe {
+                asm!(concat!("ld.relaxed.gpu.b", $bits, " {}, [{}];"), out($register) value, in(reg64) at, options(nostack));
+            }
+            value
+        }
+
+        #[inline(always)]
+        unsafe fn store(at: *mut Self, value: Self) {
+            // SAFETY: the caller's promise.
+            unsafe {
+                asm!(concat!("st.relaxed.gpu.b", $bits, " [{}], {};"), in(reg64) at, in($register) value, options(nostack));
+            }
+        }
+
+        #[inline(always)]
+        unsafe fn compare_exchange(at: *mut Self, current: Self, new: Self) -> Result<Self, Self> {
+            let (current, new): ($word, $word) = ($to(current), $to(new));
+            let before: $word;
+            // SAFETY: the caller's promise.
+            unsafe {
+                asm!(
+                    concat!("atom.relaxed.gpu.cas.b", $bits, " {}, [{}], {}, {};"),
+                    out($register) before, in(reg64) at, in($register) current, in($register) new, options(nostack),
+                );
+            }
+            if before == current { Ok($from(before)) } else { Err($from(before)) }
+        }
+
+        modify!(swap, $register, concat!("exch.b", $bits));
+    };
+}
+
+macro_rules! integers {
+    ($($type:ident: $register:ident, $bits:literal, $sign:literal, $word:ty;)*) => {$(
+        impl Primitive for $type {
+            by_bits!($register, $bits, $word, (|value: Self| value as $word), (|bits: $word| bits as Self));
+            modify!(fetch_add, $register, concat!("add.u", $bits));
+            modify!(fetch_min, $register, concat!("min.", $sign, $bits));
+            modify!(fetch_max, $register, concat!("max.", $sign, $bits));
+        }
+
+        impl Bitwise for $type {
+            modify!(fetch_and, $register, concat!("and.b", $bits));
+            modify!(fetch_or, $register, concat!("or.b", $bits));
+            modify!(fetch_xor, $register, concat!("xor.b", $bits));
+        }
+    )*};
+}
+
+macro_rules! floats {
+    ($($type:ident: $register:ident, $bits:literal, $word:ty;)*) => {$(
+        impl Primitive for $type {
+            by_bits!($register, $bits, $word, Self::to_bits, Self::from_bits);
+            modify!(fetch_add, $register, concat!("add.f", $bits));
+
+            #[inline(always)]
+            unsafe fn fetch_min(at: *mut Self, value: Self) -> Self {
+                // SAFETY: the caller's promise.
+                unsafe { update(at, |seen| seen.min(value)) }
+            }
+
+            #[inline(always)]
+            unsafe fn fetch_max(at: *mut Self, value: Self) -> Self {
+                // SAFETY: the caller's promise.
+                unsafe { update(at, |seen| seen.max(value)) }
+            }
+        }
+    )*};
+}
+
+integers! {
+    u32: reg32, "32", "u", u32;
+    i32: reg32, "32", "s", u32;
+    u64: reg64, "64", "u", u64;
+    i64: reg64, "64", "s", u64;
+}
+
+floats! {
+    f32: reg32, "32", u32;
+    f64: reg64, "64", u64;
+}

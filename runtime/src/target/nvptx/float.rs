@@ -1,0 +1,111 @@
+//! Floating-point instructions.
+
+/// The float operations that `core` has only as unstable functions.
+macro_rules! exact {
+    ($($type:ident)*) => {$(
+        pub mod $type {
+            exact!(@ $type: sqrt(x) mul_add(x, y, z) floor(x) ceil(x) trunc(x) round_ties_even(x) fract(x));
+
+            /// Written out, since PTX has no instruction for it.
+            #[inline(always)]
+            pub fn round(x: $type) -> $type {
+                let whole = trunc(x);
+                if (x - whole).abs() >= 0.5 { whole + $type::copysign(1.0, x) } else { whole }
+            }
+
+            pub use super::reciprocals::$type::{recip_fast, recip_normal};
+        }
+    )*};
+    (@ $type:ident: $($name:ident($($argument:ident),*))*) => {$(
+        #[inline(always)]
+        pub fn $name($($argument: $type),*) -> $type {
+            core::$type::math::$name($($argument),*)
+        }
+    )*};
+}
+
+exact!(f32 f64);
+
+// As intrinsics, unlike assembly, the hardware's approximations leave loops free to be unrolled.
+gpu_layout_abi::llvm_intrinsics! {
+    #[link_name = "llvm.nvvm.rcp.approx.ftz.f"]
+    safe fn rcp_approx(x: f32) -> f32;
+    #[link_name = "llvm.nvvm.rcp.approx.ftz.d"]
+    safe fn rcp_approx_f64(x: f64) -> f64;
+    #[link_name = "llvm.nvvm.rsqrt.approx.ftz.f"]
+    safe fn rsqrt_approx(x: f32) -> f32;
+    #[link_name = "llvm.nvvm.sqrt.approx.ftz.f"]
+    safe fn sqrt_approx(x: f32) -> f32;
+    #[link_name = "llvm.nvvm.ex2.approx.ftz.f"]
+    safe fn ex2_approx(x: f32) -> f32;
+    #[link_name = "llvm.nvvm.lg2.approx.ftz.f"]
+    safe fn lg2_approx(x: f32) -> f32;
+    #[link_name = "llvm.nvvm.sin.approx.ftz.f"]
+    safe fn sin_approx(x: f32) -> f32;
+    #[link_name = "llvm.nvvm.cos.approx.ftz.f"]
+    safe fn cos_approx(x: f32) -> f32;
+}
+
+/// Refinements of the hardware's guess at `1 / x`, which unlike a division have no branch.
+mod reciprocals {
+    pub mod f32 {
+        use super::super::{f32::mul_add, rcp_approx};
+
+        #[inline(always)]
+        pub fn recip_fast(x: f32) -> f32 {
+            rcp_approx(x)
+        }
+
+        #[inline(always)]
+        pub fn recip_normal(x: f32) -> f32 {
+            let guess = rcp_approx(x);
+            mul_add(mul_add(-x, guess, 1.0), guess, guess)
+        }
+    }
+
+    pub mod f64 {
+        use super::super::{f64::mul_add, rcp_approx_f64};
+
+        /// The guess has 20 bits, and this step of Halley's kind triples them.
+        #[inline(always)]
+        fn refine(x: f64, guess: f64) -> f64 {
+            let error = mul_add(-x, guess, 1.0);
+            mul_add(mul_add(error, error, error), guess, guess)
+        }
+
+        #[inline(always)]
+        pub fn recip_fast(x: f64) -> f64 {
+            refine(x, rcp_approx_f64(x))
+        }
+
+        #[inline(always)]
+        pub fn recip_normal(x: f64) -> f64 {
+            // A low word that is not zero keeps the last step off a tie when the significand of `x` is all ones.
+            let guess = refine(x, f64::from_bits(rcp_approx_f64(x).to_bits() | 0x4030_0401));
+            mul_add(mul_add(-x, guess, 1.0), guess, guess)
+        }
+    }
+}
+
+pub mod approximate {
+    use super::{cos_approx, ex2_approx, lg2_approx, rsqrt_approx, sin_approx, sqrt_approx};
+    use core::f32::consts::{LN_2, LOG2_E};
+
+    macro_rules! functions {
+        ($($name:ident($x:ident) = $value:expr;)*) => {$(
+            #[inline(always)]
+            pub fn $name($x: f32) -> Option<f32> {
+                Some($value)
+            }
+        )*};
+    }
+
+    functions! {
+        rsqrt(x) = rsqrt_approx(x);
+        sqrt(x) = sqrt_approx(x);
+        exp(x) = ex2_approx(x * LOG2_E);
+        ln(x) = lg2_approx(x) * LN_2;
+        sin(x) = sin_approx(x);
+        cos(x) = cos_approx(x);
+    }
+}
