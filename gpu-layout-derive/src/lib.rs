@@ -1,5 +1,5 @@
-//! The macros of `gpu-layout`, which documents them. They know syntax only: each checks its input, and hands
-//! it in a regular form to a declarative macro of that crate.
+//! The macros of `gpu-layout`, which documents them. Each checks the syntax of its input, and writes calls
+//! of that crate's hidden macros and traits. `#[kernel]` also embeds the GPU code that the build script has left.
 
 mod errors;
 mod kernel;

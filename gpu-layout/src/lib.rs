@@ -22,7 +22,7 @@
 //!
 //! Start with [`GpuLayout`], [`kernel`] and [`GpuVec`]. Kernels that cooperate use [`team`].
 //!
-//! What this reference does not show is for the macros and for `gpu-layout-kernels`, and changes without notice.
+//! What this reference does not show is for the macros, and changes without notice.
 
 use gpu_layout_runtime::host_only;
 
@@ -54,7 +54,6 @@ mod view;
 pub use accumulate::{Max, Min, Sum};
 pub use gpu_layout_derive::GpuLayout;
 pub use gpu_layout_runtime::{PitchedPtr, PitchedPtrMut};
-pub use kernel::parameter;
 pub use math::real::Real;
 pub use record::{
     GpuLayout, Scalar, Split, Whole,
@@ -95,13 +94,24 @@ host_only! {
 
     pub use container::{
         Append, Columns, ColumnsMut, GpuArray, GpuArray2, GpuArray3, GpuSlice, GpuSliceMut, GpuVec, HostDeviceBuffer,
-        HostVec, Mirrored, Prefix, Records, RecordsMut, Total, ZeroCopy,
+        HostVec, LaunchShape, Mirrored, Prefix, Records, RecordsMut, Total, ZeroCopy,
     };
     pub use description::{ColumnInfo, Description};
     pub use gpu_layout_runtime::{Device, Error, Event, KernelPanic, Result, Stream, memory};
-    pub use kernel::{argument::Argument, call::LaunchShape};
+    pub use kernel::params::argument::Argument;
     pub use layout::{Aos, Aosoa, Layout, Soa};
     pub use recording::{Lend, Loan, Recording};
+}
+
+/// The names under which a kernel's parameters appear in its launcher's signature.
+///
+/// `&T` appears as [`Ref<T>`](parameter::Ref), `&mut T` as [`Mut<T>`](parameter::Mut), a `#[column]` parameter as
+/// [`Column`](parameter::Column), and any other type `P` as `fn(P)`.
+pub mod parameter {
+    pub use crate::kernel::params::{
+        record::{Mut, Ref},
+        view::Column,
+    };
 }
 
 /// What nearly every program needs: `use gpu_layout::prelude::*;`.
@@ -130,12 +140,10 @@ use sealed::Sealed;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::{
-        __by_target as by_target,
         hash::{mix, mix_text},
         kernel::{
-            Kernel,
-            param::{Checked, Param},
-            parameter::OwnIndex,
+            Kernel, entry,
+            params::{Checked, Param, index::OwnIndex, tile::Fixed},
         },
         record::{
             Plain, Wraps,
@@ -143,18 +151,15 @@ pub mod __private {
             leaf::{Cursor, Visitor, visit_scalar},
             shape::{Member, Shape},
         },
-        team::tile::Fixed,
     };
     pub use gpu_layout_abi::{in_root_package, mark_entry};
     pub use gpu_layout_runtime::target::print_line;
     pub use memoffset::offset_of;
 
-    #[cfg(gpu_build)]
-    pub use crate::kernel::gpu;
-
     super::host_only! {
-        pub use crate::kernel::{call::Call, registry::register};
+        pub use crate::kernel::{launch::{launch, registry::Registration}, params::call::Call};
         pub use gpu_layout_runtime::image::Image;
+        pub use inventory::submit;
     }
 
     pub const fn by_value<T>(value: T) -> T {

@@ -58,21 +58,20 @@ pub fn kernel(kernel: &Kernel) -> TokenStream {
     let predicates = clause.iter().flat_map(|clause| &clause.predicates);
     quote! {
         #outside
-        #library::__private::by_target! {
-            host {
+        #library::__launcher! {
+            {
                 #(#attrs)*
                 #[allow(clippy::too_many_arguments, clippy::multiple_bound_locations)]
                 #vis #unsafety fn #name<#(#declared),*>(#(#inputs),*) -> #library::Result<()>
                 where #(#statics: 'static,)* #(#predicates,)*
                 {
                     #inside
-                    let mut #call = #library::__private::Call::new::<#marker>();
+                    let mut #call = #library::__private::Call::new(<#marker as #library::__private::Kernel>::NAME);
                     #(#bindings)*
                     // SAFETY: each parameter has been bound, in order.
-                    unsafe { #call.launch::<#marker>() }
+                    unsafe { #library::__private::launch::<#marker>(&mut #call) }
                 }
-            }
-            gpu {
+            } or {
                 #(#conditions)*
                 #vis fn #name() { #inside }
             }
@@ -184,9 +183,9 @@ pub fn stand_in(ItemFn { vis, sig, .. }: &ItemFn, library: &Path) -> TokenStream
     let (name, inputs) =
         (&sig.ident, sig.inputs.iter().filter(is_passed).map(|_| quote!(_: impl ::core::marker::Sized)));
     quote! {
-        #library::__private::by_target! {
-            host { #[allow(dead_code)] #vis fn #name(#(#inputs),*) -> #library::Result<()> { ::core::unreachable!() } }
-            gpu {}
+        #library::__launcher! {
+            { #[allow(dead_code)] #vis fn #name(#(#inputs),*) -> #library::Result<()> { ::core::unreachable!() } }
+            or {}
         }
     }
 }

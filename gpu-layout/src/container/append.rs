@@ -1,14 +1,14 @@
 //! The host's end of an appender.
 
-use super::{GpuSliceMut, RecordsMut, records::Readable};
-use crate::{Appender, GpuLayout, Result, kernel::argument::bind};
+use super::{GpuSliceMut, RecordsMut, prefix::expect_one_length};
+use crate::{GpuLayout, Result};
 
-/// What a caller passes for an [`Appender`]: room for records, and the length on the device that says where the
+/// What a caller passes for an [`Appender`](crate::Appender): room for records, and the length on the device that says where the
 /// next one goes. [`Prefix`](crate::Prefix) then gives the records to other kernels.
 #[derive(Debug)]
 pub struct Append<'a, T: GpuLayout> {
-    room: GpuSliceMut<'a, T>,
-    len: GpuSliceMut<'a, u64>,
+    pub(crate) room: GpuSliceMut<'a, T>,
+    pub(crate) len: GpuSliceMut<'a, u64>,
 }
 
 impl<'a, T: GpuLayout> Append<'a, T> {
@@ -18,14 +18,7 @@ impl<'a, T: GpuLayout> Append<'a, T> {
         len: impl RecordsMut<Item = u64, Index = usize> + 'a,
     ) -> Result<Self> {
         let len = len.into_slice_mut();
-        super::records::expect_one_length(len.as_slice())?;
+        expect_one_length(len.as_slice())?;
         Ok(Self { room: room.into_slice_mut(), len })
     }
-}
-
-bind! {
-    [T: GpuLayout] Append<'_, T> => fn(Appender<T>), |append, call| {
-        call.window(append.room.operand(), true)?;
-        call.window(append.len.operand(), true).map(drop)
-    };
 }

@@ -1,7 +1,7 @@
 //! The traits that let a vector, an array, a range or a field be passed alike.
 
 use super::{GpuArray, GpuSlice, GpuSliceMut, GpuVec, span::Span};
-use crate::{Coordinates, Error, GpuLayout, Layout, Result};
+use crate::{Coordinates, GpuLayout, Layout};
 
 /// Records on a device, to read: a reference to a container, or a [`GpuSlice`]. Sealed.
 pub trait Records: Sized + private::Borrowed {
@@ -79,94 +79,3 @@ records! {
     <I: Coordinates> &GpuSliceMut<'_, T, I>, I, |slice| slice.span;
     [write] <I: Coordinates> &mut GpuSliceMut<'_, T, I>, I, |slice| slice.span;
 }
-
-/// A kernel argument whose length is read from device memory when the kernel runs, so that the host need not
-/// wait to learn it. Zipped with others, it limits the whole launch.
-///
-/// ```
-/// use gpu_layout::{Prefix, prelude::*};
-///
-/// #[kernel]
-/// fn negate(x: &mut i32) {
-///     *x = -*x;
-/// }
-///
-/// # fn main() -> gpu_layout::Result<()> {
-/// let device = Device::cpu();
-/// let mut values: GpuVec<i32> = GpuVec::from_slice(&device, &[1, 2, 3])?;
-/// let len: GpuVec<u64> = GpuVec::from_slice(&device, &[2])?;
-/// negate(Prefix::new(&mut values, &len)?)?;
-/// assert_eq!(values.to_vec()?, [-1, -2, 3]);
-/// # Ok(()) }
-/// ```
-#[doc(alias = "internal_get_size_pointer")]
-#[derive(Clone, Copy, Debug)]
-pub struct Prefix<'a, A> {
-    records: A,
-    len: GpuSlice<'a, u64>,
-}
-
-impl<'a, A: Records<Index = usize>> Prefix<'a, A> {
-    /// The first `len[0]` of `records`, or all of them if there are fewer. `len` must hold one number.
-    pub fn new(records: A, len: impl Records<Item = u64, Index = usize> + 'a) -> Result<Self> {
-        let len = len.into_slice();
-        expect_one_length(len).map(|()| Self { records, len })
-    }
-}
-
-pub(super) fn expect_one_length(len: GpuSlice<u64>) -> Result<()> {
-    match len.len() {
-        1 => Ok(()),
-        count => Err(Error::LengthMismatch(format!("a length on the device is one number, not {count}"))),
-    }
-}
-
-/// Records as a kernel takes them: with a length on the device, perhaps.
-#[derive(Clone, Copy)]
-pub struct Operand<'a> {
-    pub(crate) span: Span<'a>,
-    pub(crate) limit: Option<Span<'a>>,
-}
-
-pub trait Readable {
-    type Record;
-    type Rank;
-
-    fn operand<'a>(self) -> Operand<'a>
-    where
-        Self: 'a;
-}
-
-#[diagnostic::on_unimplemented(
-    message = "the kernel writes this argument, and `{Self}` can only be read",
-    note = "pass it by `&mut`"
-)]
-pub trait Writable: Readable {}
-
-impl<A: Records> Readable for A {
-    type Record = A::Item;
-    type Rank = A::Index;
-
-    fn operand<'a>(self) -> Operand<'a>
-    where
-        Self: 'a,
-    {
-        Operand { span: self.span(), limit: None }
-    }
-}
-
-impl<A: RecordsMut> Writable for A {}
-
-impl<A: Records> Readable for Prefix<'_, A> {
-    type Record = A::Item;
-    type Rank = usize;
-
-    fn operand<'a>(self) -> Operand<'a>
-    where
-        Self: 'a,
-    {
-        Operand { span: self.records.span(), limit: Some(self.len.span) }
-    }
-}
-
-impl<A: RecordsMut> Writable for Prefix<'_, A> {}

@@ -2,11 +2,21 @@
 
 use super::span::{Moved, Span};
 use crate::{
-    Coordinates, Device, FieldList, GpuLayout, LaunchShape, PitchedPtr, Result, Scalar, Selection, Split,
-    View, ViewMut, memory::DevicePtr, view::Window,
+    Coordinates, Device, FieldList, GpuLayout, PitchedPtr, Result, Scalar, Selection, Split, View, ViewMut,
+    memory::DevicePtr, view::Window,
 };
 use gpu_layout_runtime::mapping::{Mapping, Offset, Region};
 use std::{fmt, marker::PhantomData, ops::RangeBounds};
+
+/// The blocks that cover some records with one thread each, for a kernel launched by other means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LaunchShape {
+    /// The number of blocks.
+    pub blocks: usize,
+    /// The threads in each.
+    pub threads: usize,
+}
 
 /// Part of a container: a range, a rectangle, a field, or all of it. Kernels take it wherever they read.
 ///

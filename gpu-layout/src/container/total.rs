@@ -1,10 +1,9 @@
 //! The host's end of an accumulator.
 
-use super::GpuVec;
+use super::{GpuVec, span::Span};
 use crate::{
     Device, GpuLayout, Result,
     accumulate::{Add, MAX_GROUPS, Operator, pairwise},
-    kernel::call::Call,
     memory::{MemoryResource, StreamOrdered},
 };
 use gpu_layout_runtime::buffer::Buffer;
@@ -38,15 +37,10 @@ impl<T: GpuLayout, Op: Operator<T>> Total<T, Op> {
         Ok(if groups.is_empty() { Op::IDENTITY } else { pairwise(&mut groups, Op::combine) })
     }
 
-    pub(crate) fn pass<'a>(&'a mut self, call: &mut Call<'a>) -> Result<()> {
+    /// For a launch: a record for each group, and where to note how many of them it fills.
+    pub(crate) fn parts(&mut self) -> (Span<'_>, GroupCount<'_>) {
         let span = self.groups.as_slice().span;
-        call.on(span.buffer.device())?;
-        call.accesses.push(span.access(true));
-        call.words.extend(
-            [span.window.mapping.base.expose_provenance(), span.window.mapping.lanes].map(|word| word as u64),
-        );
-        call.totals.push(GroupCount { before: self.used, used: &mut self.used, buffer: span.buffer });
-        Ok(())
+        (span, GroupCount { before: self.used, used: &mut self.used, buffer: span.buffer })
     }
 }
 

@@ -1,26 +1,22 @@
 //! From a call on the host to the kernel's body on either device.
 //!
-//! The host writes the arguments as words (`argument`, `call`). A driver (`cpu`, `gpu`) reads them back
-//! through each parameter's `Param` and calls the body.
+//! The host writes the arguments as words (`params`), and picks a grid (`launch`). An entry point (`entry`) reads
+//! them back, and calls the body for each of its records (`invoke`).
 
-mod macros;
-pub(crate) mod param;
-pub mod parameter;
-pub(crate) mod signature;
-pub(crate) mod words;
-
-#[cfg(gpu_build)]
-pub mod gpu;
+// Besides its entry points, each twin defines the macros `__launcher!` and `__register_kernel!`, which `#[kernel]`
+// expands to. That keeps every `cfg` out of the user's crate.
+#[cfg_attr(not(gpu_build), path = "entry/cpu.rs")]
+#[cfg_attr(gpu_build, path = "entry/gpu.rs")]
+#[doc(hidden)]
+pub mod entry;
+mod invoke;
+pub(crate) mod params;
 
 crate::host_only! {
-    pub(crate) mod argument;
-    pub(crate) mod call;
-    mod cpu;
-    #[doc(hidden)]
-    pub(crate) mod registry;
+    pub(crate) mod launch;
 }
 
-use param::Param;
+use params::Param;
 
 /// What `#[kernel]` implements for a marker type.
 #[doc(hidden)]
@@ -42,4 +38,16 @@ pub trait Kernel: 'static {
     ///
     /// The kernel may be an `unsafe fn`, whose launcher is then unsafe too.
     unsafe fn call(items: <Self::Params as Param>::Item<'_>);
+}
+
+/// The number that tells a concrete kernel from all others, given the hash of its source.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __kernel_id {
+    ($hash:literal) => {
+        $crate::__private::mix(
+            $crate::__private::mix_text($hash, ::core::module_path!()),
+            (::core::line!() as u64) << 32 | ::core::column!() as u64,
+        )
+    };
 }

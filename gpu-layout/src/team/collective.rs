@@ -2,11 +2,12 @@
 //!
 //! Those that span the team pass one value for each warp through 2048 bytes of shared memory.
 
-use super::{Lane, PerLane, SCRATCH_BYTES, Team, WARP, phases::check_width};
-use crate::GpuLayout;
-
-#[cfg(gpu_build)]
-use {super::warp, gpu_layout_runtime::target::gpu};
+use super::{
+    Lane, LaneSet, PerLane, Team, WARP,
+    exec::{self, MAX_VALUE_BYTES, SCRATCH_BYTES},
+    phases::check_width,
+};
+use crate::{GpuLayout, Scalar};
 
 impl Team<'_> {
     /// Gives each lane the value of the lane in its own warp that `source` names, modulo 32.
@@ -17,83 +18,72 @@ impl Team<'_> {
         values: &PerLane<T>,
         source: impl Fn(Lane) -> usize + Sync,
     ) -> PerLane<T> {
-        #[cfg(gpu_build)]
-        // SAFETY: the code outside phases is uniform, and missing lanes are checked for.
-        unsafe {
-            let source = self.map(source).0;
-            warp::expect_all_lanes();
-            PerLane(warp::shuffle(values.0, source % WARP))
-        }
-        #[cfg(not(gpu_build))]
-        self.map(|lane| values.0[lane.index() / WARP * WARP + source(lane) % WARP])
+        // SAFETY: the code outside phases is uniform.
+        PerLane(unsafe {
+            exec::shuffle(
+                &values.0,
+                #[inline(always)]
+                |lane| source(Lane::new(lane)),
+            )
+        })
     }
 
     /// Gives each lane a mask with one bit for each lane of its warp whose `predicate` holds.
     #[inline(always)]
     #[doc(alias("__ballot_sync", "vote"))]
     pub fn ballot(&self, predicate: impl Fn(Lane) -> bool + Sync) -> PerLane<u32> {
-        let votes = self.map(predicate).0;
-        #[cfg(gpu_build)]
         // SAFETY: the code outside phases is uniform. Any mask is valid, so a lane that has panicked may be missing.
-        return PerLane(unsafe { gpu::ballot(votes) });
-        #[cfg(not(gpu_build))]
-        {
-            let masks = votes
-                .chunks(WARP)
-                .map(|warp| warp.iter().rfold(0, |mask, &vote| mask << 1 | u32::from(vote)));
-            PerLane(masks.flat_map(|mask| [mask; WARP]).collect())
-        }
+        PerLane(unsafe { exec::ballot(self.map(predicate).0) })
     }
 
-    /// Gives each lane a mask with one bit for each lane of its warp whose `key` has the same lowest byte.
+    /// Gives each lane the lanes of its warp that have the same `key`, itself included. The key is a `u8`, `u16`,
+    /// `u32`, `bool` or `char`, and the cost grows with its size.
+    ///
+    /// ```
+    /// use gpu_layout::{prelude::*, team::*};
+    ///
+    /// /// Replaces each byte by the number of equal bytes before it in its warp.
+    /// #[kernel(block = WARP)]
+    /// fn rank(team: Team, mut bytes: Chunk<u8>) {
+    ///     let equal = team.match_any(|lane| bytes.view().get(lane.index()).unwrap_or(0));
+    ///     team.write(&mut bytes, |lane, _, byte| *byte = equal[lane].count_before(lane) as u8);
+    /// }
+    ///
+    /// # fn main() -> gpu_layout::Result<()> {
+    /// let mut bytes: GpuVec<u8> = GpuVec::from_slice(&Device::cpu(), &[7, 9, 7, 7])?;
+    /// rank(Teams::covering(bytes.len(), WARP), &mut bytes)?;
+    /// assert_eq!(bytes.to_vec()?, [0, 0, 1, 2]);
+    /// # Ok(()) }
+    /// ```
     #[inline(always)]
     #[doc(alias("__match_any_sync", "MatchAny"))]
-    #[doc(hidden)]
-    pub fn match_byte(&self, key: impl Fn(Lane) -> u32 + Sync) -> PerLane<u32> {
-        let keys = self.map(key).0;
-        #[cfg(gpu_build)]
-        // SAFETY: as in `ballot`.
-        unsafe {
-            let mut lanes = u32::MAX;
-            crate::unroll::<8>(|bit| lanes &= gpu::agreeing(keys, 1 << bit));
-            PerLane(lanes)
-        }
-        #[cfg(not(gpu_build))]
-        self.map(|lane| {
-            let (warp, own) = (&keys[lane.index() / WARP * WARP..][..WARP], keys[lane.index()] as u8);
-            warp.iter().rfold(0, |mask, &key| mask << 1 | u32::from(key as u8 == own))
-        })
+    pub fn match_any<K: Scalar + Into<u32>>(&self, key: impl Fn(Lane) -> K + Sync) -> PerLane<LaneSet> {
+        let keys = self.map(
+            #[inline(always)]
+            |lane| key(lane).into(),
+        );
+        // SAFETY: the code outside phases is uniform.
+        PerLane(unsafe { exec::match_bits(keys.0, 8 * size_of::<K>(), LaneSet) })
     }
 
     /// Runs a closure on the first lane, and gives the whole team its result.
     #[inline(always)]
     #[doc(alias = "broadcast")]
     pub fn single<T: GpuLayout>(&self, value: impl Fn(Lane) -> T + Sync) -> T {
-        #[cfg(gpu_build)]
-        {
-            self.check_room::<T>();
-            let slot = gpu::shared_memory().cast::<T>();
-            self.barrier();
-            let lane = Lane::enter();
-            if lane.index() == 0 {
-                // SAFETY: shared memory starts with room for it, and has one writer between barriers.
-                unsafe { slot.write(value(lane)) };
-            }
-            self.barrier();
-            // SAFETY: the first lane has written, or else the barrier has ended the team.
-            unsafe { slot.read() }
-        }
-        #[cfg(not(gpu_build))]
-        {
-            self.check_room::<T>();
-            value(Lane::new(0))
+        self.check_room::<T>();
+        // SAFETY: the code outside phases is uniform, and the value fits.
+        unsafe {
+            exec::broadcast(
+                #[inline(always)]
+                |lane| value(Lane::new(lane)),
+            )
         }
     }
 
     #[inline(always)]
     fn check_room<T>(&self) {
         const { assert!(align_of::<T>() <= 16, "a team cannot exchange values aligned to more than 16 bytes") };
-        if const { size_of::<T>() > super::MAX_VALUE_BYTES } {
+        if const { size_of::<T>() > MAX_VALUE_BYTES } {
             let fits = size_of::<T>() * (self.lanes() / WARP) <= SCRATCH_BYTES;
             assert!(fits, "a team exchanges 2048 bytes at most, counting one value for each warp");
         }
@@ -126,18 +116,8 @@ impl Team<'_> {
         combine: impl Fn(T, T) -> T + Sync,
     ) -> PerLane<T> {
         check_width(width);
-        #[cfg(gpu_build)]
         // SAFETY: the code outside phases is uniform.
-        return PerLane(unsafe { warp::reduce(values.0, width, combine) });
-        #[cfg(not(gpu_build))]
-        {
-            let mut results = values.0.clone();
-            for group in results.chunks_mut(width) {
-                let total = crate::accumulate::pairwise(group, &combine);
-                group.fill(total);
-            }
-            PerLane(results)
-        }
+        PerLane(unsafe { exec::reduce_groups(&values.0, width, combine) })
     }
 
     /// Combines the values of all lanes, in their order.
@@ -211,22 +191,7 @@ impl Team<'_> {
     #[inline(always)]
     fn share_last_lanes<T: GpuLayout>(&self, values: &PerLane<T>) -> impl Fn(usize) -> T + Sync + use<T> {
         self.check_room::<T>();
-        #[cfg(gpu_build)]
-        {
-            let slot = |warp: usize| gpu::shared_memory().cast::<T>().wrapping_add(warp);
-            self.barrier();
-            if gpu::thread()[0] % WARP == WARP - 1 {
-                // SAFETY: shared memory starts with a slot for each warp, which has one writer between barriers.
-                unsafe { slot(gpu::thread()[0] / WARP).write(values.0) };
-            }
-            self.barrier();
-            // SAFETY: callers name warps of this team, all of which have written.
-            move |warp| unsafe { slot(warp).read() }
-        }
-        #[cfg(not(gpu_build))]
-        {
-            let last: Vec<T> = values.0.chunks(WARP).map(|warp| warp[WARP - 1]).collect();
-            move |warp| last[warp]
-        }
+        // SAFETY: the code outside phases is uniform, and the values fit.
+        unsafe { exec::share_last_lanes(&values.0) }
     }
 }

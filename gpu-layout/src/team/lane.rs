@@ -1,14 +1,6 @@
 //! What differs from lane to lane, and so can only be seen inside a phase.
 
-use crate::{
-    AtomicView, Coordinates, GpuLayout,
-    kernel::{
-        param::simple_param,
-        signature::{NEEDS_PHASES, Signature},
-        words::WINDOW_WORDS,
-    },
-    view::Window,
-};
+use super::exec::{self, Lanes, WARP};
 use core::{fmt, marker::PhantomData, ops::Index};
 
 /// The thread that a phase's closure is running as. It cannot leave the closure.
@@ -24,14 +16,6 @@ impl Lane<'_> {
         Self { index, phase: PhantomData }
     }
 
-    /// The running thread, at the start of code whose branches differ from lane to lane.
-    #[cfg(gpu_build)]
-    #[inline(always)]
-    pub(super) fn enter() -> Self {
-        gpu_layout_runtime::target::gpu::stop_threading();
-        Self::new(gpu_layout_runtime::target::gpu::thread()[0])
-    }
-
     /// Its number within the team.
     #[inline(always)]
     #[doc(alias = "threadIdx")]
@@ -42,23 +26,45 @@ impl Lane<'_> {
 
 /// A value that each lane keeps between phases: on a GPU, in registers. A lane reads its own as `values[lane]`.
 #[derive(Clone)]
-pub struct PerLane<T>(#[cfg(gpu_build)] pub(super) T, #[cfg(not(gpu_build))] pub(super) Vec<T>);
+pub struct PerLane<T>(pub(super) Lanes<T>);
 
 impl<T> Index<Lane<'_>> for PerLane<T> {
     type Output = T;
 
     #[inline(always)]
-    fn index(&self, _lane: Lane) -> &T {
-        #[cfg(gpu_build)]
-        return &self.0;
-        #[cfg(not(gpu_build))]
-        &self.0[_lane.index]
+    fn index(&self, lane: Lane) -> &T {
+        exec::own(&self.0, lane.index)
     }
 }
 
 impl<T> fmt::Debug for PerLane<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("PerLane")
+    }
+}
+
+/// Some of the lanes of one warp, as [`Team::match_any`](super::Team::match_any) finds them. Its methods take a lane
+/// of that warp.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LaneSet(pub(super) u32);
+
+impl LaneSet {
+    /// How many lanes it has.
+    #[inline(always)]
+    pub const fn count(self) -> u32 {
+        self.0.count_ones()
+    }
+
+    /// How many of them come before `lane`.
+    #[inline(always)]
+    pub const fn count_before(self, lane: Lane) -> u32 {
+        (self.0 & ((1 << (lane.index % WARP)) - 1)).count_ones()
+    }
+
+    /// Whether `lane` is the last of them. This picks one lane to act for all.
+    #[inline(always)]
+    pub const fn ends_with(self, lane: Lane) -> bool {
+        self.0 >> (lane.index % WARP) == 1
     }
 }
 
@@ -77,7 +83,7 @@ impl<T> fmt::Debug for PerLane<T> {
 /// }
 /// ```
 #[derive(Clone, Copy)]
-pub struct InPhase<P>(P);
+pub struct InPhase<P>(pub(crate) P);
 
 impl<P: Copy> InPhase<P> {
     /// The parameter itself.
@@ -91,11 +97,4 @@ impl<P> fmt::Debug for InPhase<P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("InPhase")
     }
-}
-
-simple_param! {
-    [T: GpuLayout, I: Coordinates] fn(InPhase<AtomicView<T, I>>), lent as InPhase<AtomicView<'a, T, I>>,
-    Signature::new::<T>("phase atomics", WINDOW_WORDS, NEEDS_PHASES),
-    decode: |words| -> Window { words.window::<I>() }
-    lend: |window, _| InPhase(AtomicView::new(window))
 }

@@ -38,31 +38,22 @@
 //! ```
 
 mod collective;
+pub(crate) mod exec;
 mod grid;
 mod lane;
 mod phases;
-pub(crate) mod tile;
+pub(crate) mod teams;
+mod tile;
 
-#[cfg(gpu_build)]
-pub(crate) mod warp;
-
+pub use exec::WARP;
 pub use grid::{Grid, GridView};
-pub use lane::{InPhase, Lane, PerLane};
+pub use lane::{InPhase, Lane, LaneSet, PerLane};
 pub use phases::Team;
+pub use teams::Teams;
 pub use tile::{Chunk, InGlobal, InShared, Tile};
 
 crate::host_only! {
-    pub(crate) mod launch;
+    mod grid_barrier;
 
-    pub(crate) use launch::SharedMemory;
-    pub use launch::{GridBarrier, Teams};
+    pub use grid_barrier::GridBarrier;
 }
-
-/// The lanes that shuffle and vote together.
-pub const WARP: usize = 32;
-
-/// The largest value that a grid, or a team of any size, can reduce or scan.
-const MAX_VALUE_BYTES: usize = 64;
-
-/// Shared memory starts with room for one such value from each warp.
-const SCRATCH_BYTES: usize = 32 * MAX_VALUE_BYTES;

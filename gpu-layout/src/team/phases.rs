@@ -1,13 +1,7 @@
 //! A team, and the ways to run a closure on each of its lanes.
 
-use super::{Lane, PerLane, Tile};
-use crate::{
-    AtomicView, GpuLayout, ViewMut,
-    kernel::{
-        param::simple_param,
-        signature::{Signature, TEAM},
-    },
-};
+use super::{Lane, PerLane, Tile, exec};
+use crate::{AtomicView, GpuLayout, ViewMut};
 use core::marker::PhantomData;
 
 /// The lanes of one GPU block. The [module](super) says how such kernels are written.
@@ -22,16 +16,10 @@ pub struct Team<'a> {
     _not_sync: *const (),
 }
 
-simple_param! {
-    [] fn(Team), lent as Team<'a>, Signature::new::<()>("team", 0, TEAM),
-    decode: |words| -> [usize; 3] { words.domain }
-    lend: |[count, lanes, _], [index, _, _]| Team::new(index, count, lanes)
-}
-
 impl Team<'_> {
     /// On a GPU this must describe the running block, all of whose threads make the same team.
     #[inline(always)]
-    pub(super) const unsafe fn new(index: usize, count: usize, lanes: usize) -> Self {
+    pub(crate) const unsafe fn new(index: usize, count: usize, lanes: usize) -> Self {
         Self { index, count, lanes, kernel: PhantomData, _not_sync: core::ptr::null() }
     }
 
@@ -60,52 +48,37 @@ impl Team<'_> {
     #[inline(always)]
     #[doc(alias = "__syncthreads")]
     pub fn barrier(&self) {
-        #[cfg(gpu_build)]
         // SAFETY: a team is out of reach inside phases, and the code outside them is uniform.
-        unsafe {
-            gpu_layout_runtime::target::gpu::barrier();
-        }
+        unsafe { exec::barrier() }
     }
 
-    /// Waits for the lanes of one's own warp, and then sees their writes. Only `unsafe` writes need it.
+    /// Waits for the lanes of one's own warp, and then sees their writes. It is cheaper than
+    /// [`barrier`](Self::barrier), and only `unsafe` writes need it.
     #[inline(always)]
     #[doc(alias = "__syncwarp")]
-    #[doc(hidden)]
     pub fn warp_barrier(&self) {
-        #[cfg(gpu_build)]
         // SAFETY: as in `barrier`.
-        unsafe {
-            gpu_layout_runtime::target::gpu::warp_barrier();
-        }
+        unsafe { exec::warp_barrier() }
     }
 
     /// Gives each lane a value of its own. No barrier follows.
     #[inline(always)]
     pub fn map<T>(&self, value: impl Fn(Lane) -> T + Sync) -> PerLane<T> {
-        #[cfg(gpu_build)]
-        return PerLane(value(Lane::enter()));
-        #[cfg(not(gpu_build))]
-        {
-            // A plain loop stays inside the function that has the processor's features.
-            let mut values = Vec::with_capacity(self.lanes);
-            for (lane, slot) in values.spare_capacity_mut()[..self.lanes].iter_mut().enumerate() {
-                slot.write(value(Lane::new(lane)));
-            }
-            // SAFETY: the loop has written that many.
-            unsafe { values.set_len(self.lanes) };
-            PerLane(values)
-        }
+        PerLane(exec::map(
+            self.lanes,
+            #[inline(always)]
+            |lane| value(Lane::new(lane)),
+        ))
     }
 
     /// Lets each lane change its own value. No barrier follows.
     #[inline(always)]
     pub fn update<T>(&self, values: &mut PerLane<T>, change: impl Fn(Lane, &mut T) + Sync) {
-        #[cfg(gpu_build)]
-        change(Lane::enter(), &mut values.0);
-        #[cfg(not(gpu_build))]
-        for (lane, value) in values.0.iter_mut().enumerate() {
-            change(Lane::new(lane), value);
-        }
+        exec::update(
+            &mut values.0,
+            #[inline(always)]
+            |lane, value| change(Lane::new(lane), value),
+        );
     }
 
     /// Runs a closure on every lane, and then meets at a barrier.

@@ -1,14 +1,7 @@
 //! Adding records from inside a kernel.
 
 use super::{AtomicView, ViewMut, Window};
-use crate::{
-    GpuLayout,
-    kernel::{
-        param::simple_param,
-        signature::{GATHERS, PER_RECORD, Signature},
-        words::WINDOW_WORDS,
-    },
-};
+use crate::GpuLayout;
 use core::{fmt, marker::PhantomData};
 
 /// A kernel parameter through which every invocation may add records. The caller passes an
@@ -40,6 +33,13 @@ pub struct Appender<'a, T> {
 }
 
 impl<T: GpuLayout> Appender<'_, T> {
+    /// The launch must have both windows to itself: room for records of type `T`, and one `u64`.
+    #[inline(always)]
+    pub(crate) const unsafe fn new(room: Window, len: Window) -> Self {
+        // SAFETY: the caller's promise.
+        Self { room, len: unsafe { AtomicView::new(len) }, records: PhantomData }
+    }
+
     /// Adds a record, and says whether there was room. The length counts it either way, so the host learns
     /// the capacity needed.
     #[inline(always)]
@@ -54,12 +54,6 @@ impl<T: GpuLayout> Appender<'_, T> {
         }
         fits
     }
-}
-
-simple_param! {
-    [T: GpuLayout] fn(Appender<T>), lent as Appender<'a, T>, Signature::new::<T>("appender", 2 * WINDOW_WORDS, GATHERS | PER_RECORD),
-    decode: |words| -> (Window, Window) { (words.window::<usize>(), words.window::<usize>()) }
-    lend: |(room, len), _| Appender { room, len: AtomicView::new(len), records: PhantomData }
 }
 
 impl<T> Clone for Appender<'_, T> {

@@ -158,14 +158,14 @@ pub unsafe fn sort_pass<B: Bits>(
 
         let mut slots = team.map(|_| [0_u32; ROWS]);
         for_rows::<ROWS>(rows, |row| {
-            let alike = team.match_byte(|lane| digit(own[lane][row]) as u32);
+            let alike = team.match_any(|lane| digit(own[lane][row]) as u8);
             team.update(&mut slots, |lane, slots| {
-                let earlier = alike[lane] & ((1 << (number(lane) % WARP)) - 1);
-                slots[row] = get(counter(lane, digit(own[lane][row]))) + earlier.count_ones();
+                let earlier = alike[lane].count_before(lane);
+                slots[row] = get(counter(lane, digit(own[lane][row]))) + earlier;
             });
             team.warp_barrier();
             team.map(|lane| {
-                if alike[lane] >> (number(lane) % WARP) == 1 {
+                if alike[lane].ends_with(lane) {
                     set(counter(lane, digit(own[lane][row])), slots[lane][row] + 1);
                 }
                 tile_keys.at(slots[lane][row] as usize).write(own[lane][row]);

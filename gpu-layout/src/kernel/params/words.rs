@@ -1,6 +1,6 @@
 //! A kernel's arguments travel as 64-bit words, whose meaning does not depend on how a target lays out types.
 
-use crate::{Coordinates, GpuLayout, record::leaf::assemble, view::Window};
+use crate::{Coordinates, view::Window};
 use core::ptr;
 use gpu_layout_runtime::mapping::{Mapping, Region};
 
@@ -45,7 +45,7 @@ impl Reader {
     }
 
     #[inline(always)]
-    unsafe fn word(&mut self) -> u64 {
+    pub(crate) unsafe fn word(&mut self) -> u64 {
         // SAFETY: the caller's promise.
         unsafe {
             self.next = self.next.add(1);
@@ -63,19 +63,6 @@ impl Reader {
     pub(crate) unsafe fn address(&mut self) -> *mut u8 {
         // SAFETY: the caller's promise. The host has no addresses in a GPU's shared memory.
         unsafe { gpu_layout_runtime::target::device_address(ptr::with_exposed_provenance_mut(self.size())) }
-    }
-
-    #[inline(always)]
-    pub(crate) unsafe fn value<T: GpuLayout>(&mut self) -> T {
-        // SAFETY: the caller's promise: these are the leaves of a valid value.
-        unsafe {
-            assemble(
-                #[inline(always)]
-                |_, bytes| {
-                    u128::from(self.word()) | if bytes == 16 { u128::from(self.word()) << 64 } else { 0 }
-                },
-            )
-        }
     }
 
     /// The dimensions that `I` lacks come out as constants.
@@ -135,14 +122,4 @@ pub(crate) fn window_words(
     .map(|word| word as u64);
     words[4] = u64::from(shift) | u64::from(native) << 32;
     words
-}
-
-/// Gives `push` the words that [`Reader::value`] reads.
-pub(crate) fn value_words<T: GpuLayout>(value: &T, mut push: impl FnMut(u64)) {
-    crate::record::leaf::for_each_leaf(value, |bits, bytes| {
-        push(bits as u64);
-        if bytes == 16 {
-            push((bits >> 64) as u64);
-        }
-    });
 }

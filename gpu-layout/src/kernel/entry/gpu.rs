@@ -1,16 +1,68 @@
-//! The GPU's entry points: which records each thread takes. `call.rs` picks the grids that they expect.
+//! The GPU's entry points: which records each thread takes. `launch` picks the grids that they expect.
 
-use super::{
-    Kernel,
-    param::{Param, Position, Shared, invoke},
-    signature::{ACCUMULATES, GATHERS, GRID, TEAM},
-    words::{HEADER_WORDS, Reader},
-};
 use crate::{
     accumulate::{LANES, MAX_GROUPS, group_len},
-    team::warp,
+    kernel::{
+        Kernel,
+        invoke::{Shared, invoke},
+        params::{
+            Param, Position,
+            signature::{ACCUMULATES, GATHERS, GRID, TEAM},
+            words::{HEADER_WORDS, Reader},
+        },
+    },
+    team::exec,
 };
 use gpu_layout_runtime::{mapping::Region, target::gpu};
+
+/// Drops the function that launches a kernel, and keeps one of the same name that holds its registration.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __launcher {
+    ({ $($launcher:tt)* } or { $($stand_in:tt)* }) => { $($stand_in)* };
+}
+
+/// Emits the entry points of a concrete kernel.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __register_kernel {
+    ($name:ident, $kernel:ty, $hash:literal, $bundle:expr) => {
+        const _: () = {
+            const __ID: u64 = $crate::__kernel_id!($hash);
+            $crate::__register_kernel!(@entry $name, $kernel, columns);
+            $crate::__register_kernel!(@entry $name, $kernel, batched);
+            $crate::__register_kernel!(@entry $name, $kernel, general);
+            <$kernel as $crate::__private::Kernel>::CHECK
+        };
+    };
+    (@entry $name:ident, $kernel:ty, $variant:ident) => {
+        $crate::__private::in_root_package! { const _: () = {
+            use $crate::__private::{Kernel as __Traits, Param as __Param, entry as __entry};
+            type __Words = [u64; __entry::words::<$kernel>()];
+
+            unsafe extern "ptx-kernel" fn entry(words: __Words) {
+                if const { __entry::$variant::exists::<$kernel>() } {
+                    // SAFETY: the assembly is a comment, and the host has written the words for this kernel.
+                    unsafe {
+                        $crate::__private::mark_entry! {
+                            name: [::core::module_path!(), "::", ::core::stringify!($name)],
+                            variant: $variant,
+                            id: __ID,
+                            block: <$kernel as __Traits>::BLOCK,
+                            resident: <$kernel as __Traits>::RESIDENT,
+                            packed: <<$kernel as __Traits>::Params as __Param>::SIGNATURE.fingerprint(<$kernel as __Traits>::BLOCK),
+                            native: <<$kernel as __Traits>::Params as __Param>::SIGNATURE.native_hash,
+                        };
+                        __entry::$variant::run::<$kernel>(words.as_ptr());
+                    }
+                }
+            }
+
+            #[used]
+            static ENTRY: unsafe extern "ptx-kernel" fn(__Words) = entry;
+        }; }
+    };
+}
 
 pub const fn words<K: Kernel>() -> usize {
     HEADER_WORDS + K::Params::SIGNATURE.words
@@ -132,7 +184,7 @@ unsafe fn in_groups<K: Kernel>(shared: &Shared<K>, domain: [usize; 3]) {
             invoke::<K, 1>(shared, &mut partial, Position::new(at));
             n += LANES;
         }
-        let total = warp::reduce(partial, LANES, K::Params::merge);
+        let total = exec::reduce_groups(&partial, LANES, K::Params::merge);
         if lane == 0 && group < MAX_GROUPS {
             K::Params::publish(shared, group, total);
         }

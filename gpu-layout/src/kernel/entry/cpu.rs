@@ -1,14 +1,16 @@
 //! The CPU's entry points: plain loops, compiled for each instruction set and left to the vectoriser.
 
-use super::{
-    Kernel,
-    param::{Param, Position, Shared, invoke},
-    signature::{ACCUMULATES, GATHERS, GRID, TEAM},
-    words::Reader,
-};
 use crate::{
     accumulate::{LANES, MAX_GROUPS, group_len, pairwise},
-    team::SharedMemory,
+    kernel::{
+        Kernel,
+        invoke::{Shared, invoke},
+        params::{
+            Param, Position,
+            signature::{ACCUMULATES, GATHERS, GRID, TEAM},
+            words::Reader,
+        },
+    },
 };
 use gpu_layout_runtime::{
     launch::CpuEntry,
@@ -16,6 +18,30 @@ use gpu_layout_runtime::{
     target::cpu::{Loop, run_vectorized},
 };
 use std::ops::Range;
+
+/// Keeps the function that launches a kernel, and drops the one that stands in for it in the GPU build.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __launcher {
+    ({ $($launcher:tt)* } or { $($stand_in:tt)* }) => { $($launcher)* };
+}
+
+/// Files a concrete kernel's GPU code under its marker type.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __register_kernel {
+    ($name:ident, $kernel:ty, $hash:literal, $bundle:expr) => {
+        const _: () = {
+            static __IMAGE: $crate::__private::Image = $crate::__private::Image::new(
+                ::core::stringify!($name),
+                $crate::__kernel_id!($hash),
+                $bundle,
+            );
+            $crate::__private::submit!($crate::__private::Registration::new::<$kernel>(&__IMAGE));
+            <$kernel as $crate::__private::Kernel>::CHECK
+        };
+    };
+}
 
 /// The entry points of a kernel: for any layout, and for plain columns.
 pub(crate) const fn entry_points<K: Kernel>() -> [CpuEntry; 2] {
@@ -44,8 +70,9 @@ unsafe fn run<K: Kernel, const FLAT: bool>(words: &[u64], tasks: Range<usize>) {
     unsafe {
         let mut reader = Reader::new(words.as_ptr(), FLAT);
         if const { K::Params::SIGNATURE.has(TEAM | GRID) } {
-            let mut memory = SharedMemory::new(reader.shared_bytes);
-            reader.shared = memory.base();
+            // This stands in for a block's shared memory, and has its alignment.
+            let mut memory = Box::<[u128]>::new_uninit_slice(reader.shared_bytes.div_ceil(16));
+            reader.shared = memory.as_mut_ptr().cast();
             let shared = K::Params::decode(&mut reader);
             for team in tasks {
                 invoke::<K, 1>(&shared, &mut { K::Params::NO_PARTIAL }, Position::new([team, 0, 0]));

@@ -1,0 +1,129 @@
+//! Picks the entry point and the grid for a launch's arguments, and queues it.
+
+pub(crate) mod registry;
+mod teams;
+
+use super::{
+    Kernel,
+    entry::entry_points,
+    params::{
+        Param,
+        call::Call,
+        signature::{ACCUMULATES, GATHERS, GRID, Signature, TEAM},
+        words::HEADER_WORDS,
+    },
+};
+use crate::{
+    Error, Result,
+    accumulate::{LANES, MAX_GROUPS, group_len},
+    container::total::GroupCount,
+};
+use gpu_layout_runtime::{
+    image::{Fingerprint, Image, Variant},
+    launch::{CpuEntry, CpuWork, GpuWork, Launch},
+};
+
+/// Fewer records than this do not fill a GPU once threads take several each.
+const WORTH_BATCHING: usize = 1 << 20;
+
+/// The fewest records that are worth another CPU thread, when a kernel streams and when it gathers.
+const GRAINS: (usize, usize) = (16_384, 256);
+
+const MAX_GRID_HEIGHT: usize = 65_535;
+
+/// Queues the kernel `K`.
+///
+/// # Safety
+///
+/// Each of `K`'s parameters must have been bound, in order.
+#[inline]
+pub unsafe fn launch<K: Kernel>(call: &mut Call) -> Result<()> {
+    let signature = const {
+        let () = K::CHECK;
+        K::Params::SIGNATURE
+    };
+    // SAFETY: the caller's promise.
+    unsafe { submit(call, signature, K::BLOCK, registry::image::<K>(), entry_points::<K>()) }
+}
+
+/// The part of a launch that is compiled once for all kernels.
+unsafe fn submit(
+    call: &mut Call,
+    signature: Signature,
+    block: usize,
+    image: &'static Image,
+    run: [CpuEntry; 2],
+) -> Result<()> {
+    let Some((device, _)) = call.device else {
+        return Err(Error::Invalid(format!(
+            "kernel `{}` has no container to say where it runs",
+            call.kernel
+        )));
+    };
+    let extent = call.extent.map_or([0, 1, 1], |(extent, _)| extent);
+    let ([width, height, depth], count) = (extent, extent.iter().product::<usize>());
+    let rank = if depth != 1 {
+        3
+    } else if height != 1 {
+        2
+    } else {
+        1
+    };
+    if signature.rank == 2 && rank == 3 {
+        return Err(Error::LengthMismatch(format!(
+            "kernel `{}` has a 2-D index, and was given a 3-D array",
+            call.kernel
+        )));
+    }
+    let flat = call.flat && rank <= signature.rank;
+    let mut gpu = GpuWork {
+        image,
+        variant: if flat { Variant::Columns } else { Variant::General },
+        fingerprint: Fingerprint { packed: signature.fingerprint(block), native: signature.native_hash },
+        native: call.native,
+        grid: [1; 3],
+        block: [block, 1],
+        shared_bytes: 0,
+        cooperative: false,
+    };
+    let grain = if signature.has(GATHERS) { GRAINS.1 } else { GRAINS.0 };
+    let mut cpu = CpuWork { run: run[usize::from(flat)], tasks: count, grain };
+    let (stream, mut domain) = (device.stream(), extent);
+
+    if signature.has(TEAM | GRID) {
+        domain = teams::arrange(&mut call.teams, call.kernel, &stream, &mut gpu, &mut cpu)?;
+    } else if signature.has(ACCUMULATES) {
+        // Enough groups for any shorter length too, since the true one may be on the device.
+        let groups = count.div_ceil(LANES).min(MAX_GROUPS);
+        gpu.grid[0] = (groups * LANES).div_ceil(block);
+        (cpu.tasks, cpu.grain) = (groups, grain.div_ceil(group_len(count, MAX_GROUPS)));
+        call.totals.iter_mut().for_each(|total| total.set(groups));
+    } else {
+        let aligned = signature.rank > 1 || call.offsets.is_multiple_of(signature.batch());
+        let batched = flat && aligned && count >= WORTH_BATCHING && image.has(Variant::Batched);
+        let batch = if batched { signature.batch() } else { 1 };
+        gpu.variant = if batched { Variant::Batched } else { gpu.variant };
+        if flat && signature.rank == 1 {
+            gpu.grid[0] = width.div_ceil(block * batch);
+        } else {
+            // Narrow arrays get blocks of several rows.
+            let columns = if width < block / 2 { width.next_power_of_two() } else { block };
+            gpu.block = [columns, block / columns];
+            let bands = height.div_ceil(gpu.block[1] * batch) * depth;
+            gpu.grid = [width.div_ceil(columns), bands.min(MAX_GRID_HEIGHT), bands.div_ceil(MAX_GRID_HEIGHT)];
+        }
+    }
+
+    let header = [domain[0], domain[1], domain[2], call.limit, gpu.shared_bytes];
+    call.words[1..HEADER_WORDS].copy_from_slice(&header.map(|word| word as u64));
+    assert_eq!(
+        call.words.len(),
+        HEADER_WORDS + signature.words,
+        "each argument writes the words of its parameter"
+    );
+    // SAFETY: the words match the parameters, and each argument's borrow is behind its access.
+    let queued = unsafe {
+        Launch { words: std::mem::take(&mut call.words), gpu, cpu }.submit(&stream, &call.accesses)
+    };
+    queued.inspect_err(|_| call.totals.iter_mut().for_each(GroupCount::restore))
+}

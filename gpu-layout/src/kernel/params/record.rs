@@ -1,0 +1,122 @@
+//! `&T` and `&mut T`: the invocation's own record, which is loaded before the body and stored after it.
+
+use super::{
+    Param, Position, encoder,
+    signature::{PER_RECORD, Signature, ZIPPED},
+    words::{Reader, WINDOW_WORDS},
+};
+use crate::{GpuLayout, record::access, view::Window};
+use core::{marker::PhantomData, mem::MaybeUninit};
+use gpu_layout_runtime::unrolled;
+
+/// Stands for `&T`.
+#[derive(Debug)]
+pub struct Ref<T>(PhantomData<T>);
+
+/// Stands for `&mut T`.
+#[derive(Debug)]
+pub struct Mut<T>(PhantomData<T>);
+
+encoder! {
+    [T: GpuLayout, A: Readable<Record = T>] A => Ref<T>, |records, call| {
+        let operand = records.operand();
+        call.zip(operand, operand.span.window.region.extent, false)
+    };
+    [T: GpuLayout, A: Writable<Record = T>] A => Mut<T>, |records, call| {
+        let operand = records.operand();
+        call.zip(operand, operand.span.window.region.extent, true)
+    };
+}
+
+#[inline(always)]
+unsafe fn load_batch<T: GpuLayout, const R: usize>(window: &Window, position: Position) -> [T; R] {
+    // SAFETY: the caller's promise. The host batches along `x` only where the runs are aligned.
+    unsafe {
+        if !position.vertical {
+            return access::load_run(&window.mapping, window.index(position.at));
+        }
+        let mut records = MaybeUninit::<[T; R]>::uninit();
+        unrolled!(r in batch R => records.as_mut_ptr().cast::<T>().add(r).write(access::load(&window.mapping, window.index(position.nth(r)))));
+        records.assume_init()
+    }
+}
+
+impl<T: GpuLayout> Param for Ref<T> {
+    const SIGNATURE: Signature = Signature::new::<T>("&", WINDOW_WORDS, ZIPPED | PER_RECORD);
+    const NO_PARTIAL: () = ();
+
+    type Shared = Window;
+    type Slots<const R: usize> = [T; R];
+    type Partial = ();
+    type Item<'a> = &'a T;
+
+    #[inline(always)]
+    unsafe fn decode(words: &mut Reader) -> Window {
+        // SAFETY: the caller's promise.
+        unsafe { words.window::<usize>() }
+    }
+
+    #[inline(always)]
+    unsafe fn open<const R: usize>(window: &Window, position: Position) -> [T; R] {
+        // SAFETY: the argument has the domain's shape.
+        unsafe { load_batch(window, position) }
+    }
+
+    #[inline(always)]
+    unsafe fn lend<'a, const R: usize>(
+        _: &'a Window,
+        records: &'a mut [T; R],
+        _: &'a mut (),
+        _: Position,
+        r: usize,
+    ) -> &'a T {
+        &records[r]
+    }
+}
+
+impl<T: GpuLayout> Param for Mut<T> {
+    const SIGNATURE: Signature = Signature::new::<T>("&mut", WINDOW_WORDS, ZIPPED | PER_RECORD);
+    const NO_PARTIAL: () = ();
+
+    type Shared = Window;
+    /// As loaded, and as the body has left them.
+    type Slots<const R: usize> = ([T; R], [T; R]);
+    type Partial = ();
+    type Item<'a> = &'a mut T;
+
+    #[inline(always)]
+    unsafe fn decode(words: &mut Reader) -> Window {
+        // SAFETY: the caller's promise.
+        unsafe { words.window::<usize>() }
+    }
+
+    #[inline(always)]
+    unsafe fn open<const R: usize>(window: &Window, position: Position) -> Self::Slots<R> {
+        // SAFETY: the argument has the domain's shape.
+        let records = unsafe { load_batch(window, position) };
+        (records, records)
+    }
+
+    #[inline(always)]
+    unsafe fn lend<'a, const R: usize>(
+        _: &'a Window,
+        slots: &'a mut Self::Slots<R>,
+        _: &'a mut (),
+        _: Position,
+        r: usize,
+    ) -> &'a mut T {
+        &mut slots.1[r]
+    }
+
+    #[inline(always)]
+    unsafe fn close<const R: usize>(window: &Window, (old, new): &Self::Slots<R>, position: Position) {
+        // SAFETY: these are the records that `open` loaded, and no other thread has them.
+        unsafe {
+            if position.vertical {
+                unrolled!(r in batch R => access::update_run(&window.mapping, window.index(position.nth(r)), &[old[r]], &[new[r]]));
+            } else {
+                access::update_run(&window.mapping, window.index(position.at), old, new);
+            }
+        }
+    }
+}
