@@ -62,6 +62,9 @@
 //! ```
 
 mod device;
+#[cfg_attr(not(gpu_build), path = "tuning/cpu.rs")]
+#[cfg_attr(gpu_build, path = "tuning/gpu.rs")]
+mod tuning;
 
 pub use device::{
     domain::Domain,
@@ -88,10 +91,10 @@ pub type select<P> = device::select::select<P>;
 #[allow(non_camel_case_types)]
 pub type send_back<T, Op> = device::halo::send_back<T, Op>;
 
-#[cfg(not(target_os = "cuda"))]
+#[cfg(not(gpu_build))]
 mod host;
 
-#[cfg(not(target_os = "cuda"))]
+#[cfg(not(gpu_build))]
 pub use host::{
     cells::CellList,
     checks::MAX_LEN,

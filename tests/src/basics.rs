@@ -123,11 +123,11 @@ pub fn index_a_copy(p: &mut Particle, axis: usize) {
 
 /// Smaller on the host, where the compiler reorders its fields.
 #[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
-#[cfg_attr(target_os = "cuda", repr(C))]
+#[cfg_attr(gpu_build, repr(C))]
 pub struct OtherSize(pub u8, pub u64, pub u8);
 
 #[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
-pub struct OtherFields(#[cfg(target_os = "cuda")] pub u8, #[cfg(not(target_os = "cuda"))] pub bool);
+pub struct OtherFields(#[cfg(gpu_build)] pub u8, #[cfg(not(gpu_build))] pub bool);
 
 gpu_layout::instantiate!(assign<OtherSize>, assign<OtherFields>);
 
@@ -136,4 +136,5 @@ pub fn other_block(out: &mut u8) {
     *out = 1;
 }
 
+/// Programs may test for the target by its own name too.
 const OTHER_BLOCK: usize = if cfg!(target_os = "cuda") { 256 } else { 64 };

@@ -8,9 +8,9 @@ pub mod records;
 pub mod teams;
 pub mod views;
 
-#[cfg(not(target_os = "cuda"))]
+#[cfg(not(gpu_build))]
 mod devices;
-#[cfg(not(target_os = "cuda"))]
+#[cfg(not(gpu_build))]
 pub use devices::devices;
 
 /// Compiles and runs the samples in the manual.

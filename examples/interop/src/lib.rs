@@ -8,9 +8,9 @@
 
 use gpu_layout::prelude::*;
 
-#[cfg(not(target_os = "cuda"))]
+#[cfg(not(gpu_build))]
 mod host;
-#[cfg(not(target_os = "cuda"))]
+#[cfg(not(gpu_build))]
 pub use host::{COUNT, check, compile, start};
 
 #[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]

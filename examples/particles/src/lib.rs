@@ -7,15 +7,15 @@
 
 mod physics;
 
-#[cfg(not(target_os = "cuda"))]
+#[cfg(not(gpu_build))]
 pub mod formats;
-#[cfg(not(target_os = "cuda"))]
+#[cfg(not(gpu_build))]
 mod picture;
-#[cfg(not(target_os = "cuda"))]
+#[cfg(not(gpu_build))]
 pub mod program;
-#[cfg(not(target_os = "cuda"))]
+#[cfg(not(gpu_build))]
 pub mod simulation;
-#[cfg(not(target_os = "cuda"))]
+#[cfg(not(gpu_build))]
 pub mod system;
-#[cfg(not(target_os = "cuda"))]
+#[cfg(not(gpu_build))]
 pub mod thermostat;

@@ -15,7 +15,6 @@ const FIRST_NODE: usize = 16;
 pub type Chain<'a> = InPhase<AtomicView<'a, u64>>;
 
 /// The words of a chain.
-#[cfg(not(target_os = "cuda"))]
 pub const fn words<T: GpuLayout>(tiles: usize) -> usize {
     FIRST_NODE + 2 * tiles * AtomicView::words_to_post::<T>()
 }

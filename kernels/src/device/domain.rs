@@ -73,11 +73,10 @@ impl<R: Real, const D: usize> Domain<R, D> {
     #[inline(always)]
     pub fn spares_images(&self, point: [R; D], distance: R) -> bool {
         let is_deep = |k: usize| (distance..self.side[k] - distance).contains(&(point[k] - self.low[k]));
-        cfg!(not(target_os = "cuda")) && (0..D).all(|k| is_deep(k) || !self.is_periodic(k))
+        crate::tuning::SPARES_IMAGES && (0..D).all(|k| is_deep(k) || !self.is_periodic(k))
     }
 
     /// A distance, and what rounding may add to it in this box.
-    #[cfg(not(target_os = "cuda"))]
     pub(crate) fn widen(&self, distance: R) -> R {
         let farthest = |k: usize| self.low[k].to_f64().abs() + self.side[k].to_f64() + distance.to_f64();
         distance + R::from_f64(16.0 * (0..D).map(farthest).fold(0.0, f64::max)) * R::EPSILON

@@ -19,7 +19,6 @@ pub struct Bins {
 impl Bins {
     /// A value on an edge must not be rounded into the bin below. Dividing by an exact width never does that.
     /// Without one, multiplying first keeps whole numbers exact.
-    #[cfg(not(target_os = "cuda"))]
     pub fn new(low: f64, high: f64, count: u32) -> Self {
         let (span, bins) = (high - low, f64::from(count));
         let is_exact = (span / bins).mul_add(bins, -span) == 0.0;

@@ -160,7 +160,6 @@ impl<R: Real, const D: usize> Lattice<R, D> {
     }
 }
 
-#[cfg(not(target_os = "cuda"))]
 impl<R: Real, const D: usize> Lattice<R, D> {
     /// Cells to a reach. Those along `x` cost a search nothing, since a row is one run. More rows mean
     /// fewer points to test, and more loops to enter; the two devices agree best on 15.

@@ -52,23 +52,7 @@ impl<'a> Neighbors<'a> {
     /// `finish` takes what it returns, in the same order. Split the work about evenly, with the loads in `fetch`.
     /// A GPU loads the next indices meanwhile, and the CPU overlaps each `finish` with the next `fetch`.
     #[inline(always)]
-    pub fn for_each_quad<F>(&self, mut fetch: impl FnMut([u32; 4]) -> F, mut finish: impl FnMut(F)) {
-        let Some(first) = self.quads.first() else { return };
-        #[cfg(target_os = "cuda")]
-        {
-            let mut next = first;
-            for k in 1..self.quads.len() + 1 {
-                let quad = core::mem::replace(&mut next, self.quads.get(k).unwrap_or(first));
-                finish(fetch(quad.0));
-            }
-        }
-        #[cfg(not(target_os = "cuda"))]
-        {
-            let mut fetched = fetch(first.0);
-            for quad in self.quads.slice(1..) {
-                finish(core::mem::replace(&mut fetched, fetch(quad.0)));
-            }
-            finish(fetched);
-        }
+    pub fn for_each_quad<F>(&self, fetch: impl FnMut([u32; 4]) -> F, finish: impl FnMut(F)) {
+        crate::tuning::pipeline(self.quads, fetch, finish);
     }
 }

@@ -2,6 +2,7 @@
 //! that the threads of a warp stay together in each, and the CPU has few branches to foresee.
 
 use super::{domain::Domain, lattice::Lattice, neighbors::Quad};
+use crate::tuning::{HELD, hold, pack_bits};
 use gpu_layout::prelude::*;
 
 /// The points that are tested at once. `sorted` has this many to spare at its end.
@@ -73,25 +74,8 @@ fn passing<P: GpuLayout>(points: View<P>, first: u32, len: u32, test: impl Fn(P)
     let points = points.slice(first as usize..first as usize + (len as usize).next_multiple_of(STRIDE));
     // SAFETY: callers stay within whole strides of `len`.
     let bit = |k: usize| u32::from(test(unsafe { points.get_unchecked(k) }));
-    let mut mask = 0;
-    #[cfg(target_os = "cuda")]
-    {
-        let mut next = 0;
-        while next < len {
-            let mut bits = 0;
-            gpu_layout::unroll::<STRIDE>(|k| bits |= bit(next as usize + k) << k);
-            (mask, next) = (mask | bits << next, next + STRIDE as u32);
-        }
-    }
-    #[cfg(not(target_os = "cuda"))]
-    for k in 0..points.len() {
-        mask |= bit(k).wrapping_shl(k as u32);
-    }
-    mask & u32::MAX >> (u32::BITS - len)
+    pack_bits::<STRIDE>(len, bit) & u32::MAX >> (u32::BITS - len)
 }
-
-/// The indices that a writer holds back: a quad in a GPU's registers, and most of a list on the CPU's stack.
-const HELD: usize = if cfg!(target_os = "cuda") { 4 } else { 128 };
 
 /// Fills a column with quads, and goes on counting when it is full.
 struct Writer<'a> {
@@ -124,11 +108,7 @@ impl<'a> Writer<'a> {
 
     #[inline(always)]
     fn push(&mut self, index: u32, counts: bool) {
-        if cfg!(not(target_os = "cuda")) {
-            self.held[self.total as usize % HELD] = index;
-        } else if counts {
-            gpu_layout::unroll::<HELD>(|k| self.held[k] = *self.held.get(k + 1).unwrap_or(&index));
-        }
+        hold(&mut self.held, self.total, index, counts);
         self.total += u32::from(counts);
         if counts && (self.total as usize).is_multiple_of(HELD) {
             self.store(HELD);

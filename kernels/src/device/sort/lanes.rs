@@ -26,7 +26,6 @@ const STARTED: usize = 16;
 /// For each pass, the keys with each digit.
 const TOTALS: usize = 32;
 
-#[cfg(not(target_os = "cuda"))]
 pub const STATE_WORDS: usize = TOTALS + 8 * DIGITS;
 
 type State<'a> = InPhase<AtomicView<'a, u64>>;
@@ -37,7 +36,6 @@ const COUNT: u32 = 1 << 30;
 const PLACE: u32 = 1 << 31;
 
 /// The shape of the posts.
-#[cfg(not(target_os = "cuda"))]
 pub const fn post_words(len: usize, tiles: usize) -> usize {
     tiles * DIGITS * if len < COUNT as usize { 1 } else { 2 }
 }

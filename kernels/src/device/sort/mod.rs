@@ -1,7 +1,6 @@
 //! A stable radix sort, one byte to a pass. `lanes` is the pass for a GPU, and `serial` that for the CPU.
 
 pub mod lanes;
-#[cfg(not(target_os = "cuda"))]
 pub mod serial;
 
 use core::ops::BitXor;
@@ -49,7 +48,6 @@ impl Order {
         key ^ B::truncate(if key.is_negative() { self.1 } else { self.0 })
     }
 
-    #[cfg(not(target_os = "cuda"))]
     pub const fn reversed(self) -> Self {
         Self(!self.0, !self.1)
     }
