@@ -56,7 +56,7 @@ pub use gpu_layout_derive::GpuLayout;
 pub use gpu_layout_runtime::{PitchedPtr, PitchedPtrMut};
 pub use math::real::Real;
 pub use record::{
-    GpuLayout, Scalar, Split, Whole,
+    GpuLayout, Scalar, Split, Whole, layout_hash,
     select::{Field, FieldList, Selection},
 };
 pub use unroll::unroll;

@@ -1,40 +1,34 @@
-//! Ways to move records of any type that need no kernel compiled for it. `gpu-layout-kernels` has checked
-//! algorithms on top of these.
+//! Copies by index, for records of any type. The library's own copy kernel does them, so they need none compiled for
+//! the type. `gpu-layout-kernels` adds the checks that make a bad index an error.
 
 use super::{
     GpuSlice, GpuSliceMut, Records,
     span::{Moved, side},
 };
-use crate::{Error, GpuLayout, Result, Scalar, accumulate::Number, record::shape::Node};
-
-impl<'a, T: GpuLayout> GpuSlice<'a, T> {
-    /// The same column as numbers of type `B`, if a record is one scalar of that size.
-    #[doc(hidden)]
-    pub fn as_bits<B: Scalar + Number>(&self) -> Option<GpuSlice<'a, B>> {
-        let fits = matches!(T::SHAPE.node, Node::Scalar(..)) && size_of::<T>() == size_of::<B>();
-        // SAFETY: scalars of one size lie alike in every layout, and any bits are a number.
-        fits.then(|| unsafe { GpuSlice::new(self.span) })
-    }
-}
+use crate::{Error, GpuLayout, Result};
 
 impl<T: GpuLayout> GpuSliceMut<'_, T> {
-    /// As [`GpuSlice::as_bits`], to write.
-    ///
-    /// # Safety
-    ///
-    /// Whatever is written must have the bits of a valid `T`.
-    #[doc(hidden)]
-    pub unsafe fn as_bits_mut<B: Scalar + Number>(&mut self) -> Option<GpuSliceMut<'_, B>> {
-        // SAFETY: the caller's promise, and `self` is unusable while the result lives.
-        self.as_slice().as_bits::<B>().map(|bits| unsafe { GpuSliceMut::new(bits.span) })
-    }
-
     /// Sets record `i` to `source[indices[i]]`, moving each column once. An index past the end gives the last
-    /// record of `source`. The indices must be a plain column, as long as this slice.
+    /// record of `source`. It does not wait for the device.
     ///
-    /// While the stream holds a panic, the indices are taken to be 0, 1, 2 and so on. So records are not lost
-    /// for want of the kernel that was to write them.
-    #[doc(hidden)]
+    /// While the stream holds a kernel's panic, the indices are taken to be 0, 1, 2 and so on. So records are not
+    /// lost because the kernel that was to write the indices was skipped.
+    ///
+    /// ```
+    /// use gpu_layout::prelude::*;
+    ///
+    /// let device = Device::best()?;
+    /// let letters: GpuVec<char> = GpuVec::from_slice(&device, &['a', 'b', 'c'])?;
+    /// let indices: GpuVec<u32> = GpuVec::from_slice(&device, &[1, 0, 99])?;
+    /// let mut picked = letters.try_clone()?;
+    /// picked.as_mut_slice().gather_clamped(&letters, &indices)?;
+    /// assert_eq!(picked.to_vec()?, ['b', 'a', 'c']);
+    /// # Ok::<(), gpu_layout::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Unless the indices are a plain column, as in `Soa`, and as many as this slice has records.
     pub fn gather_clamped(
         &mut self,
         source: impl Records<Item = T, Index = usize>,
@@ -54,7 +48,6 @@ impl<T: GpuLayout> GpuSliceMut<'_, T> {
     /// # Safety
     ///
     /// No index within range may be repeated.
-    #[doc(hidden)]
     pub unsafe fn scatter_unchecked(
         &mut self,
         source: impl Records<Item = T, Index = usize>,

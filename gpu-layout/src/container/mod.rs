@@ -2,6 +2,7 @@
 
 mod append;
 mod array;
+mod bits;
 mod host_device;
 mod host_vec;
 mod indexed;

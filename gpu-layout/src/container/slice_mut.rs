@@ -150,12 +150,13 @@ impl<T: GpuLayout> GpuSliceMut<'_, T> {
         self.narrowed(|all| all.slice(range))
     }
 
-    /// A second handle to the same records.
+    /// A second handle to the same records. It lets one launch take a container twice, when only the device knows
+    /// where its two parts meet: as a [`Prefix`](crate::Prefix), say, and as the room to [`Append`](crate::Append) to.
     ///
     /// # Safety
     ///
-    /// No launch or copy may reach one record through both, unless it only reads it.
-    #[doc(hidden)]
+    /// No launch or copy may reach one record through both, unless it only reads it, and no view on the host may
+    /// be in use while the other handle is.
     pub unsafe fn alias(&self) -> Self {
         // SAFETY: the caller's promise.
         unsafe { Self::new(self.span) }

@@ -176,8 +176,9 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
         self.grow(len - self.len, |room| unsafe { room.fill(record) })
     }
 
-    /// The same for records that a kernel is about to overwrite. New numbers have no particular value.
-    #[doc(hidden)]
+    /// Sets the length, for records that a kernel is about to overwrite. New records are valid, but have no
+    /// particular value: where any bits will do and the memory allows, they are not written at all. `record` is used
+    /// only if they must be.
     pub fn resize_for_overwrite(&mut self, len: usize, record: T) -> Result<()> {
         if !T::SHAPE.takes_any_bits() {
             return self.resize(len, record);
@@ -221,8 +222,7 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
         self.grow(source.len(), |room| unsafe { room.copy_from(source.span, Moved::all::<T>()) })
     }
 
-    /// Appends `source[indices[i]]` for each `i`, as [`GpuSliceMut::gather_clamped`] takes them.
-    #[doc(hidden)]
+    /// Appends `source[indices[i]]` for each `i`. [`GpuSliceMut::gather_clamped`] gives the rules for the indices.
     pub fn extend_gathered(
         &mut self,
         source: impl Records<Item = T, Index = usize>,

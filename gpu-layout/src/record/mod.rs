@@ -71,6 +71,18 @@ pub unsafe trait GpuLayout: Copy + Send + Sync + 'static {
     unsafe fn split<V: Split>(parent: &V) -> Self::Fields<V>;
 }
 
+/// A hash of a record's fields, with their names, types and offsets. Two processes that exchange records as bytes can
+/// compare it first. It may differ between releases of this crate, so do not store it.
+///
+/// ```
+/// use gpu_layout::layout_hash;
+///
+/// assert_ne!(layout_hash::<(u32, f32)>(), layout_hash::<(f32, u32)>());
+/// ```
+pub const fn layout_hash<T: GpuLayout>() -> u64 {
+    crate::hash::mix(T::SHAPE.packed_hash, T::SHAPE.native_hash)
+}
+
 /// A view of records that can be split into views of their fields. Sealed.
 pub trait Split: crate::Sealed {
     /// The same kind of view, of a field of type `F`.

@@ -11,17 +11,22 @@ use gpu_layout_runtime::target::keep_waiting;
 const ARRIVED: u64 = 1 << 32;
 
 impl AtomicView<'_, u64> {
-    /// The most words that [`post`](Self::post) takes for a `T`.
-    #[doc(hidden)]
+    /// The words to set aside for one [`post`](Self::post) of a `T`.
     pub const fn words_to_post<T: GpuLayout>() -> usize {
         // A leaf takes a word for every 4 bytes or part of them, and the shape counts one for every 8.
         2 * T::SHAPE.words
     }
 
     /// Stores a record in the words from `first` on, for other invocations to [`receive`](Self::receive).
+    ///
+    /// Each word carries a mark that it has arrived, so neither side needs a fence. This is how a scan passes totals
+    /// from one team to later ones within a launch.
+    ///
+    /// # Panics
+    ///
+    /// If the words are out of bounds.
     #[inline(always)]
     #[track_caller]
-    #[doc(hidden)]
     pub fn post<T: GpuLayout>(&self, first: usize, record: T) {
         let mut next = first;
         for_each_leaf(&record, |bits, bytes| {
@@ -32,14 +37,15 @@ impl AtomicView<'_, u64> {
         });
     }
 
-    /// Waits for the record at `first`, as [`wait_until`](Self::wait_until) does for a number.
+    /// Waits for the record that is posted at `first`, and returns it. If any invocation panics, this one ends too.
+    ///
+    /// Invocations do not all run at once, so wait only for one that is known to have started.
     ///
     /// # Safety
     ///
     /// Its words must start the launch as zeros, and be written by one `post` of a `T` at most.
     #[inline(always)]
     #[track_caller]
-    #[doc(hidden)]
     pub unsafe fn receive<T: GpuLayout>(&self, first: usize) -> T {
         let mut turn = 0_u32;
         loop {

@@ -56,7 +56,6 @@ impl<'a, T: GpuLayout, I: Coordinates> UnsafeView<'a, T, I> {
     /// The records that it reaches must have been initialised, and all other access to them must be atomic too,
     /// unless a barrier lies between. In a kernel with a team, use it only inside a phase.
     #[inline(always)]
-    #[doc(hidden)]
     pub unsafe fn assume_atomic(&self) -> AtomicView<'a, T, I> {
         // SAFETY: the caller's promise.
         unsafe { AtomicView::new(self.window) }

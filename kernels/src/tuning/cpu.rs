@@ -27,7 +27,11 @@ pub fn pack_bits<const STRIDE: usize>(len: u32, bit: impl Fn(usize) -> u32) -> u
 
 /// Calls `finish(fetch(quad))` for each quad in order, with each `finish` beside the next `fetch`.
 #[inline(always)]
-pub fn pipeline<F>(quads: View<crate::Quad>, mut fetch: impl FnMut([u32; 4]) -> F, mut finish: impl FnMut(F)) {
+pub fn pipeline<F>(
+    quads: View<crate::Quad>,
+    mut fetch: impl FnMut([u32; 4]) -> F,
+    mut finish: impl FnMut(F),
+) {
     let Some(first) = quads.first() else { return };
     let mut fetched = fetch(first.0);
     for quad in quads.slice(1..) {

@@ -29,7 +29,11 @@ pub fn pack_bits<const STRIDE: usize>(len: u32, bit: impl Fn(usize) -> u32) -> u
 
 /// It loads the next quad while it works on this one.
 #[inline(always)]
-pub fn pipeline<F>(quads: View<crate::Quad>, mut fetch: impl FnMut([u32; 4]) -> F, mut finish: impl FnMut(F)) {
+pub fn pipeline<F>(
+    quads: View<crate::Quad>,
+    mut fetch: impl FnMut([u32; 4]) -> F,
+    mut finish: impl FnMut(F),
+) {
     let Some(first) = quads.first() else { return };
     let mut next = first;
     for k in 1..quads.len() + 1 {

@@ -142,7 +142,7 @@ impl Ranks {
         if let Some(tag) = types.iter().position(|&known| known == TypeId::of::<T>()) {
             return Ok(tag);
         }
-        let identity = (TypeId::of::<T>(), T::SHAPE.packed_hash, T::SHAPE.native_hash, types.len());
+        let identity = (TypeId::of::<T>(), gpu_layout::layout_hash::<T>(), types.len());
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(identity);
         if self.all_gather(hash).iter().any(|&other| other != hash) {
             return Err(out_of_step::<T>());
