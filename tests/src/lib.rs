@@ -11,7 +11,7 @@ pub mod views;
 #[cfg(not(gpu_build))]
 mod devices;
 #[cfg(not(gpu_build))]
-pub use devices::devices;
+pub use devices::{devices, gpu_or_skip, skip};
 
 /// Compiles and runs the samples in the manual.
 #[cfg(doctest)]

@@ -5,7 +5,7 @@ use gpu_layout_tests::records::*;
 use std::fmt::Debug;
 use upstream::{Complex, Span};
 
-pub use gpu_layout_tests::devices;
+pub use gpu_layout_tests::{devices, gpu_or_skip};
 
 pub fn on_each_device(mut test: impl FnMut(&Device) -> Result<()>) {
     for device in devices() {

@@ -8,12 +8,19 @@ use crate::{
     memory::{MemoryResource, StreamOrdered},
 };
 use parking_lot::MutexGuard;
-use std::{sync::Arc, thread};
+use std::{
+    io::{self, Write},
+    sync::Arc,
+    thread,
+};
 
-/// `None` without a GPU.
+/// Without a GPU this is `None`, and says that the test is skipped. With `GPU_LAYOUT_REQUIRE_GPU=1` it fails instead.
 fn take_the_gpu() -> Result<Option<(MutexGuard<'static, ()>, &'static mut Context)>> {
     let (turn, device) = take_for_test()?;
     if !device.is_gpu() {
+        // The test harness would hide `eprintln!`.
+        writeln!(io::stderr(), "skipped {}: there is no GPU", thread::current().name().unwrap_or("a test"))
+            .unwrap();
         return Ok(None);
     }
     Ok(Some((turn, Box::leak(Box::new(Context::new(0)?)))))
