@@ -84,8 +84,8 @@ impl Mapping {
     #[inline(always)]
     pub const fn address(&self, column: Column, index: usize) -> *mut u8 {
         let (start, width) = (self.pick(column.start) * self.lanes, self.pick(column.width));
-        if self.flat {
-            return crate::target::column_address(self.base, start, width, self.first, index);
+        if self.flat && crate::target::OFFSET_EACH_COLUMN {
+            return self.base.wrapping_add(start + self.first * width).wrapping_add(index * width);
         }
         let (tile, lane) = self.locate(index);
         tile.wrapping_add(start).wrapping_add(lane * width)

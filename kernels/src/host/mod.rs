@@ -11,4 +11,5 @@ pub mod reduce;
 pub mod scan;
 pub mod scratch;
 pub mod select;
+mod serial_sort;
 pub mod sort;

@@ -4,10 +4,11 @@ use super::{
     checks::{expect_indexable, expect_len},
     rearrange::shuffle,
     scratch::{none, unspecified, zeros},
+    serial_sort as serial,
 };
 use crate::device::{
     rearrange::count_up,
-    sort::{Bits, Order, lanes, serial},
+    sort::{Bits, Order, lanes},
 };
 use gpu_layout::{Records, RecordsMut, Result, Scalar, accumulate::Number, prelude::*, team::Teams};
 

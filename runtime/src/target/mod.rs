@@ -15,8 +15,9 @@ mod instruction_set;
 
 // Each target also implements the traits of `crate::atomic`.
 pub use current::{
+    OFFSET_EACH_COLUMN,
     atomic::{fence, keep_waiting},
-    column_address, device_address, keep_together, print_line, unroll,
+    device_address, keep_together, print_line, unroll,
 };
 
 /// The operations on floats that `core` lacks. The modules `f32` and `f64` have `sqrt`, `mul_add`, `floor`, `ceil`,

@@ -1,6 +1,6 @@
 //! A plain value, which travels as one word for each scalar, and two for one of 128 bits.
 
-use super::{decoder, encoder, signature::Signature};
+use super::{decoder, encoder, signature::Signature, words::Reader};
 use crate::{
     GpuLayout,
     record::leaf::{assemble, for_each_leaf},
@@ -20,11 +20,22 @@ encoder! {
 
 decoder! {
     [T: GpuLayout] fn(T), lent as T, Signature::new::<T>("value", T::SHAPE.words, 0),
-    decode: |words| -> T {
-        assemble(
-            #[inline(always)]
-            |_, bytes| u128::from(words.word()) | if bytes == 16 { u128::from(words.word()) << 64 } else { 0 },
-        )
-    }
+    decode: |words| -> T { words.value() }
     lend: |value, _| value
+}
+
+impl Reader {
+    /// The next words must be the leaves of a valid `T`.
+    #[inline(always)]
+    unsafe fn value<T: GpuLayout>(&mut self) -> T {
+        // SAFETY: the caller's promise.
+        unsafe {
+            assemble(
+                #[inline(always)]
+                |_, bytes| {
+                    u128::from(self.word()) | if bytes == 16 { u128::from(self.word()) << 64 } else { 0 }
+                },
+            )
+        }
+    }
 }

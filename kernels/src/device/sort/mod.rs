@@ -1,7 +1,6 @@
-//! A stable radix sort, one byte to a pass. `lanes` is the pass for a GPU, and `serial` that for the CPU.
+//! A stable radix sort, one byte to a pass. `lanes` is the pass for a GPU, and `host::serial_sort` that for the CPU.
 
 pub mod lanes;
-pub mod serial;
 
 use core::ops::BitXor;
 use gpu_layout::{Scalar, accumulate::Number, prelude::*};

@@ -21,18 +21,9 @@ pub trait Loop {
     unsafe fn run(words: &[u64], tasks: Range<usize>);
 }
 
-/// The address of value `first + index` in a plain column, which starts `start` bytes from `base`.
-#[inline(always)]
-pub const fn column_address(
-    base: *mut u8,
-    start: usize,
-    width: usize,
-    first: usize,
-    index: usize,
-) -> *mut u8 {
-    // In this order, a loop that gathers adds `first` once and not to every index.
-    base.wrapping_add(start + first * width).wrapping_add(index * width)
-}
+/// Whether a view's first position is added to the start of each plain column, and not to each index. Here a loop that
+/// gathers then adds it only once.
+pub const OFFSET_EACH_COLUMN: bool = true;
 
 /// Takes an address that a kernel was given by the host.
 ///

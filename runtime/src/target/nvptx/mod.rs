@@ -34,19 +34,8 @@ registers! {
     grid_size: _grid_dim_x _grid_dim_y _grid_dim_z;
 }
 
-/// The address of value `first + index` in a plain column, which starts `start` bytes from `base`.
-#[inline(always)]
-pub const fn column_address(
-    base: *mut u8,
-    start: usize,
-    width: usize,
-    first: usize,
-    index: usize,
-) -> *mut u8 {
-    // In this order, all the columns of a record share one sum and one product for each width.
-    let lane = first + index;
-    base.wrapping_add(start).wrapping_add(lane * width)
-}
+/// Added to the index, a view's first position is one sum that all the columns of a record share.
+pub const OFFSET_EACH_COLUMN: bool = false;
 
 /// Returns the values. A GPU's thread has no vectors to keep them in.
 #[inline(always)]

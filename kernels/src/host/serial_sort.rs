@@ -1,6 +1,6 @@
 //! The sort for the CPU: a thread counts the digits of a long chunk, and once the counts are summed moves its keys one by one.
 
-use super::{Bits, DIGITS, Order};
+use crate::device::sort::{Bits, DIGITS, Order};
 use gpu_layout::{prelude::*, team::*};
 
 /// Long enough that threads seldom write to the same line, and short enough to keep them all busy.
