@@ -26,12 +26,12 @@ impl Device {
         if Self::gpu_count()? == 0 { Ok(Self::cpu()) } else { Self::gpu(0) }
     }
 
-    /// The CPU, on the threads of `rayon`'s global pool.
+    /// The CPU, with as many threads as `rayon`'s current pool: the caller, and workers of that pool.
     pub fn cpu() -> Self {
         Self { stream: Stream::open(Arc::new(Cpu::default())).expect("a CPU stream needs no resources") }
     }
 
-    /// The CPU, on a pool of its own with this many threads. With 1 there is no pool, and the caller does the work.
+    /// The CPU, with this many threads: the caller, and the rest in a pool of its own. With 1 there is no pool.
     pub fn cpu_with_threads(threads: usize) -> Result<Self> {
         Ok(Self { stream: Stream::open(Arc::new(Cpu::with_threads(threads)?))? })
     }

@@ -67,6 +67,9 @@ impl Stream {
 
     /// Calls `work`. Whatever it launches, copies or allocates on this device, from this thread, goes to
     /// this stream.
+    ///
+    /// If `work` itself calls `rayon` from a thread of a pool, `rayon` may run other jobs on this thread while it
+    /// waits, and their work goes to this stream too.
     pub fn run<R>(&self, work: impl FnOnce() -> R) -> R {
         struct Leave;
         impl Drop for Leave {

@@ -18,10 +18,6 @@ fn records_per_task(transfer: &Transfer) -> usize {
     (TASK_BYTES / transfer.staged_record_bytes().max(1)).max(1)
 }
 
-pub(crate) fn is_small(transfer: &Transfer) -> bool {
-    transfer.count <= records_per_task(transfer)
-}
-
 /// # Safety
 ///
 /// Both sides must be valid host memory that nothing else is changing, and must not overlap.

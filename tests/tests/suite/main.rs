@@ -9,6 +9,7 @@ mod buffers;
 mod conformance;
 mod foreign;
 mod grids;
+mod guests;
 mod kernels;
 mod layouts;
 mod math;

@@ -1,6 +1,7 @@
 //! The CPU back end: work is done before its call returns.
 
 pub(crate) mod heap;
+mod job;
 pub mod tasks;
 pub(crate) mod threads;
 
@@ -92,12 +93,9 @@ impl Queue for CpuQueue {
             return Ok(());
         }
         let (CpuWork { run, tasks, grain }, words) = (launch.cpu, &launch.words[..]);
-        let small = tasks <= grain && !launch.gpu.cooperative;
         // SAFETY: the words suit the kernel, and each task is run once.
-        let outcome = self
-            .cpu
-            .threads
-            .enter(small, || tasks::guarded(tasks, grain, &|range| unsafe { run(words, range) }));
+        let outcome =
+            self.cpu.threads.enter(|| tasks::guarded(tasks, grain, &|range| unsafe { run(words, range) }));
         if let Err(panic) = outcome {
             self.panic.lock().get_or_insert(panic);
         }
@@ -107,7 +105,7 @@ impl Queue for CpuQueue {
     unsafe fn copy(&self, transfer: &Transfer) -> Result<()> {
         let transfer = if self.panic.lock().is_some() { &transfer.after_panic() } else { transfer };
         // SAFETY: all of this device's memory is the host's.
-        self.cpu.threads.enter(host::is_small(transfer), || unsafe { host::run(transfer) });
+        self.cpu.threads.enter(|| unsafe { host::run(transfer) });
         Ok(())
     }
 
