@@ -1,6 +1,7 @@
 //! The CPU back end: work is done before its call returns.
 
 pub(crate) mod heap;
+mod hook;
 mod job;
 pub mod tasks;
 pub(crate) mod threads;

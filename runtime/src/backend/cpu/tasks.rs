@@ -1,18 +1,15 @@
 //! Spreads a kernel's tasks over threads, and turns a panic into a value with its location.
 
-use super::threads;
+use super::{hook, threads};
 use crate::KernelPanic;
 use parking_lot::Mutex;
 use std::{
     any::Any,
-    cell::{Cell, RefCell},
+    cell::Cell,
     ops::Range,
     panic::{self, AssertUnwindSafe},
     ptr,
-    sync::{
-        Once,
-        atomic::{AtomicBool, Ordering},
-    },
+    sync::atomic::{AtomicBool, Ordering},
 };
 
 /// More pieces than threads even out the load.
@@ -21,15 +18,13 @@ const PIECES_PER_THREAD: usize = 8;
 thread_local! {
     /// The failure flag of the launch that this thread is working for; null outside kernels.
     static FAILED: Cell<*const AtomicBool> = const { Cell::new(ptr::null()) };
-    /// A caught panic carries no location, so the hook leaves it here.
-    static LOCATION: RefCell<(String, u32)> = const { RefCell::new((String::new(), 0)) };
 }
 
 type Work<'a> = &'a (dyn Fn(Range<usize>) + Sync);
 
 /// Runs tasks `0..count` in ranges of at least `grain`, and returns the first panic.
 pub(crate) fn guarded(count: usize, grain: usize, work: Work) -> Result<(), KernelPanic> {
-    install_hook();
+    hook::install();
     let (failed, first) = (AtomicBool::new(false), Mutex::new(None));
     let run = |range| {
         if failed.load(Ordering::Relaxed) {
@@ -68,28 +63,14 @@ pub fn leave_if_failed() {
     std::thread::yield_now();
 }
 
+pub(super) fn is_in_kernel() -> bool {
+    !FAILED.get().is_null()
+}
+
 fn describe(payload: Box<dyn Any + Send>) -> KernelPanic {
     payload.downcast_ref::<KernelPanic>().cloned().unwrap_or_else(|| {
-        let (file, line) = LOCATION.take();
+        let (file, line) = hook::take_location();
         let literal = payload.downcast_ref::<&str>().map(|text| text.to_string());
         KernelPanic { file, line, message: literal.or_else(|| payload.downcast_ref::<String>().cloned()) }
     })
-}
-
-/// Chains a hook that is silent inside kernels and leaves every other panic to the hook before it.
-fn install_hook() {
-    static INSTALLED: Once = Once::new();
-    // The hook cannot be changed during a panic, as when a destructor launches a kernel.
-    if std::thread::panicking() {
-        return;
-    }
-    INSTALLED.call_once(|| {
-        let outer = panic::take_hook();
-        panic::set_hook(Box::new(move |info| match info.location() {
-            Some(at) if cfg!(panic = "unwind") && !FAILED.get().is_null() => {
-                LOCATION.set((at.file().into(), at.line()))
-            }
-            _ => outer(info),
-        }));
-    });
 }
