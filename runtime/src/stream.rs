@@ -2,18 +2,22 @@
 
 use crate::{
     Device, Error, Event, KernelPanic, Result,
-    backend::{Backend, Place, Queue},
+    backend::{Backend, Mark, Place, Queue},
     recording,
 };
 use parking_lot::Mutex;
 use std::{
     cell::RefCell,
+    collections::HashSet,
     fmt,
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicU64, Ordering},
     },
 };
+
+/// The search for upstream queues that have finished gives up after this many that are still busy.
+const BUSY_QUEUES_TO_ASK: usize = 8;
 
 thread_local! {
     /// The streams of the `Stream::run` calls that this thread is inside, outermost first.
@@ -37,6 +41,7 @@ struct Shared {
     /// Counts the launches and copies queued, by any thread.
     steps: AtomicU64,
     /// Queues whose results this one has used since it was last waited for. Their panics are its concern.
+    /// They are oldest first, and those that can no longer have a panic are left out as others are added.
     upstream: Mutex<Vec<Arc<WatchedQueue>>>,
 }
 
@@ -45,6 +50,30 @@ struct WatchedQueue {
     queue: Box<dyn Queue>,
     /// A panic that another stream came upon first. This one still has to report it.
     unreported: Mutex<Option<KernelPanic>>,
+    /// The end of all its work, once the stream has been dropped.
+    end: OnceLock<Arc<dyn Mark>>,
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        // Without a mark, those downstream go on watching the queue until they are waited for.
+        if Arc::strong_count(&self.watched) > 1
+            && let Ok(end) = self.watched.queue.mark(false)
+        {
+            self.watched.end.get_or_init(|| end);
+        }
+    }
+}
+
+/// Removes the queues whose streams have been dropped, and whose work has ended without a panic.
+fn forget_finished(upstream: &mut Vec<Arc<WatchedQueue>>) {
+    let mut busy = 0;
+    upstream.retain(|watched| {
+        let Some(end) = watched.end.get().filter(|_| busy < BUSY_QUEUES_TO_ASK) else { return true };
+        let is_done = end.is_done() == Ok(true);
+        busy += usize::from(!is_done);
+        !is_done || watched.queue.has_panic()
+    });
 }
 
 impl Stream {
@@ -60,7 +89,7 @@ impl Stream {
     pub(crate) fn with_queue(backend: Arc<dyn Backend>, queue: Box<dyn Queue>) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        let watched = Arc::new(WatchedQueue { queue, unreported: Mutex::new(None) });
+        let watched = Arc::new(WatchedQueue { queue, unreported: Mutex::new(None), end: OnceLock::new() });
         let (place, steps, upstream) = (backend.place(), AtomicU64::new(0), Mutex::default());
         Self(Arc::new(Shared { id, place, backend, watched, steps, upstream }))
     }
@@ -130,11 +159,10 @@ impl Stream {
         }
         let inherited = other.0.upstream.lock().clone();
         let mut upstream = self.0.upstream.lock();
-        for watched in inherited.into_iter().chain([other.0.watched.clone()]) {
-            if !upstream.iter().any(|known| Arc::ptr_eq(known, &watched)) {
-                upstream.push(watched);
-            }
-        }
+        let mut known = HashSet::<_>::from_iter(upstream.iter().map(Arc::as_ptr));
+        let inherited = inherited.into_iter().chain([other.0.watched.clone()]);
+        upstream.extend(inherited.filter(|watched| known.insert(Arc::as_ptr(watched))));
+        forget_finished(&mut upstream);
     }
 
     pub(crate) fn or_current(&self) -> Self {
@@ -176,5 +204,31 @@ impl Eq for Stream {}
 impl fmt::Debug for Stream {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "stream {} on {}", self.id(), self.device())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        buffer::{Access, Buffer},
+        device::take_for_test,
+        memory::StreamOrdered,
+    };
+    use std::alloc::Layout;
+
+    #[test]
+    fn a_new_stream_for_each_step_watches_only_the_last_few() -> Result<()> {
+        let (_turn, device) = take_for_test()?;
+        let buffer = Buffer::new(&device, Arc::new(StreamOrdered), Layout::new::<u64>())?;
+        for step in 0..3000 {
+            let stream = Stream::new(&device)?;
+            Access::order(&stream, &[buffer.all(true)], || Ok(()))?;
+            // This keeps the host from running ahead of a GPU, and takes no panics.
+            stream.record()?.wait()?;
+            let watched = stream.0.upstream.lock().len();
+            assert!(watched <= 32, "step {step} watches {watched} streams");
+        }
+        Ok(())
     }
 }

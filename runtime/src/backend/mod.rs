@@ -68,6 +68,7 @@ pub(crate) trait Queue: Any + Send + Sync {
     fn mark(&self, timed: bool) -> Result<Arc<dyn Mark>>;
     fn wait_for(&self, mark: &dyn Mark) -> Result<()>;
     fn wait(&self) -> Result<()>;
+    fn has_panic(&self) -> bool;
     fn take_panic(&self) -> Result<Option<KernelPanic>>;
     /// Not if the queue is only there to be waited for.
     fn can_panic(&self) -> bool {

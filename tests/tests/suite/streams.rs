@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use gpu_layout::{Result, prelude::*, random::Random};
-use gpu_layout_tests::basics::slow_increment;
+use gpu_layout_tests::basics::{expect_positive, slow_increment};
 
 #[test]
 fn a_reader_waits_for_the_writer_and_a_writer_for_the_readers() {
@@ -78,6 +78,35 @@ fn events_order_streams_and_measure_time() {
             first.run(|| device.stream() == first && second.run(|| device.stream() == second))
                 && device.stream() != first
         );
+        Ok(())
+    });
+}
+
+#[test]
+fn a_panic_outlasts_a_new_stream_for_each_later_step() {
+    on_each_device(|device| {
+        let mut values = upload(device, [-1.0]);
+        Stream::new(device)?.run(|| expect_positive(&mut values))?;
+        for _ in 0..300 {
+            Stream::new(device)?.run(|| values.fill(1.0))?;
+        }
+        assert_fails(values.to_vec(), "must be positive");
+        assert_eq!(values.to_vec()?, [1.0]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_stream_that_is_dropped_before_its_kernel_panics_is_still_heard() {
+    on_each_device(|device| {
+        let (mut slow, mut values) = (upload(device, [0; 2000]), upload(device, [-1.0]));
+        Stream::new(device)?.run(|| {
+            slow_increment(&mut slow, 20 * slow_turns(device)).and_then(|()| expect_positive(&mut values))
+        })?;
+        for _ in 0..5 {
+            Stream::new(device)?.run(|| slow_increment(&mut slow, 0).and_then(|()| values.fill(1.0)))?;
+        }
+        assert_fails(values.to_vec(), "must be positive");
         Ok(())
     });
 }

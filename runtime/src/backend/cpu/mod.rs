@@ -142,6 +142,10 @@ impl Queue for CpuQueue {
         Ok(())
     }
 
+    fn has_panic(&self) -> bool {
+        self.panic.lock().is_some()
+    }
+
     fn take_panic(&self) -> Result<Option<KernelPanic>> {
         Ok(self.panic.lock().take())
     }

@@ -21,6 +21,9 @@ use crate::{
 use parking_lot::Mutex;
 use std::{alloc::Layout, any::Any, ptr, sync::Arc};
 
+/// A new stream asks this many of the dropped ones, oldest first, whether their work is done.
+const SLOTS_TO_ASK: usize = 8;
+
 /// The driver's objects behind a stream. They are reused, never destroyed, because freeing them would block.
 pub(super) struct StreamSlot {
     stream: Handle<sys::CUstream>,
@@ -50,7 +53,11 @@ impl CudaQueue {
         let drained = |slot: &StreamSlot| ready(unsafe { call!(cuStreamQuery(slot.stream.0)) }) == Ok(true);
         let idle = {
             let mut idle = context.idle_slots.lock();
-            idle.iter().position(drained).map(|index| idle.swap_remove(index))
+            let asked = idle.len().min(SLOTS_TO_ASK);
+            let found = idle[..asked].iter().position(drained);
+            // Those that were asked go to the back, so that a few long kernels do not hide the rest.
+            idle.rotate_left(found.map_or(asked, |index| index + 1));
+            found.and_then(|_| idle.pop())
         };
         let slot = match idle {
             Some(slot) => slot,
@@ -242,6 +249,10 @@ impl Queue for CudaQueue {
 
     fn can_panic(&self) -> bool {
         self.slot.is_some()
+    }
+
+    fn has_panic(&self) -> bool {
+        self.slot.as_ref().is_some_and(|slot| slot.status.has_panic())
     }
 
     fn take_panic(&self) -> Result<Option<KernelPanic>> {
