@@ -1,5 +1,6 @@
 //! A record's scalars as the columns of a table.
 
+use super::schema;
 use crate::{
     GpuLayout,
     record::{
@@ -7,7 +8,7 @@ use crate::{
         shape::{Node, Shape},
     },
 };
-use arrow_schema::DataType;
+use arrow_schema::{DataType, Field};
 
 pub(super) struct Leaf {
     pub name: String,
@@ -48,6 +49,28 @@ impl Leaf {
             Kind::Signed => sized([Int8, Int16, Int32, Int64]),
             Kind::Unsigned => sized([UInt8, UInt16, UInt32, UInt64]),
             Kind::Float => sized([Null, Float16, Float32, Float64]),
+        }
+    }
+
+    /// Checks that a column has this scalar's type. An error has the names of the two types.
+    pub fn expect_type(&self, column: &Field) -> Result<(), [String; 2]> {
+        let (wanted, is_signed) = (self.data_type(), matches!(Kind::of(self.shape), Kind::Signed));
+        match schema::real_type(column) {
+            None if *column.data_type() == wanted => Ok(()),
+            None => Err([column.data_type().to_string(), wanted.to_string()]),
+            Some(found) if self.shape.size != 16 => Err([found.into(), wanted.to_string()]),
+            Some(found) if found == schema::wide_integer(is_signed) => Ok(()),
+            Some(found) => Err([found.into(), schema::wide_integer(is_signed).into()]),
+        }
+    }
+
+    /// The bytes of a NaN, if this is a float.
+    pub fn nan(&self) -> Option<Vec<u8>> {
+        match self.data_type() {
+            DataType::Float16 => Some(0x7e00_u16.to_ne_bytes().into()),
+            DataType::Float32 => Some(f32::NAN.to_ne_bytes().into()),
+            DataType::Float64 => Some(f64::NAN.to_ne_bytes().into()),
+            _ => None,
         }
     }
 

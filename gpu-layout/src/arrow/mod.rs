@@ -23,12 +23,13 @@
 //! | an integer of up to 64 bits, `f16`, `f32`, `f64`, `bool` | the same |
 //! | an enum | its discriminant, in an integer of its size, which is signed if any is negative |
 //! | `char`, `bf16` | their bits, as `uint32` and `uint16` |
-//! | `i128`, `u128` | `fixed_size_binary[16]`, little-endian |
+//! | `i128`, `u128` | `fixed_size_binary[16]`, little-endian; Polars' `Int128` and `UInt128` load too |
 
 mod leaves;
 mod load;
 mod open;
 mod save;
+mod schema;
 
 pub use load::load;
 pub use save::save;

@@ -37,7 +37,8 @@ fn python_reads_what_we_save_and_we_read_what_it_writes() -> gpu_layout::Result<
         assert!(python.unwrap().success());
 
         let load = |name| arrow::load::<Row, Soa>(&device, path(name));
-        for name in ["nested", "zstd", "pandas", "polars", "polars-nested"] {
+        let files = ["nested", "zstd", "pandas", "polars", "polars-nested", "unused", "polars-unused"];
+        for name in files.into_iter().chain(["stream", "legacy-stream", "polars-stream"]) {
             assert_eq!(load(name)?.to_vec()?, rows, "{name}");
         }
         for (name, cause) in [

@@ -40,6 +40,42 @@ pd.read_feather("ours.arrow").iloc[:, ::-1].to_feather("pandas.arrow")
 pl.read_ipc("ours.arrow").write_ipc("polars.arrow")
 pl.from_arrow(NESTED).write_ipc("polars-nested.arrow", compression="lz4")
 
+# Columns that no field uses, on their own and as members of a struct that is used.
+UNUSED = {
+    "nothing": pa.nulls(100),
+    "category": pa.array(["a", "b"] * 50).dictionary_encode(),
+    "text": pa.array(["longer than twelve bytes"] * 100, pa.string_view()),
+    "decimal": pa.array([1] * 100, pa.decimal256(50, 2)),
+    "time": pa.array(ROWS, pa.timestamp("ns", "UTC")),
+    "map": pa.array([[("a", 1)]] * 100, pa.map_(pa.dictionary(pa.int8(), pa.string()), pa.int8())),
+    "runs": pa.RunEndEncodedArray.from_arrays([100], pa.array(["a"]).dictionary_encode()),
+    "views": pa.array([[1, 2]] * 100, pa.list_view(pa.int8())),
+    "union": pa.UnionArray.from_sparse(pa.array([0, 1] * 50, pa.int8()), [pa.array(ROWS), NESTED["note"].chunk(0)]),
+    "uuid": pa.array([bytes(16)] * 100, pa.uuid()),
+}
+spins = NESTED["spins"].chunk(0).flatten()
+members = [*spins.flatten(), *(pa.concat_arrays([column] * 2) for column in UNUSED.values())]
+spins = pa.FixedSizeListArray.from_arrays(pa.StructArray.from_arrays(members, ["on", "axis", *UNUSED]), 2)
+not_utf8 = pa.array([b"\xff"] * 100).view(pa.string())
+crowded = pa.table({**UNUSED, "bytes": not_utf8, **dict(zip(NESTED.column_names, NESTED.columns)), "spins": spins})
+write("unused", crowded)
+
+wide = pl.int_range(100).cast(pl.Int128)
+pl.from_arrow(NESTED).select(
+    wide.alias("signed"),
+    wide.cast(pl.UInt128).alias("unsigned"),
+    pl.concat_list(wide, wide).alias("list"),
+    pl.struct(wide.alias("member")).alias("struct"),
+    pl.lit(None).alias("nothing"),
+    pl.all(),
+).write_ipc("polars-unused.arrow")
+
+pl.from_arrow(NESTED).write_ipc_stream("polars-stream.arrow", compression="zstd")
+for name, legacy in [("stream", False), ("legacy-stream", True)]:
+    options = pa.ipc.IpcWriteOptions(use_legacy_format=legacy)
+    with pa.ipc.new_stream(f"{name}.arrow", NESTED.schema, options=options) as stream:
+        stream.write_table(NESTED, max_chunksize=7)
+
 write("null", replaced("pos", [None if i == 50 else [0, 0, 0] for i in ROWS], pa.list_(pa.float32())), chunksize=7)
 write("long", replaced("pos", [[0] * (4 if i == 9 else 3) for i in ROWS], pa.large_list(pa.float32())))
 write("double", replaced("pos", [[0, 0, 0]] * 100, pa.list_(pa.float64(), 3)))

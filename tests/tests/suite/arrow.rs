@@ -52,6 +52,76 @@ fn a_file_of_the_first_release_opens() -> Result<()> {
     Ok(())
 }
 
+/// The columns that the stored files of other programs have in common.
+#[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
+struct Reading {
+    id: u32,
+    value: f64,
+}
+
+const READINGS: [Reading; 3] =
+    [Reading { id: 1, value: 0.5 }, Reading { id: 2, value: -2.0 }, Reading { id: 3, value: 8.0 }];
+
+fn load_bytes<T: GpuLayout>(bytes: &[u8]) -> Result<Vec<T>> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, bytes).unwrap();
+    load::<T, Soa>(&Device::cpu(), &file)?.to_vec()
+}
+
+/// pandas stores a NaN as a null.
+#[test]
+fn a_null_float_is_nan_and_a_null_integer_is_an_error() -> Result<()> {
+    #[derive(Clone, Copy, GpuLayout)]
+    struct Floats {
+        value: f64,
+        single: f32,
+        half: half::f16,
+    }
+    #[derive(Clone, Copy, GpuLayout)]
+    struct Count {
+        count: i64,
+    }
+    let file = include_bytes!("../data/pandas-nan.arrow");
+    let rows = load_bytes::<Floats>(file)?.into_iter().map(|row| (row.value, row.single, row.half.to_f32()));
+    assert_eq!(format!("{:?}", Vec::from_iter(rows)), "[(0.5, NaN, 1.0), (NaN, 1.5, 2.0), (8.0, 2.5, NaN)]");
+    assert_fails(load_bytes::<Count>(file), "`count` in row 2: it is null");
+    Ok(())
+}
+
+#[test]
+fn a_stream_file_loads_unless_it_is_cut_short() -> Result<()> {
+    let whole = include_bytes!("../data/stream.arrows");
+    assert_eq!(load_bytes::<Reading>(whole)?, READINGS);
+    (0..whole.len()).for_each(|len| assert_fails(load_bytes::<Reading>(&whole[..len]), "cut short"));
+    for seed in 0..1000 {
+        let (mut damaged, mut random) = (*whole, Random::new(seed, 0, 0));
+        damaged[random.next_u32() as usize % whole.len()] = random.next_u32() as u8;
+        match load_bytes::<Reading>(&damaged) {
+            Ok(records) => assert!(records.len() <= 3, "seed {seed}"),
+            Err(error) => assert!(matches!(error, gpu_layout::Error::File { .. }), "seed {seed}: {error}"),
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn the_wide_integers_of_polars_are_skipped_or_loaded_with_their_sign() -> Result<()> {
+    #[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
+    struct Large<T> {
+        large: T,
+    }
+    #[derive(Clone, Copy, GpuLayout)]
+    struct Category {
+        category: u32,
+    }
+    let file = include_bytes!("../data/polars-int128.arrow");
+    assert_eq!(load_bytes::<Reading>(file)?, READINGS);
+    assert_eq!(load_bytes::<Large<i128>>(file)?, [-1, 0, 1 << 100].map(|large| Large { large }));
+    assert_fails(load_bytes::<Large<u128>>(file), "its field `large` is Int128, not UInt128");
+    assert_fails(load_bytes::<Category>(file), "its field `category` is Dictionary, not UInt32");
+    Ok(())
+}
+
 #[test]
 fn fields_are_matched_by_name_and_a_mismatch_names_its_field() -> Result<()> {
     #[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
