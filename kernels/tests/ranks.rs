@@ -146,6 +146,10 @@ fn check(ranks: &Ranks, case: &str) -> Result<ExitCode> {
         "quit" if ranks.rank() == 1 => return Ok(ExitCode::FAILURE),
         "panic" if ranks.rank() == 1 => panic!("out of luck"),
         "late" => return Ok(ExitCode::SUCCESS),
+        "threads" => {
+            println!("{}", ranks.cpu()?.name());
+            return Ok(ExitCode::SUCCESS);
+        }
         _ => {}
     }
     let needs_gpu = env::var("GPU_LAYOUT_REQUIRE_GPU").is_ok_and(|value| value == "1");
@@ -165,10 +169,75 @@ fn check(ranks: &Ranks, case: &str) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn mpirun(count: usize, case: &str) -> Output {
+fn mpirun(count: usize, options: &[&str], case: &str) -> Output {
     let mut command = Command::new("mpirun");
     command.args(["--allow-run-as-root", "--oversubscribe", "--timeout", "120", "-n", &count.to_string()]);
-    command.arg(env::current_exe().unwrap()).arg(case).output().expect("mpirun should be installed")
+    command
+        .args(options)
+        .arg(env::current_exe().unwrap())
+        .arg(case)
+        .output()
+        .expect("mpirun should be installed")
+}
+
+/// Starts one process with the variables that each launcher sets.
+fn one_of_several_processes_that_are_not_joined_is_refused() {
+    let sbatch = "SLURM_JOB_ID=7 SLURM_NTASKS=4 SLURM_PROCID=0";
+    let refused = [
+        "SLURM_NTASKS=4".into(),
+        "PMI_SIZE=4".into(),
+        "OMPI_COMM_WORLD_SIZE=4".into(),
+        "MV2_COMM_WORLD_SIZE=4".into(),
+        "PALS_RANKID=3".into(),
+        format!("{sbatch} SLURM_STEP_ID=0"),
+        format!("{sbatch} SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=4"),
+    ];
+    let admitted = [
+        sbatch.into(),
+        format!("{sbatch} SLURM_STEP_ID=4294967290"),
+        format!("{sbatch} SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=1"),
+        format!("{sbatch} SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=4 OMPI_COMM_WORLD_SIZE=1"),
+        "PMI_SIZE=1 PMI_RANK=0".into(),
+    ];
+    // Open MPI acts on Slurm's variables itself, and looks for the rest of Slurm.
+    let applies = |variables: &&String| cfg!(not(feature = "mpi")) || !variables.contains("SLURM");
+    for variables in refused.iter().chain(&admitted).filter(applies) {
+        let mut command = Command::new(env::current_exe().unwrap());
+        command.arg("threads").envs(variables.split(' ').filter_map(|pair| pair.split_once('=')));
+        let Output { status, stderr, .. } = command.output().unwrap();
+        let (log, is_refused) = (String::from_utf8_lossy(&stderr), refused.contains(variables));
+        assert_eq!(
+            (!status.success(), log.contains("on its own")),
+            (is_refused, is_refused),
+            "{variables}: {log}"
+        );
+    }
+}
+
+/// Two ranks are bound to the same two cores, to one each, and to two each.
+#[cfg(target_os = "linux")]
+fn ranks_divide_only_the_cores_that_they_share() {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let allowed = status.lines().find_map(|line| line.strip_prefix("Cpus_allowed_list:")).unwrap().trim();
+    let cores = Vec::from_iter(allowed.split(',').flat_map(|range| {
+        let (first, last) = range.split_once('-').unwrap_or((range, range));
+        (first.parse::<usize>().unwrap()..=last.parse().unwrap()).map(|core| core.to_string())
+    }));
+    let usable = std::thread::available_parallelism().unwrap().get();
+    for (bindings, threads) in
+        [([0..2, 0..2], "1 thread"), ([0..1, 1..2], "1 thread"), ([0..2, 2..4], "2 threads")]
+    {
+        if bindings[1].end > cores.len() || bindings[1].len() > usable {
+            println!("skipped for lack of cores: ranks bound to {bindings:?}");
+            continue;
+        }
+        let [first, second] = bindings.map(|range| cores[range].join(","));
+        let bind = format!(
+            "[ $OMPI_COMM_WORLD_RANK = 0 ] && cores={first} || cores={second}; exec taskset -c $cores \"$@\""
+        );
+        let output = mpirun(2, &["--bind-to", "none", "sh", "-c", &bind, "sh"], "threads");
+        assert_eq!(String::from_utf8_lossy(&output.stdout), format!("CPU ({threads})\n").repeat(2), "{bind}");
+    }
 }
 
 fn main() -> ExitCode {
@@ -176,14 +245,22 @@ fn main() -> ExitCode {
     if env::args().any(|argument| argument == "--list") {
         env::args().all(|argument| argument != "--ignored").then(|| println!("ranks: test"));
         return ExitCode::SUCCESS;
-    } else if cfg!(not(feature = "mpi")) || env::var_os("OMPI_COMM_WORLD_SIZE").is_some() {
-        let (case, mut kept) = (env::args().nth(1).unwrap_or_default(), None);
+    }
+    let case = env::args().nth(1).unwrap_or_default();
+    let is_launched = case == "threads" || env::var_os("OMPI_COMM_WORLD_SIZE").is_some();
+    if !is_launched {
+        one_of_several_processes_that_are_not_joined_is_refused();
+    }
+    if is_launched || cfg!(not(feature = "mpi")) {
+        let mut kept = None;
         let status = Ranks::main(|ranks| check(kept.insert(ranks.clone()), &case));
         kept.filter(|ranks| case == "late" && ranks.rank() == 0).map(|ranks| ranks.all_gather(1));
         return status;
     }
+    #[cfg(target_os = "linux")]
+    ranks_divide_only_the_cores_that_they_share();
     for count in [1, 2, 3, 4, 8] {
-        let output = mpirun(count, "pass");
+        let output = mpirun(count, &[], "pass");
         assert!(output.status.success(), "{count} ranks: {}", String::from_utf8_lossy(&output.stderr));
         print!("{}", String::from_utf8_lossy(&output.stdout));
     }
@@ -193,7 +270,7 @@ fn main() -> ExitCode {
         ("panic", 1, "out of luck"),
         ("late", 101, "MPI has ended"),
     ] {
-        let Output { status, stderr, .. } = mpirun(3, case);
+        let Output { status, stderr, .. } = mpirun(3, &[], case);
         let log = String::from_utf8_lossy(&stderr);
         assert!(status.code() == Some(code) && log.matches(expected).count() == 1, "{status}: {log}");
     }

@@ -1,7 +1,10 @@
 //! The processes of one job, and the records that pass between them.
 
 pub mod bricks;
+#[cfg(feature = "mpi")]
+mod cores;
 pub mod halo;
+mod launcher;
 #[cfg(feature = "mpi")]
 mod mpi;
 mod program;
@@ -51,9 +54,11 @@ pub struct Ranks(Rc<Shared>);
 struct Shared {
     /// `None` for a process on its own.
     transport: Option<Box<dyn Transport>>,
-    /// This rank and their number, in the job and on the machine.
+    /// This rank and their number.
     job: [usize; 2],
-    machine: [usize; 2],
+    rank_on_machine: usize,
+    /// This rank's share of the CPU; `None` if it has the machine to itself.
+    threads: Option<usize>,
     is_cuda_aware: bool,
     /// For messages. MPI registers the memory that it meets, so that is kept.
     pinned: Arc<Pool<Pinned>>,
@@ -76,16 +81,27 @@ pub struct Traffic {
 impl Ranks {
     /// This process on its own, whether or not there are others.
     pub fn alone() -> Self {
-        Self::over(None, [[0, 1]; 2], false)
+        Self::over(None, [0, 1], (0, None), false)
     }
 
     fn over(
         transport: Option<Box<dyn Transport>>,
-        [job, machine]: [[usize; 2]; 2],
+        job: [usize; 2],
+        (rank_on_machine, threads): (usize, Option<usize>),
         is_cuda_aware: bool,
     ) -> Self {
         let (pinned, direct, types, traffic) = Default::default();
-        Self(Rc::new(Shared { transport, job, machine, is_cuda_aware, pinned, direct, types, traffic }))
+        Self(Rc::new(Shared {
+            transport,
+            job,
+            rank_on_machine,
+            threads,
+            is_cuda_aware,
+            pinned,
+            direct,
+            types,
+            traffic,
+        }))
     }
 
     /// The number of this process, from 0.
@@ -115,16 +131,13 @@ impl Ranks {
 
     /// The ranks of a machine take its GPUs in turn, and share them if there are too few.
     pub fn gpu(&self) -> Result<Device> {
-        gpu_in_turn(self.0.machine[0])
+        gpu_in_turn(self.0.rank_on_machine)
     }
 
-    /// The CPU, with the threads that this process may use divided by the ranks on the machine.
+    /// The CPU, with this rank's share of the threads. Ranks that the launcher has bound to cores of their own use all
+    /// of those, and ranks that may run on the same cores divide them.
     pub fn cpu(&self) -> Result<Device> {
-        let threads = std::thread::available_parallelism().map_or(1, usize::from);
-        match self.0.machine[1] {
-            1 => Ok(Device::cpu()),
-            ranks => Device::cpu_with_threads((threads / ranks).max(1)),
-        }
+        self.0.threads.map_or_else(|| Ok(Device::cpu()), Device::cpu_with_threads)
     }
 
     /// The value of every rank in turn.

@@ -1,7 +1,7 @@
 //! The transport over MPI.
 
 use super::{
-    Ranks,
+    Ranks, cores,
     transport::{Message, Transport},
 };
 use gpu_layout::{Error, Result};
@@ -40,9 +40,9 @@ impl Ranks {
         let (rank, node) = (communicator.rank(), communicator.split_shared(communicator.rank()));
         let [work, meeting] = [(); 2].map(|()| ManuallyDrop::new(communicator.duplicate()));
         let is_cuda_aware = MPIX_Query_cuda_support() != 0 && may_be_direct();
-        let places =
-            [[rank, communicator.size()], [node.rank(), node.size()]].map(|place| place.map(|n| n as usize));
-        Self::over(Some(Box::new(Mpi { work, meeting })), places, is_cuda_aware)
+        let job = [rank, communicator.size()].map(|n| n as usize);
+        let machine = (node.rank() as usize, (node.size() > 1).then(|| cores::threads_of_rank(&node)));
+        Self::over(Some(Box::new(Mpi { work, meeting })), job, machine, is_cuda_aware)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Starts a job, and ends all of it when one rank fails.
 
-use super::Ranks;
+use super::{Ranks, launcher};
 use gpu_layout::Error;
 use std::{
     fmt::Display,
@@ -17,12 +17,16 @@ const PATIENCE: Duration = Duration::from_secs(3);
 
 #[cfg(not(feature = "mpi"))]
 fn start() -> gpu_layout::Result<(Ranks, ())> {
-    if std::env::var_os("OMPI_COMM_WORLD_SIZE").is_some_and(|count| count != "1") {
-        return Err(Error::Invalid(
-            "this program cannot run on several ranks; build it with the feature `mpi`".into(),
-        ));
-    }
     Ok((Ranks::alone(), ()))
+}
+
+/// Starts the job, unless that leaves this process on its own beside copies of itself.
+fn join() -> gpu_layout::Result<(Ranks, impl Sized)> {
+    let started = start()?;
+    if started.0.count() == 1 {
+        launcher::expect_no_siblings()?;
+    }
+    Ok(started)
 }
 
 impl Ranks {
@@ -30,11 +34,14 @@ impl Ranks {
     ///
     /// An error, a failing status or a panic on one rank ends them all. If they all return, rank 0 prints the first
     /// error. Otherwise the rank that has it prints it after 3 seconds, and aborts the job.
+    ///
+    /// If `mpirun` or `srun` has started several processes that cannot reach each other, as in a build without the
+    /// feature `mpi`, they fail without calling `work`.
     pub fn main<T: Termination, E: From<Error> + Display>(
         work: impl FnOnce(&Self) -> Result<T, E>,
     ) -> ExitCode {
         let report = |error: &dyn Display| eprintln!("error: {error:#}");
-        let Ok((ranks, _running)) = start().inspect_err(|error| report(error)) else {
+        let Ok((ranks, _running)) = join().inspect_err(|error| report(error)) else {
             return ExitCode::FAILURE;
         };
         let transport = ranks.0.transport.as_ref().filter(|_| ranks.count() > 1);
