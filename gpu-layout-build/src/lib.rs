@@ -10,6 +10,7 @@ mod bundle;
 mod cargo;
 mod compiler;
 mod nvptx;
+mod tool;
 
 use cargo::{Package, report, watch};
 use compiler::Compiler;
@@ -20,7 +21,9 @@ use gpu_layout_abi::{
 use std::{env, fs};
 
 /// Every failure ends up as text in a warning, so text is all that an error needs to be.
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Result<T> = std::result::Result<T, Error>;
+
+type Error = Box<dyn std::error::Error + Send + Sync>;
 
 /// Builds this crate's library a second time, for the GPU, and hands the PTX to `#[kernel]`.
 ///
@@ -67,8 +70,9 @@ fn compile(package: &Package) -> Result<Vec<bundle::Kernel>> {
     fs::create_dir_all(&cache)?;
     let lock = fs::File::create(cache.join("lock"))?;
     lock.lock()?;
-    let compiled = cargo::nested::build(package, &nvptx::target(&compiler, &cache)?, &cache)?;
-    nvptx::split(&compiled.assembly, &compiled.llvm_ir)
+    let tool = tool::prepare(&compiler, package.linker.as_deref(), &cache)?;
+    let backend = nvptx::Backend::new(&compiler, &tool, &cache)?;
+    backend.kernels(&cargo::nested::build(package, &backend.target, &cache)?, package.jobs)
 }
 
 /// A short name for a cache entry.

@@ -29,9 +29,14 @@ pub(crate) struct Target {
     pub triple: &'static str,
     /// What `rustc` is given for every crate.
     pub flags: Vec<String>,
+    /// Whether `rustc` is to write assembly, and not only LLVM IR.
+    pub wants_assembly: bool,
 }
 
 pub(crate) struct Compiled {
+    /// The generated package, where later steps may keep files too.
+    pub folder: PathBuf,
+    /// Empty unless the target wants it.
     pub assembly: String,
     pub llvm_ir: String,
 }
@@ -80,7 +85,8 @@ pub(crate) fn build(package: &Package, gpu: &Target, cache: &Path) -> Result<Com
             .arg("--manifest-path")
             .arg(folder.join("Cargo.toml"))
             // Relative to the generated package, where Cargo runs rustc: `--emit` splits a path at commas.
-            .args(["--", "--emit=asm=kernels.ptx,llvm-ir=kernels.ll"])
+            .args(["--", "--emit=llvm-ir=kernels.ll"])
+            .args(gpu.wants_assembly.then_some("--emit=asm=kernels.ptx"))
             .output()
     };
     // The outer build has fetched everything, except dependencies that only the GPU has.
@@ -100,7 +106,8 @@ pub(crate) fn build(package: &Package, gpu: &Target, cache: &Path) -> Result<Com
         blamed.filter(|path| Path::new(path).is_absolute() && Path::new(path).exists()).for_each(watch);
         return Err(explain(&log, &package.name).into());
     }
-    Ok(Compiled { assembly: fs::read_to_string(ptx)?, llvm_ir: fs::read_to_string(llvm_ir)? })
+    let assembly = if gpu.wants_assembly { fs::read_to_string(ptx)? } else { String::new() };
+    Ok(Compiled { assembly, llvm_ir: fs::read_to_string(llvm_ir)?, folder })
 }
 
 fn manifest(package: &Package, name: &str, workspace: Option<&Path>) -> Result<Table> {

@@ -15,6 +15,10 @@ pub(crate) struct Package {
     pub out: PathBuf,
     pub cargo: OsString,
     pub rustc: OsString,
+    /// The linker for programs that run on this machine, unless it is the default.
+    pub linker: Option<String>,
+    /// How many threads the build may use.
+    pub jobs: usize,
 }
 
 impl Package {
@@ -31,6 +35,8 @@ impl Package {
             out: variable("OUT_DIR").into(),
             cargo: variable("CARGO"),
             rustc: variable("RUSTC"),
+            linker: env::var("RUSTC_LINKER").ok().filter(|_| variable("HOST") == variable("TARGET")),
+            jobs: variable("NUM_JOBS").to_string_lossy().parse().unwrap_or(1),
         }
     }
 

@@ -2,10 +2,10 @@
 //!
 //! An edit that did not match would leave GPU code that is wrong, or unsafe, and that still builds.
 
-use crate::Result;
+use crate::{Error, Result};
 
 /// The error for text that is missing from `place`.
-pub(super) fn unexpected(place: &str, missing: &str) -> Box<dyn std::error::Error> {
+pub(super) fn unexpected(place: &str, missing: &str) -> Error {
     format!(
         "gpu-layout cannot adapt this compiler's code for the GPU, since {place} lacks `{}`; build with a version \
          of Rust that it was tested with, or update gpu-layout",

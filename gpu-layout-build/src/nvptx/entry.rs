@@ -23,10 +23,17 @@ const LIGHT_INSTRUCTIONS: usize = 300;
 /// A function cannot see the kernel's parameters, so the entry leaves the status's address in this shared variable.
 const STATUS: &str = "gpu_layout_status";
 
-pub(crate) fn split(ptx: &str, llvm_ir: &str) -> Result<Vec<Kernel>> {
+pub(super) struct Finished {
+    pub kernel: Kernel,
+    /// Whether this is the `columns` entry of a kernel that gains from a batched one.
+    pub is_light: bool,
+}
+
+/// Audits and edits each entry point in some PTX, which was compiled from this LLVM IR.
+pub(super) fn finish(ptx: &str, llvm_ir: &str) -> Result<Vec<Finished>> {
     let (module, audit) = (Module::parse(ptx), Audit::new(llvm_ir));
     audit.expect_read(&module.items)?;
-    let (mut kernels, mut light) = (Vec::new(), BTreeSet::new());
+    let mut kernels = Vec::new();
     for entry in &module.items {
         let Some(marker) = entry.text.lines().find_map(|line| line.trim().strip_prefix(entry_marker!()))
         else {
@@ -35,25 +42,38 @@ pub(crate) fn split(ptx: &str, llvm_ir: &str) -> Result<Vec<Kernel>> {
         let properties = Properties::parse(marker).ok_or_else(|| unexpected(marker, "a property"))?;
         let needed = module.needed_by(entry);
         let bytes: usize = entry.instructions().map(bytes_moved).sum();
-        if properties.variant == Variant::Columns
+        let is_light = properties.variant == Variant::Columns
             && bytes <= LIGHT_BYTES
-            && entry.instructions().count() <= LIGHT_INSTRUCTIONS
-        {
-            light.insert(properties.id);
-        }
+            && entry.instructions().count() <= LIGHT_INSTRUCTIONS;
         let code = match audit.refusal(needed.iter().copied().chain([entry])) {
             Some(refusal) => Err(refusal),
             None => Ok(standalone(&module.header, entry, &needed, properties)?),
         };
-        kernels.push(Kernel::new(properties, code, audit.warning(entry, &needed)));
+        kernels.push(Finished {
+            kernel: Kernel::new(properties, code, audit.warning(entry, &needed)),
+            is_light,
+        });
     }
     if kernels.is_empty() && llvm_ir.contains(entry_marker!()) {
         return Err(unexpected("the PTX", entry_marker!()));
     }
+    Ok(kernels)
+}
 
+/// The ids of the kernels that gain from a batched entry.
+pub(super) fn light_kernels(finished: &[Finished]) -> BTreeSet<u64> {
+    finished.iter().filter(|entry| entry.is_light).map(|entry| entry.kernel.properties().id).collect()
+}
+
+/// The entry points that go into the program, in an order that does not depend on how they were compiled.
+pub(super) fn choose(finished: Vec<Finished>) -> Result<Vec<Kernel>> {
+    let light = light_kernels(&finished);
+    let mut kernels = Vec::from_iter(finished.into_iter().map(|entry| entry.kernel));
+    kernels.sort_by_cached_key(|kernel| (kernel.properties().id, kernel.properties().variant));
     kernels.retain(|kernel| {
         let Properties { variant, id, .. } = kernel.properties();
-        variant != Variant::Batched || (light.contains(&id) && kernel.warning.is_none())
+        variant != Variant::Batched
+            || (light.contains(&id) && kernel.warning.is_none() && kernel.code.is_ok())
     });
     let mut seen = BTreeSet::new();
     if let Some(twin) =
@@ -110,7 +130,7 @@ mod tests {
 
     #[test]
     fn an_entry_gets_its_name_its_bounds_and_a_status_for_its_functions() {
-        let code = split(PTX, IR).unwrap().remove(0).code.unwrap();
+        let code = finish(PTX, IR).unwrap().remove(0).kernel.code.unwrap();
         let entry = ".visible .entry a__k_columns(\n\t.param .b64 gpu_layout_parameters\n)\n.maxntid 64, 1, 1\n.minnctapersm 2\n{";
         for part in [entry, "st.shared.u64 [gpu_layout_status]", "ld.shared.u64 status, [gpu_layout_status]"]
         {
@@ -131,12 +151,12 @@ mod tests {
             (")\n{\n\t//", ")\n{ \n\t//", "\n{\n"),
         ] {
             assert!(PTX.contains(from));
-            assert_lacks(split(&PTX.replace(from, to), IR), missing);
+            assert_lacks(finish(&PTX.replace(from, to), IR), missing);
         }
     }
 
     #[test]
     fn a_function_that_the_audit_has_not_read_is_not_trusted() {
-        assert_lacks(split(PTX, &IR.replace("@helper", "@other")), "define @helper");
+        assert_lacks(finish(PTX, &IR.replace("@helper", "@other")), "define @helper");
     }
 }

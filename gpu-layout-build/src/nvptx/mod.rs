@@ -1,23 +1,33 @@
 //! All that is particular to NVIDIA's GPUs: the compiler's flags, `core`, and what reads or edits LLVM IR and PTX.
 
 mod audit;
+mod codegen;
 mod core_edits;
 mod edit;
 mod entry;
+mod ir;
 mod ptx;
 mod spaces;
 mod sysroot;
 
-pub(crate) use entry::split;
-
-use crate::{Result, cargo::nested::Target, compiler::Compiler};
+use crate::{
+    Result,
+    bundle::Kernel,
+    cargo::nested::{Compiled, Target},
+    compiler::Compiler,
+    tool::Llvm,
+};
 use gpu_layout_abi::names::INTRINSIC_ABI_CFG;
 use std::path::Path;
 
 const TARGET: &str = "nvptx64-nvidia-cuda";
+const OLDEST_CARD: &str = "sm_75";
+const PTX_VERSION: &str = "+ptx70";
 
 /// Flags for everything compiled for the GPU.
-const CODEGEN_FLAGS: [&str; 2] = ["-Ctarget-cpu=sm_75", "-Ctarget-feature=+ptx70"];
+fn codegen_flags() -> [String; 2] {
+    [format!("-Ctarget-cpu={OLDEST_CARD}"), format!("-Ctarget-feature={PTX_VERSION}")]
+}
 
 /// Every crate becomes `no_std`, may define entry points, and is inlined whole into them: a record passed to
 /// a real call would have to live on the stack. Loops are unrolled about as far as `nvcc` does.
@@ -30,13 +40,30 @@ const CRATE_FLAGS: [&str; 6] = [
     "--cap-lints=warn",
 ];
 
-/// Builds `core` in `cache` if it is not there yet, and says how to compile crates against it.
-pub(crate) fn target(compiler: &Compiler, cache: &Path) -> Result<Target> {
-    let mut flags = Vec::from_iter(CODEGEN_FLAGS.into_iter().chain(CRATE_FLAGS).map(String::from));
-    flags.push(format!("--sysroot={}", sysroot::prepare(compiler, cache)?.display()));
-    flags.push(match compiler.has_intrinsic_abi {
-        true => format!("--cfg={INTRINSIC_ABI_CFG}"),
-        false => "-Zcrate-attr=feature(abi_unadjusted)".into(),
-    });
-    Ok(Target { triple: TARGET, flags })
+pub(crate) struct Backend {
+    pub target: Target,
+    /// Without it, `rustc` writes the PTX of all kernels at once, from IR that cannot be edited.
+    llvm: Option<Llvm>,
+}
+
+impl Backend {
+    /// Builds `core` in `cache` if it is not there yet, and works out how to compile crates against it.
+    pub fn new(compiler: &Compiler, tool: &Path, cache: &Path) -> Result<Self> {
+        let mut flags = Vec::from_iter(codegen_flags().into_iter().chain(CRATE_FLAGS.map(String::from)));
+        flags.push(format!("--sysroot={}", sysroot::prepare(compiler, cache)?.display()));
+        flags.push(match compiler.has_intrinsic_abi {
+            true => format!("--cfg={INTRINSIC_ABI_CFG}"),
+            false => "-Zcrate-attr=feature(abi_unadjusted)".into(),
+        });
+        let llvm = Llvm::find(compiler, tool, [TARGET, OLDEST_CARD, PTX_VERSION]);
+        Ok(Self { target: Target { triple: TARGET, flags, wants_assembly: llvm.is_none() }, llvm })
+    }
+
+    /// Turns what the nested build has compiled into entry points, on some threads.
+    pub fn kernels(&self, compiled: &Compiled, threads: usize) -> Result<Vec<Kernel>> {
+        entry::choose(match &self.llvm {
+            Some(llvm) => codegen::compile(llvm, &compiled.llvm_ir, threads, &compiled.folder.join("ptx"))?,
+            None => entry::finish(&compiled.assembly, &compiled.llvm_ir)?,
+        })
+    }
 }

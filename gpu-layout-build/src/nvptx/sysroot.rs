@@ -3,7 +3,7 @@
 //! This calls `rustc` itself, because `-Zbuild-std` downloads the dependencies of all of `std` and so fails
 //! offline.
 
-use super::{CODEGEN_FLAGS, TARGET, core_edits::EDITS};
+use super::{TARGET, codegen_flags, core_edits::EDITS};
 use crate::{
     Result,
     cargo::watch,
@@ -44,7 +44,7 @@ pub(crate) fn prepare(compiler: &Compiler, cache: &Path) -> Result<PathBuf> {
     }
 
     let recipe = [include_str!("sysroot.rs"), include_str!("core_edits.rs")];
-    let sysroot = cache.join(format!("sysroot-{}", digest((&compiler.version, CODEGEN_FLAGS, recipe))));
+    let sysroot = cache.join(format!("sysroot-{}", digest((&compiler.version, codegen_flags(), recipe))));
     let finished = sysroot.join("finished");
     if finished.exists() {
         return Ok(sysroot);
@@ -62,7 +62,7 @@ pub(crate) fn prepare(compiler: &Compiler, cache: &Path) -> Result<PathBuf> {
     for (name, root) in [("core", "core/src/lib.rs"), ("compiler_builtins", "compiler_builtins.rs")] {
         let mut rustc = compiler.command();
         rustc.current_dir(&source).args([root, "--crate-name", name, "--target", TARGET]);
-        rustc.args(CODEGEN_FLAGS).args(CORE_FLAGS).arg("--sysroot").arg(&sysroot);
+        rustc.args(codegen_flags()).args(CORE_FLAGS).arg("--sysroot").arg(&sysroot);
         rustc.arg("--out-dir").arg(sysroot.join("lib/rustlib").join(TARGET).join("lib"));
         run(&mut rustc, &format!("`{name}` could not be built for the GPU"))?;
     }
