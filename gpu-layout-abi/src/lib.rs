@@ -5,5 +5,9 @@
 
 #![no_std]
 
+mod builtins;
 pub mod bundle;
 pub mod names;
+
+/// The source of the macros that name the builtins, for the `std` of the GPU build, which can depend on no crate.
+pub const BUILTINS_SOURCE: &str = include_str!("builtins.rs");

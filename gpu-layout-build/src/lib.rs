@@ -46,7 +46,7 @@ pub fn compile_kernels() {
         return;
     }
 
-    println!("cargo::rerun-if-env-changed=GPU_LAYOUT_REQUIRE_PTX");
+    cargo::watch_variable("GPU_LAYOUT_REQUIRE_PTX");
     let required = env::var("GPU_LAYOUT_REQUIRE_PTX").is_ok_and(|value| value == "1");
     let failure = if required { "error" } else { "warning" };
     let kernels = compile(&package).map_err(|error| error.to_string());

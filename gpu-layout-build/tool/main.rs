@@ -15,9 +15,20 @@ use std::{
     error::Error,
     fs,
     io::{self, Read, Write},
+    process::ExitCode,
 };
 
-fn main() -> Result<(), Box<dyn Error>> {
+fn main() -> ExitCode {
+    run().map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn run() -> Result<(), Box<dyn Error>> {
     let arguments = Vec::from_iter(env::args());
     let [_, mode, library, triple, cpu, features] = &arguments[..] else { return link(&arguments) };
     if mode != "--serve" {

@@ -24,6 +24,8 @@
 //!
 //! What this reference does not show is for the macros, and changes without notice.
 
+#![cfg_attr(gpu_build, feature(rustc_attrs))]
+
 use gpu_layout_runtime::host_only;
 
 /// Calls a macro with the element names and numbers of each size of tuple.
@@ -40,6 +42,8 @@ macro_rules! for_tuples {
 use for_tuples;
 
 pub mod accumulate;
+#[cfg(gpu_build)]
+mod builtins;
 #[doc(hidden)]
 mod hash;
 mod kernel;

@@ -4,7 +4,7 @@
 //! Programs use it through `gpu-layout`, which re-exports everything meant for them. Hidden modules serve
 //! that crate alone and change without notice.
 
-#![cfg_attr(gpu_build, feature(core_intrinsics, core_float_math, link_llvm_intrinsics, stdarch_nvptx))]
+#![cfg_attr(gpu_build, feature(core_intrinsics, link_llvm_intrinsics, stdarch_nvptx))]
 
 /// Compiles the enclosed items for the host only.
 #[doc(hidden)]

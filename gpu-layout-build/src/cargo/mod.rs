@@ -17,3 +17,8 @@ pub(crate) fn report(level: &str, messages: impl IntoIterator<Item = impl AsRef<
 pub(crate) fn watch(path: impl AsRef<std::path::Path>) {
     println!("cargo::rerun-if-changed={}", path.as_ref().display());
 }
+
+/// Has the build script run again when an environment variable changes.
+pub(crate) fn watch_variable(name: &str) {
+    println!("cargo::rerun-if-env-changed={name}");
+}

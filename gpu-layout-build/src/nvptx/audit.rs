@@ -2,6 +2,7 @@
 
 use super::{edit::unexpected, ptx::Item};
 use crate::Result;
+use gpu_layout_abi::missing_symbol;
 use std::collections::{HashMap, HashSet};
 
 /// The driver links this one in itself.
@@ -52,7 +53,16 @@ impl Audit {
     pub fn refusal<'i>(&self, mut items: impl Iterator<Item = &'i Item<'i>>) -> Option<String> {
         items.find_map(|item| {
             if item.text.starts_with(".extern .func") && item.name != PROVIDED_BY_DRIVER {
-                Some(format!("calls `{}`, which does not exist on the GPU", item.name))
+                Some(match item.name {
+                    missing_symbol!(heap) => {
+                        "uses the heap, as `Vec`, `Box` and `String` do, and a kernel has none; use an array"
+                            .into()
+                    }
+                    missing_symbol!(print) => {
+                        "prints with a macro of `std`; write `gpu_layout::kernel_println!`".into()
+                    }
+                    name => format!("calls `{name}`, which does not exist on the GPU"),
+                })
             } else if self.mutable_statics.contains(item.name) {
                 Some("uses a mutable static, which the GPU cannot share; pass the data as a parameter".into())
             } else {
@@ -86,7 +96,7 @@ fn fault_in(instruction: &str) -> Option<&'static str> {
         instruction.split_once(" = ").map_or(instruction, |(_, operation)| operation).trim_start();
     if operation.starts_with("frem ") {
         Some(
-            "uses `%` on floats, which the GPU computes inexactly; write `math::fmod(a, b)` or `a.rem_euclid(b)`",
+            "uses `%` on floats, which this compiler computes inexactly on the GPU; write `math::fmod(a, b)` or `a.rem_euclid(b)`",
         )
     } else if ["atomicrmw ", "cmpxchg ", "load atomic ", "store atomic "]
         .iter()

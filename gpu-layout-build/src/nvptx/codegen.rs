@@ -4,6 +4,7 @@ use super::{
     edit::unexpected,
     entry::{self, Finished},
     ir::Module,
+    lower::{PASSES, lower},
 };
 use crate::{
     Result,
@@ -78,8 +79,9 @@ impl<'a> Job<'a> {
         text: &'a str,
         properties: Properties,
     ) -> Result<Vec<Finished>> {
-        let parts = self.module.extract(text, |_| None);
-        let (passes, module) = ("", self.module.assemble(&parts));
+        let mut passes = "";
+        let parts = self.module.extract(text, |function| lower(function).inspect(|_| passes = PASSES));
+        let module = self.module.assemble(&parts);
         let file = self.cache.join(digest((passes, &module)));
         self.used.lock().expect("a worker should not panic").insert(file.clone());
         if !file.exists() {

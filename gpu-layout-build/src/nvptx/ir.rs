@@ -69,6 +69,9 @@ impl<'a> Module<'a> {
             {
                 module.metadata.resize(module.metadata.len().max(number + 1), "");
                 module.metadata[number] = text;
+            } else if text.starts_with("attributes ") && text.contains(" noinline") {
+                // The build forces the other attribute on every function, and LLVM reads no module with both.
+                module.common += &text.replace(" alwaysinline", "");
             } else if !text.starts_with([';', '\n']) {
                 module.common += text;
             }
@@ -85,10 +88,10 @@ impl<'a> Module<'a> {
     }
 
     /// The code of `entry` and of all that it needs, each after `edit`, and then the rest of a whole module.
-    pub fn extract(&self, entry: &'a str, edit: impl Fn(&str) -> Option<String>) -> (String, String) {
+    pub fn extract(&self, entry: &'a str, mut edit: impl FnMut(&str) -> Option<String>) -> (String, String) {
         let (mut items, mut metadata) = (BTreeSet::new(), BTreeSet::new());
-        // Nothing refers to the entry any more, so a pass could remove it unless it is visible.
         let mut code = String::new();
+        // Nothing refers to the entry any more, so a pass could remove it unless it is visible.
         let mut pending = vec![entry.replacen("define internal ", "define ", 1)];
         let mut nodes = Mentions::default();
         nodes.add(&self.common);

@@ -6,6 +6,7 @@ mod core_edits;
 mod edit;
 mod entry;
 mod ir;
+mod lower;
 mod ptx;
 mod spaces;
 mod sysroot;
@@ -29,15 +30,16 @@ fn codegen_flags() -> [String; 2] {
     [format!("-Ctarget-cpu={OLDEST_CARD}"), format!("-Ctarget-feature={PTX_VERSION}")]
 }
 
-/// Every crate becomes `no_std`, may define entry points, and is inlined whole into them: a record passed to
+/// Every crate may define entry points, and is inlined whole into them: a record passed to
 /// a real call would have to live on the stack. Loops are unrolled about as far as `nvcc` does.
+/// Lints are for the host's build to report.
 const CRATE_FLAGS: [&str; 6] = [
     "-Cllvm-args=-unroll-partial-threshold=700",
     "-Zcross-crate-inline-threshold=always",
-    "-Zcrate-attr=no_std",
     "-Zcrate-attr=feature(abi_ptx,asm_experimental_arch)",
     "-Cllvm-args=-force-attribute=alwaysinline",
     "--cap-lints=warn",
+    "-Awarnings",
 ];
 
 pub(crate) struct Backend {

@@ -1,4 +1,4 @@
-//! Builds `core` for the GPU from the `rust-src` component.
+//! Builds `core` and `alloc` for the GPU from the `rust-src` component, and the small `std` in `sysroot/` on top.
 //!
 //! This calls `rustc` itself, because `-Zbuild-std` downloads the dependencies of all of `std` and so fails
 //! offline.
@@ -6,17 +6,17 @@
 use super::{TARGET, codegen_flags, core_edits::EDITS};
 use crate::{
     Result,
-    cargo::watch,
+    cargo::{watch, watch_variable},
     compiler::{Compiler, run},
     digest,
 };
 use std::{
-    fs,
+    env, fs,
     path::{Path, PathBuf},
 };
 
-/// `core` is emitted as bitcode and only where it is used.
-const CORE_FLAGS: [&str; 9] = [
+/// These crates are emitted as bitcode, and only where they are used.
+const LIBRARY_FLAGS: [&str; 8] = [
     "--crate-type=rlib",
     "--edition=2024",
     "--cap-lints=allow",
@@ -25,25 +25,42 @@ const CORE_FLAGS: [&str; 9] = [
     "-Ccodegen-units=1",
     "-Clinker-plugin-lto",
     "-Zcross-crate-inline-threshold=always",
-    "-Zforce-unstable-if-unmarked",
 ];
 
-/// The folders of the library's source that `core` reads.
-const SOURCES: [&str; 3] = ["core/src", "stdarch/crates/core_arch/src", "portable-simd/crates/core_simd/src"];
+/// The folders of the library's source that `core` and `alloc` read.
+const SOURCES: [&str; 4] =
+    ["core/src", "alloc/src", "stdarch/crates/core_arch/src", "portable-simd/crates/core_simd/src"];
 
-/// `rustc` demands this crate, but the PTX back end expands wide arithmetic and copies in place.
-const COMPILER_BUILTINS: &str = "#![feature(compiler_builtins)]\n#![compiler_builtins]\n#![no_std]\n";
+/// Our own files. `rustc` demands `compiler_builtins`, which is empty: LLVM expands wide arithmetic and copies in
+/// place, and `gpu-layout` supplies the rest.
+const OWN_SOURCES: [(&str, &str); 4] = [
+    ("compiler_builtins.rs", "#![feature(compiler_builtins)]\n#![compiler_builtins]\n#![no_std]\n"),
+    ("std.rs", include_str!("../../sysroot/std.rs")),
+    ("floats.rs", include_str!("../../sysroot/floats.rs")),
+    ("builtins.rs", gpu_layout_abi::BUILTINS_SOURCE),
+];
+
+/// Each crate with its root file, in the order of building.
+const CRATES: [(&str, &str); 4] = [
+    ("core", "core/src/lib.rs"),
+    ("compiler_builtins", "compiler_builtins.rs"),
+    ("alloc", "alloc/src/lib.rs"),
+    ("std", "std.rs"),
+];
 
 /// Returns a sysroot for the GPU inside `cache`, building it on first use.
 pub(crate) fn prepare(compiler: &Compiler, cache: &Path) -> Result<PathBuf> {
     let rustlib = compiler.sysroot.join("lib/rustlib");
-    let library = rustlib.join("src/rust/library");
-    if !library.join("core/src/lib.rs").exists() {
+    // Nix, for one, keeps the sources apart from the compiler.
+    watch_variable("RUST_SRC_PATH");
+    let mut folders =
+        [rustlib.join("src/rust/library")].into_iter().chain(env::var_os("RUST_SRC_PATH").map(PathBuf::from));
+    let Some(library) = folders.find(|folder| folder.join("core/src/lib.rs").exists()) else {
         watch(rustlib);
         return Err("the `rust-src` component is missing; run `rustup component add rust-src`".into());
-    }
+    };
 
-    let recipe = [include_str!("sysroot.rs"), include_str!("core_edits.rs")];
+    let recipe = (include_str!("sysroot.rs"), include_str!("core_edits.rs"), OWN_SOURCES);
     let sysroot = cache.join(format!("sysroot-{}", digest((&compiler.version, codegen_flags(), recipe))));
     let finished = sysroot.join("finished");
     if finished.exists() {
@@ -58,11 +75,12 @@ pub(crate) fn prepare(compiler: &Compiler, cache: &Path) -> Result<PathBuf> {
         let text = fs::read_to_string(source.join(file)).unwrap_or_default();
         fs::write(source.join(file), edit(&text, file)?)?;
     }
-    fs::write(source.join("compiler_builtins.rs"), COMPILER_BUILTINS)?;
-    for (name, root) in [("core", "core/src/lib.rs"), ("compiler_builtins", "compiler_builtins.rs")] {
+    OWN_SOURCES.iter().try_for_each(|(name, text)| fs::write(source.join(name), text))?;
+    for (name, root) in CRATES {
         let mut rustc = compiler.command();
         rustc.current_dir(&source).args([root, "--crate-name", name, "--target", TARGET]);
-        rustc.args(codegen_flags()).args(CORE_FLAGS).arg("--sysroot").arg(&sysroot);
+        rustc.args(codegen_flags()).args(LIBRARY_FLAGS).arg("--sysroot").arg(&sysroot);
+        rustc.args((name != "std").then_some("-Zforce-unstable-if-unmarked"));
         rustc.arg("--out-dir").arg(sysroot.join("lib/rustlib").join(TARGET).join("lib"));
         run(&mut rustc, &format!("`{name}` could not be built for the GPU"))?;
     }

@@ -1,7 +1,7 @@
 //! Functions of `f32` and `f64` for kernels, which give the same bits on both devices.
 //!
-//! They are functions rather than methods, because on the host `x.sin()` would be the platform's. The exact
-//! operations (`sqrt`, `mul_add`, rounding) are methods of [`Real`]. Each error is the largest distance from
+//! Methods such as `x.sin()` work in kernels too, but on the host they are the platform's, so the two devices agree
+//! only to rounding. The exact operations (`sqrt`, `mul_add`, rounding) are methods of [`Real`]. Each error is the largest distance from
 //! the true value, in units in the last place.
 
 pub mod fast;
@@ -94,7 +94,6 @@ from_libm! {
     erf(x) = erff, erf;
     /// `1 - erf(x)`, without the cancellation. Error: 4.
     erfc(x) = erfcf, erfc;
-    /// The exact remainder of `x / y`, with the sign of `x`, as `%` gives on the host. The GPU build refuses `%` on
-    /// floats. [`Real::rem_euclid`] is never negative.
+    /// The exact remainder of `x / y`, with the sign of `x`, as `%` gives. [`Real::rem_euclid`] is never negative.
     fmod(x, y) = fmodf, fmod;
 }

@@ -14,8 +14,7 @@ macro_rules! real {
     ) => {
         /// `f32` or `f64`: the bound for kernels that are generic over precision. Sealed.
         ///
-        /// It also gives GPU code the methods that floats have only with `std`. All of them are exact, or
-        /// rounded once, so both devices give the same bits. Other functions are in [`math`](crate::math).
+        /// Its methods are exact, or rounded once, so both devices give the same bits. Other functions are in [`math`](crate::math).
         pub trait Real:
             Scalar + Number + Default + Debug + Display + PartialOrd + Sum + Neg<Output = Self>
             + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
@@ -82,7 +81,7 @@ macro_rules! real {
             $(
                 #[inline(always)]
                 fn $exact(self $(, $exact_argument: Self)*) -> Self {
-                    gpu_layout_runtime::target::float::$type::$exact(self $(, $exact_argument)*)
+                    $type::$exact(self $(, $exact_argument)*)
                 }
             )*
 

@@ -20,9 +20,8 @@ pub use current::{
     device_address, keep_together, print_line, unroll,
 };
 
-/// The operations on floats that `core` lacks. The modules `f32` and `f64` have `sqrt`, `mul_add`, `floor`, `ceil`,
-/// `trunc`, `round`, `round_ties_even` and `fract`, which are exact or rounded once, and two forms of `1 / x`:
-/// `recip_normal`, correctly rounded unless `x` is extreme, and `recip_fast`, within 2 units in the last place.
+/// Two forms of `1 / x` for each type: `recip_normal`, which is correctly rounded unless `x` is extreme, and
+/// `recip_fast`, which is within 2 units in the last place.
 pub mod float {
     pub use super::current::float::{f32, f64};
 }

@@ -1,22 +1,19 @@
-//! Floating-point operations, from `std`.
+//! The CPU has no approximations that are worth their other bits.
 
-macro_rules! exact {
+macro_rules! reciprocals {
     ($($type:ident)*) => {$(
         pub mod $type {
-            exact!(@ $type: sqrt(x) mul_add(x, y, z) floor(x) ceil(x) trunc(x) round(x) round_ties_even(x) fract(x) recip(x));
+            #[inline(always)]
+            pub fn recip_normal(x: $type) -> $type {
+                x.recip()
+            }
 
-            pub use self::{recip as recip_fast, recip as recip_normal};
-        }
-    )*};
-    (@ $type:ident: $($name:ident($($argument:ident),*))*) => {$(
-        #[inline(always)]
-        pub fn $name($($argument: $type),*) -> $type {
-            <$type>::$name($($argument),*)
+            pub use self::recip_normal as recip_fast;
         }
     )*};
 }
 
-exact!(f32 f64);
+reciprocals!(f32 f64);
 
 pub mod approximate {
     #[inline(always)]

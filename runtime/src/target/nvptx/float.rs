@@ -1,30 +1,6 @@
-//! Floating-point instructions.
+//! The hardware's approximations, and what is made of them.
 
-/// The float operations that `core` has only as unstable functions.
-macro_rules! exact {
-    ($($type:ident)*) => {$(
-        pub mod $type {
-            exact!(@ $type: sqrt(x) mul_add(x, y, z) floor(x) ceil(x) trunc(x) round_ties_even(x) fract(x));
-
-            /// Written out, since PTX has no instruction for it.
-            #[inline(always)]
-            pub fn round(x: $type) -> $type {
-                let whole = trunc(x);
-                if (x - whole).abs() >= 0.5 { whole + $type::copysign(1.0, x) } else { whole }
-            }
-
-            pub use super::reciprocals::$type::{recip_fast, recip_normal};
-        }
-    )*};
-    (@ $type:ident: $($name:ident($($argument:ident),*))*) => {$(
-        #[inline(always)]
-        pub fn $name($($argument: $type),*) -> $type {
-            core::$type::math::$name($($argument),*)
-        }
-    )*};
-}
-
-exact!(f32 f64);
+pub use reciprocals::{f32, f64};
 
 // As intrinsics, unlike assembly, the hardware's approximations leave loops free to be unrolled.
 gpu_layout_abi::llvm_intrinsics! {
@@ -49,7 +25,7 @@ gpu_layout_abi::llvm_intrinsics! {
 /// Refinements of the hardware's guess at `1 / x`, which unlike a division have no branch.
 mod reciprocals {
     pub mod f32 {
-        use super::super::{f32::mul_add, rcp_approx};
+        use super::super::rcp_approx;
 
         #[inline(always)]
         pub fn recip_fast(x: f32) -> f32 {
@@ -59,18 +35,18 @@ mod reciprocals {
         #[inline(always)]
         pub fn recip_normal(x: f32) -> f32 {
             let guess = rcp_approx(x);
-            mul_add(mul_add(-x, guess, 1.0), guess, guess)
+            (-x).mul_add(guess, 1.0).mul_add(guess, guess)
         }
     }
 
     pub mod f64 {
-        use super::super::{f64::mul_add, rcp_approx_f64};
+        use super::super::rcp_approx_f64;
 
         /// The guess has 20 bits, and this step of Halley's kind triples them.
         #[inline(always)]
         fn refine(x: f64, guess: f64) -> f64 {
-            let error = mul_add(-x, guess, 1.0);
-            mul_add(mul_add(error, error, error), guess, guess)
+            let error = (-x).mul_add(guess, 1.0);
+            error.mul_add(error, error).mul_add(guess, guess)
         }
 
         #[inline(always)]
@@ -82,7 +58,7 @@ mod reciprocals {
         pub fn recip_normal(x: f64) -> f64 {
             // A low word that is not zero keeps the last step off a tie when the significand of `x` is all ones.
             let guess = refine(x, f64::from_bits(rcp_approx_f64(x).to_bits() | 0x4030_0401));
-            mul_add(mul_add(-x, guess, 1.0), guess, guess)
+            (-x).mul_add(guess, 1.0).mul_add(guess, guess)
         }
     }
 }
