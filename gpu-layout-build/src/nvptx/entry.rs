@@ -3,6 +3,7 @@
 use super::{
     audit::Audit,
     edit::{expect, replace_all, replace_first, unexpected},
+    narrow,
     ptx::{Item, Module, bytes_moved},
     spaces,
 };
@@ -108,7 +109,11 @@ fn standalone(header: &str, entry: &Item, needed: &[&Item], properties: Properti
     let renamed = format!(".visible .entry {}", properties.symbol());
     body = replace_first(&body, &format!(".entry {}", entry.name), &renamed, place)?;
     body = replace_first(&body, "\n{\n", &start, place)?;
-    Ok(format!("{header}.extern .shared .align 16 .b8 {}[];\n{items}{body}", shared_memory_symbol!()))
+    let code = narrow::widen(&(items + &body));
+    if let Some(opcode) = narrow::remaining(&code) {
+        return Err(unexpected(place, &format!("{opcode} on a line of its own")));
+    }
+    Ok(format!("{header}.extern .shared .align 16 .b8 {}[];\n{code}", shared_memory_symbol!()))
 }
 
 #[cfg(test)]
@@ -146,6 +151,7 @@ mod tests {
             (entry_marker!(), "// ", entry_marker!()),
             (" block=64", "", "a property"),
             ("id=1", "id=01", "// gpu-layout name=a::k"),
+            ("call.uni", "@%p1 neg.s16 %rs1, %rs1; call.uni", "neg.s16 on a line"),
             ("e_param_0", "e_argument_0", "e_param_0"),
             (".entry e", ".entry  e", ".entry e"),
             (")\n{\n\t//", ")\n{ \n\t//", "\n{\n"),

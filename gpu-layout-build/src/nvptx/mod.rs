@@ -7,6 +7,7 @@ mod edit;
 mod entry;
 mod ir;
 mod lower;
+mod narrow;
 mod ptx;
 mod spaces;
 mod sysroot;
