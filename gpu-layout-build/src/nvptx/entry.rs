@@ -5,7 +5,7 @@ use super::{
     edit::{expect, replace_all, replace_first, unexpected},
     narrow,
     ptx::{Item, Module, bytes_moved},
-    spaces,
+    spaces, waits,
 };
 use crate::{Result, bundle::Kernel};
 use gpu_layout_abi::{
@@ -95,7 +95,7 @@ fn standalone(header: &str, entry: &Item, needed: &[&Item], properties: Properti
     }
     start += "{\n";
 
-    let mut items: String = needed.iter().map(|item| item.text).collect();
+    let mut items: String = needed.iter().map(|item| waits::add_looks(item.text, false)).collect();
     if items.contains(parameters_symbol!()) {
         items = replace_all(&items, read_status!(), &format!("ld.shared.u64 status, [{STATUS}];"), place)?;
         items.insert_str(0, &format!(".shared .align 8 .u64 {STATUS};\n"));
@@ -103,7 +103,8 @@ fn standalone(header: &str, entry: &Item, needed: &[&Item], properties: Properti
         start += "\tbarrier.sync 0;\n";
     }
 
-    let mut body = spaces::specialise(entry.text.trim_start_matches(".visible "), place)?;
+    let mut body =
+        spaces::specialise(&waits::add_looks(entry.text.trim_start_matches(".visible "), true), place)?;
     body = replace_first(&body, &format!("{}{properties}", entry_marker!()), "", place)?;
     body = replace_all(&body, &format!("{}_param_0", entry.name), parameters_symbol!(), place)?;
     let renamed = format!(".visible .entry {}", properties.symbol());

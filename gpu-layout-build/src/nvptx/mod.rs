@@ -11,6 +11,7 @@ mod narrow;
 mod ptx;
 mod spaces;
 mod sysroot;
+mod waits;
 
 use crate::{
     Result,

@@ -26,6 +26,9 @@ impl<T: Atomic + Bitwise> AtomicInteger for T {}
 /// terms to zero. For the same bits on every run, add integers: scale each term, round it, and divide afterwards.
 /// Unlike a [`Sum`](crate::Sum), the numbers keep what earlier launches added.
 ///
+/// If an invocation panics, any other that loops on one of these operations ends too. So a spin lock whose holder
+/// panics does not hang the launch.
+///
 /// ```
 /// use gpu_layout::prelude::*;
 ///
@@ -108,15 +111,14 @@ impl<T: Atomic, I: Coordinates> AtomicView<'_, T, I> {
     #[track_caller]
     pub fn wait_until(&self, index: I, ready: impl Fn(T) -> bool) -> T {
         self.fenced(index, true, false, |at| {
-            let mut turn = 0_u32;
             loop {
                 // SAFETY: as in `load`.
                 let value = unsafe { T::load(at) };
                 if ready(value) {
                     return value;
                 }
-                target::keep_waiting(turn);
-                turn = turn.wrapping_add(1);
+                target::leave_if_failed();
+                target::pause();
             }
         })
     }
@@ -143,6 +145,9 @@ impl<T: Atomic, I: Coordinates> AtomicView<'_, T, I> {
             target::fence(sequential);
         }
         let result = operation(at.cast());
+        if reads {
+            target::leave_if_failed();
+        }
         if reads && (sequential || matches!(self.ordering, Ordering::Acquire | Ordering::AcqRel)) {
             target::fence(false);
         }

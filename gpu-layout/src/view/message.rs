@@ -5,7 +5,7 @@ use crate::{
     GpuLayout,
     record::leaf::{assemble_bits, for_each_leaf},
 };
-use gpu_layout_runtime::target::keep_waiting;
+use gpu_layout_runtime::target::pause;
 
 /// Each word holds 32 bits of the record, and this mark that it has arrived.
 const ARRIVED: u64 = 1 << 32;
@@ -47,7 +47,6 @@ impl AtomicView<'_, u64> {
     #[inline(always)]
     #[track_caller]
     pub unsafe fn receive<T: GpuLayout>(&self, first: usize) -> T {
-        let mut turn = 0_u32;
         loop {
             let (mut next, mut marks) = (first, ARRIVED);
             let record = assemble_bits(|_, bytes| {
@@ -63,8 +62,7 @@ impl AtomicView<'_, u64> {
                 // SAFETY: by the caller's promise, these are the leaves of the one record that was posted.
                 return unsafe { record.assume_init() };
             }
-            keep_waiting(turn);
-            turn = turn.wrapping_add(1);
+            pause();
         }
     }
 }

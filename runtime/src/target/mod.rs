@@ -16,7 +16,7 @@ mod instruction_set;
 // Each target also implements the traits of `crate::atomic`.
 pub use current::{
     OFFSET_EACH_COLUMN,
-    atomic::{fence, keep_waiting},
+    atomic::{fence, leave_if_failed, pause},
     device_address, keep_together, print_line, unroll,
 };
 

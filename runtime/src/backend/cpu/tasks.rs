@@ -9,11 +9,15 @@ use std::{
     ops::Range,
     panic::{self, AssertUnwindSafe},
     ptr,
-    sync::atomic::{AtomicBool, Ordering},
+    sync::atomic::{AtomicBool, AtomicUsize, Ordering},
+    thread,
 };
 
 /// More pieces than threads even out the load.
 const PIECES_PER_THREAD: usize = 8;
+
+/// How many running launches have had a panic. Reading it is cheaper than finding one's own flag.
+static FAILING: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
     /// The failure flag of the launch that this thread is working for; null outside kernels.
@@ -35,7 +39,9 @@ pub(crate) fn guarded(count: usize, grain: usize, work: Work) -> Result<(), Kern
         FAILED.set(outer);
         if let Err(payload) = outcome {
             first.lock().get_or_insert_with(|| describe(payload));
-            failed.store(true, Ordering::Release);
+            if !failed.swap(true, Ordering::Release) {
+                FAILING.fetch_add(1, Ordering::Relaxed);
+            }
         }
     };
     if count <= grain || threads::at_hand() == 1 {
@@ -44,7 +50,9 @@ pub(crate) fn guarded(count: usize, grain: usize, work: Work) -> Result<(), Kern
         let size = count.div_ceil(PIECES_PER_THREAD * threads::at_hand()).next_multiple_of(grain);
         threads::share(count.div_ceil(size), |piece| run(piece * size..count.min((piece + 1) * size)));
     }
-    first.into_inner().map_or(Ok(()), Err)
+    let Some(panic) = first.into_inner() else { return Ok(()) };
+    FAILING.fetch_sub(1, Ordering::Relaxed);
+    Err(panic)
 }
 
 /// The same from inside a kernel: a panic goes on unwinding in the caller.
@@ -54,13 +62,21 @@ pub fn spread(count: usize, grain: usize, work: Work) {
     }
 }
 
-/// For loops that wait on another thread: gives up if that thread has panicked.
+/// Unwinds if another thread of this launch has panicked, so that nothing waits for it for ever.
+#[inline(always)]
 pub fn leave_if_failed() {
-    // SAFETY: the pointer is set only while the `guarded` call that owns the flag is running.
-    if unsafe { FAILED.get().as_ref() }.is_some_and(|failed| failed.load(Ordering::Acquire)) {
-        panic::resume_unwind(Box::new(()));
+    #[cold]
+    fn look() {
+        // SAFETY: the pointer is set only while the `guarded` call that owns the flag is running.
+        if unsafe { FAILED.get().as_ref() }.is_some_and(|failed| failed.load(Ordering::Acquire))
+            && !thread::panicking()
+        {
+            panic::resume_unwind(Box::new(()));
+        }
     }
-    std::thread::yield_now();
+    if FAILING.load(Ordering::Relaxed) != 0 {
+        look();
+    }
 }
 
 pub(super) fn is_in_kernel() -> bool {

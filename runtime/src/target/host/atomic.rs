@@ -12,10 +12,17 @@ pub fn fence(sequentially_consistent: bool) {
     atomic::fence(if sequentially_consistent { SeqCst } else { AcqRel });
 }
 
-/// Call this in every turn of a loop that waits for another thread. It gives up once one has panicked.
+/// Ends this invocation if another of its launch has panicked. Call it after each atomic operation whose result a
+/// loop could be waiting on.
 #[inline(always)]
-pub fn keep_waiting(_turn: u32) {
+pub fn leave_if_failed() {
     crate::backend::cpu::tasks::leave_if_failed();
+}
+
+/// Call this in every turn of a loop that waits for another thread.
+#[inline(always)]
+pub fn pause() {
+    std::thread::yield_now();
 }
 
 /// Methods that are a loop around a compare-and-swap.

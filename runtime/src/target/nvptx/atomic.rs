@@ -16,14 +16,14 @@ pub fn fence(sequentially_consistent: bool) {
     }
 }
 
-/// Call this in every turn of a loop that waits for another thread. It gives up once one has panicked.
+/// Does nothing: the build adds the check to each loop that could be waiting, which it finds by the text of the
+/// instructions below.
 #[inline(always)]
-pub fn keep_waiting(turn: u32) {
-    // Looking takes as long as the turn itself.
-    if turn % 64 == 63 {
-        super::panic::leave_if_failed();
-    }
-}
+pub fn leave_if_failed() {}
+
+/// Does nothing: a warp that waits leaves its multiprocessor to the others.
+#[inline(always)]
+pub fn pause() {}
 
 /// A method that is one `atom` instruction.
 macro_rules! modify {
