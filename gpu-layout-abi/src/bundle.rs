@@ -1,10 +1,10 @@
 //! A bundle is a text with any number of entry points, or with the reason why the GPU build failed.
 //!
 //! ```text
-//! //! kernel name=demo::drift variant=columns id=7 block=256 resident=0 packed=12 native=34
+//! //! kernel name=demo::drift variant=columns id=7 block=256 resident=0 stack=0 line=5 packed=12 native=34
 //! .version 7.0
 //! … the rest of a whole PTX module …
-//! //! kernel name=demo::count variant=columns id=8 block=256 resident=0 packed=56 native=78
+//! //! kernel name=demo::count variant=columns id=8 block=256 resident=0 stack=0 line=5 packed=56 native=78
 //! //! refused kernel `demo::count` uses a mutable static
 //! ```
 //!
@@ -30,14 +30,14 @@ macro_rules! entry_marker {
 macro_rules! mark_entry {
     (
         name: [$($name:expr),*], variant: $variant:ident, id: $id:expr, block: $block:expr, resident: $resident:expr,
-        packed: $packed:expr, native: $native:expr $(,)?
+        stack: $stack:expr, packed: $packed:expr, native: $native:expr $(,)?
     ) => {
         ::core::arch::asm!(
             ::core::concat!(
                 $crate::entry_marker!(), "name=", $($name,)* " variant=", ::core::stringify!($variant),
-                " id={} block={} resident={} packed={} native={}"
+                " id={} block={} resident={} stack={} line={} packed={} native={}"
             ),
-            const $id, const $block, const $resident, const $packed, const $native,
+            const $id, const $block, const $resident, const $stack, const ::core::line!(), const $packed, const $native,
             options(nomem, nostack),
         )
     };
@@ -99,6 +99,10 @@ pub struct Properties<'a> {
     pub block: u64,
     /// The blocks that a multiprocessor should have registers for, or 0.
     pub resident: u64,
+    /// The bytes of stack that a thread needs. In the comment it is the kernel's `stack` option, or 0.
+    pub stack: u64,
+    /// The line at which the kernel is defined or instantiated.
+    pub line: u64,
     /// The parameters as the GPU build saw them.
     pub fingerprint: Fingerprint,
 }
@@ -115,6 +119,8 @@ impl<'a> Properties<'a> {
             id: number("id")?,
             block: number("block")?,
             resident: number("resident")?,
+            stack: number("stack")?,
+            line: number("line")?,
             fingerprint: Fingerprint { packed: number("packed")?, native: number("native")? },
         })
     }
@@ -131,10 +137,19 @@ impl<'a> Properties<'a> {
 
 impl fmt::Display for Properties<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { name, variant, id, block, resident, fingerprint: Fingerprint { packed, native } } = self;
+        let Self {
+            name,
+            variant,
+            id,
+            block,
+            resident,
+            stack,
+            line,
+            fingerprint: Fingerprint { packed, native },
+        } = self;
         let variant = variant.name();
         write!(f, "name={name} variant={variant} id={id} block={block} resident={resident} ")?;
-        write!(f, "packed={packed} native={native}")
+        write!(f, "stack={stack} line={line} packed={packed} native={native}")
     }
 }
 
@@ -172,7 +187,8 @@ mod tests {
     use super::*;
     use std::{format, string::ToString, vec::Vec};
 
-    const LINE: &str = "name=a::r#k variant=batched id=1 block=64 resident=2 packed=3 native=4";
+    const LINE: &str =
+        "name=a::r#k variant=batched id=1 block=64 resident=2 stack=8 line=9 packed=3 native=4";
 
     #[test]
     fn what_is_written_is_read_back() {

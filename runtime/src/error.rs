@@ -128,7 +128,7 @@ impl fmt::Debug for Error {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct KernelPanic {
-    /// The source file, or empty if the place is unknown.
+    /// The source file, or empty if the place is unknown. After a stack overflow it is the kernel's path.
     pub file: String,
     /// The line in that file, from 1, or 0 if the place is unknown.
     pub line: u32,

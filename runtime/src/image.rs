@@ -24,6 +24,18 @@ impl Image {
         self.find(variant).is_some()
     }
 
+    /// Checks that the kernel's local variables fit a thread's stack of `limit` bytes, as far as the GPU build has
+    /// measured them.
+    pub(crate) fn expect_stack_within(&self, variant: Variant, limit: usize) -> Result<()> {
+        match self.find(variant).map(|entry| entry.properties.stack) {
+            Some(bytes) if bytes > limit as u64 => Err(Error::TooLarge {
+                what: format!("a stack of {bytes} bytes for each thread of kernel `{}`", self.name),
+                limit,
+            }),
+            _ => Ok(()),
+        }
+    }
+
     fn find(&self, variant: Variant) -> Option<&Entry<'static>> {
         let parse = || bundle::entries(self.bundle).filter(|entry| entry.properties.id == self.id).collect();
         self.entries.get_or_init(parse).iter().find(|entry| entry.properties.variant == variant)
@@ -48,8 +60,8 @@ impl Image {
 mod tests {
     use super::*;
 
-    const BUNDLE: &str = "//! kernel name=a::k variant=columns id=1 block=32 resident=0 packed=2 native=3\nret;\n\
-        //! kernel name=b::k variant=general id=4 block=32 resident=0 packed=5 native=6\n//! refused uses `%`\n";
+    const BUNDLE: &str = "//! kernel name=a::k variant=columns id=1 block=32 resident=0 stack=0 line=1 packed=2 native=3\nret;\n\
+        //! kernel name=b::k variant=general id=4 block=32 resident=0 stack=0 line=1 packed=5 native=6\n//! refused uses `%`\n";
 
     fn complaint(image: Image) -> String {
         image.entry(Variant::Columns).err().expect("there is no such entry").to_string()

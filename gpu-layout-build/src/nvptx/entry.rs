@@ -5,7 +5,9 @@ use super::{
     edit::{expect, replace_all, replace_first, unexpected},
     narrow,
     ptx::{Item, Module, bytes_moved},
-    spaces, waits,
+    spaces,
+    stack::Stack,
+    waits,
 };
 use crate::{Result, bundle::Kernel};
 use gpu_layout_abi::{
@@ -46,12 +48,17 @@ pub(super) fn finish(ptx: &str, llvm_ir: &str) -> Result<Vec<Finished>> {
         let is_light = properties.variant == Variant::Columns
             && bytes <= LIGHT_BYTES
             && entry.instructions().count() <= LIGHT_INSTRUCTIONS;
+        let stack = Stack::new(entry, &needed, properties.stack);
         let code = match audit.refusal(needed.iter().copied().chain([entry])) {
             Some(refusal) => Err(refusal),
-            None => Ok(standalone(&module.header, entry, &needed, properties)?),
+            None => Ok(standalone(&module.header, entry, &needed, properties, &stack)?),
         };
         kernels.push(Finished {
-            kernel: Kernel::new(properties, code, audit.warning(entry, &needed)),
+            kernel: Kernel::new(
+                Properties { stack: stack.bytes, ..properties },
+                code,
+                audit.warning(entry, &needed),
+            ),
             is_light,
         });
     }
@@ -86,7 +93,13 @@ pub(super) fn choose(finished: Vec<Finished>) -> Result<Vec<Kernel>> {
 }
 
 /// A whole module that holds one entry, with its launch bounds.
-fn standalone(header: &str, entry: &Item, needed: &[&Item], properties: Properties) -> Result<String> {
+fn standalone(
+    header: &str,
+    entry: &Item,
+    needed: &[&Item],
+    properties: Properties,
+    stack: &Stack,
+) -> Result<String> {
     let place = &format!("the PTX of kernel `{}`", properties.name);
     [".version", ".target", ".address_size"].iter().try_for_each(|line| expect(header, line, place))?;
     let mut start = format!("\n.maxntid {}, 1, 1\n", properties.block);
@@ -94,8 +107,11 @@ fn standalone(header: &str, entry: &Item, needed: &[&Item], properties: Properti
         start += &format!("{RESIDENT_DIRECTIVE}{}\n", properties.resident);
     }
     start += "{\n";
-
-    let mut items: String = needed.iter().map(|item| waits::add_looks(item.text, false)).collect();
+    start += &stack.prologue();
+    let mut items = stack.declarations(properties);
+    for item in needed {
+        items += &waits::add_looks(&stack.guard(item, properties, place)?, false);
+    }
     if items.contains(parameters_symbol!()) {
         items = replace_all(&items, read_status!(), &format!("ld.shared.u64 status, [{STATUS}];"), place)?;
         items.insert_str(0, &format!(".shared .align 8 .u64 {STATUS};\n"));
@@ -126,7 +142,7 @@ mod tests {
         read_status!(),
         "\n}\n.visible .entry e(\n\t.param .b64 e_param_0\n)\n{\n\t",
         entry_marker!(),
-        "name=a::k variant=columns id=1 block=64 resident=2 packed=3 native=4\n\tcall.uni helper;\n}\n"
+        "name=a::k variant=columns id=1 block=64 resident=2 stack=0 line=9 packed=3 native=4\n\tcall.uni helper;\n}\n"
     );
     const IR: &str = concat!(
         "define void @helper() {\n}\ndefine void @e() {\n  call void asm \"",

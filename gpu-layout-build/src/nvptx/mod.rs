@@ -10,6 +10,7 @@ mod lower;
 mod narrow;
 mod ptx;
 mod spaces;
+mod stack;
 mod sysroot;
 mod waits;
 

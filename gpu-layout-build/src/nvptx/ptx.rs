@@ -13,10 +13,14 @@ impl Item<'_> {
         self.text.contains("\n{")
     }
 
+    /// What follows a function's signature.
+    pub fn body(&self) -> &str {
+        self.text.split_once("\n{").map_or("", |(_, body)| body)
+    }
+
     /// The statements inside a function's body, without labels, directives and comments.
     pub fn instructions(&self) -> impl Iterator<Item = &str> {
-        let body = self.text.split_once("\n{").map_or("", |(_, body)| body);
-        body.lines().map(str::trim).filter(|line| line.contains(';') && !line.starts_with(['.', '/']))
+        self.body().lines().map(str::trim).filter(|line| line.contains(';') && !line.starts_with(['.', '/']))
     }
 }
 
@@ -72,7 +76,7 @@ impl<'a> Module<'a> {
     }
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_ascii_alphanumeric() && !"_$.".contains(c)).filter(|word| !word.is_empty())
 }
 

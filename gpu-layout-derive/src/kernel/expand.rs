@@ -80,14 +80,15 @@ pub fn kernel(kernel: &Kernel) -> TokenStream {
 }
 
 fn implementation(
-    Kernel { function, library, block, resident, parameters: list, .. }: &Kernel,
+    Kernel { function, library, numbers, parameters: list, .. }: &Kernel,
     marker: &TokenStream,
 ) -> TokenStream {
     let sig = &function.sig;
     let (name, (declared, passed)) = (sig.ident.to_string(), parameters(&sig.generics));
     let statics = sig.generics.type_params().map(|parameter| &parameter.ident);
     let predicates = sig.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
-    let (block, resident) = (block.iter(), resident.iter());
+    let (constants, values) =
+        (numbers.keys().map(|name| format_ident!("{}", name.to_uppercase())), numbers.values());
 
     let mut body = without_parameter_attributes(function);
     body.vis = syn::Visibility::Inherited;
@@ -112,8 +113,7 @@ fn implementation(
         impl<#(#declared),*> #library::__private::Kernel for #marker where #(#statics: 'static,)* #(#predicates,)* {
             type Params = #types;
             const NAME: &'static str = #name;
-            #(const BLOCK: usize = #block;)*
-            #(const RESIDENT: usize = #resident;)*
+            #(const #constants: usize = #values;)*
 
             #[inline(always)]
             unsafe fn call(#pattern: <Self::Params as #library::__private::Param>::Item<'_>) {

@@ -5,6 +5,7 @@ use crate::{
     types::{not_plain_data, peel},
 };
 use proc_macro2::TokenStream;
+use std::collections::BTreeMap;
 use syn::{
     AngleBracketedGenericArguments, Expr, FnArg, ItemFn, Meta, PatType, Path, ReturnType, Token, Type,
     parse::{Parse, ParseStream, Parser},
@@ -16,8 +17,8 @@ pub struct Kernel<'a> {
     pub function: &'a ItemFn,
     /// The path to the `gpu_layout` crate.
     pub library: Path,
-    pub block: Option<Expr>,
-    pub resident: Option<Expr>,
+    /// The options that are numbers, each with its name in lower case.
+    pub numbers: BTreeMap<String, Expr>,
     pub instances: Vec<AngleBracketedGenericArguments>,
     pub parameters: Vec<Parameter<'a>>,
 }
@@ -42,6 +43,9 @@ pub enum Role<'a> {
     Other,
 }
 
+/// Each sets the constant of `Kernel` that has its name in capitals.
+const NUMBER_OPTIONS: [&str; 3] = ["block", "resident", "stack"];
+
 pub const PARAMETER_ATTRIBUTES: [&str; 3] = ["index", "column", "shared"];
 
 impl<'a> Kernel<'a> {
@@ -51,8 +55,7 @@ impl<'a> Kernel<'a> {
         let mut kernel = Self {
             function,
             library,
-            block: None,
-            resident: None,
+            numbers: BTreeMap::new(),
             instances: Vec::new(),
             parameters: Vec::new(),
         };
@@ -100,14 +103,14 @@ impl<'a> Kernel<'a> {
             } else if input
                 .fork()
                 .parse::<syn::Ident>()
-                .is_ok_and(|name| name == "block" || name == "resident")
+                .is_ok_and(|name| NUMBER_OPTIONS.iter().any(|option| name == option))
             {
                 let name: syn::Ident = input.parse()?;
                 input.parse::<Token![=]>()?;
-                *(if name == "block" { &mut self.block } else { &mut self.resident }) = Some(input.parse()?);
+                self.numbers.insert(name.to_string(), input.parse()?);
             } else {
                 return Err(
-                    input.error("unknown option; write `for <f32>, <f64>`, `block = 128`, `resident = 4` or `crate = path`")
+                    input.error("unknown option; write `for <f32>, <f64>`, `block = 128`, `resident = 4`, `stack = 65536` or `crate = path`")
                 );
             }
             if !input.is_empty() {

@@ -28,6 +28,8 @@ pub trait Kernel: 'static {
     const BLOCK: usize = 256;
     /// The blocks that a multiprocessor should have registers for, or 0.
     const RESIDENT: usize = 0;
+    /// The bytes of a GPU thread's stack that recursion may use, or 0 to let the build choose.
+    const STACK: usize = 0;
 
     /// Evaluating this reports a kernel that cannot work.
     const CHECK: () = <Self::Params as Param>::SIGNATURE.check(Self::BLOCK);

@@ -50,6 +50,7 @@ macro_rules! __register_kernel {
                             id: __ID,
                             block: <$kernel as __Traits>::BLOCK,
                             resident: <$kernel as __Traits>::RESIDENT,
+                            stack: <$kernel as __Traits>::STACK,
                             packed: <<$kernel as __Traits>::Params as __Param>::SIGNATURE.fingerprint(<$kernel as __Traits>::BLOCK),
                             native: <<$kernel as __Traits>::Params as __Param>::SIGNATURE.native_hash,
                         };

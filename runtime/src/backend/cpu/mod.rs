@@ -90,6 +90,7 @@ impl Queue for CpuQueue {
     fn release(&self) {}
 
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
+        launch.gpu.image.expect_stack_within(launch.gpu.variant, threads::stack_for_kernels())?;
         if self.panic.lock().is_some() {
             return Ok(());
         }

@@ -5,8 +5,8 @@ use crate::{Error, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::{
     cell::Cell,
-    ptr,
-    sync::{Arc, atomic::AtomicUsize},
+    env, ptr,
+    sync::{Arc, LazyLock, atomic::AtomicUsize},
 };
 
 const MAX_THREADS: usize = 4096;
@@ -80,6 +80,17 @@ impl Threads {
             _ => UNANSWERED.try_with(Arc::clone).unwrap_or_default(),
         }
     }
+}
+
+/// The bytes of a thread's stack that a kernel may use. Overrunning the stack would end the process.
+pub(super) fn stack_for_kernels() -> usize {
+    /// What `std` gives a new thread, and what is left for the frames around a kernel.
+    const DEFAULT: usize = 2 << 20;
+    const AROUND: usize = 64 << 10;
+    static WHOLE: LazyLock<usize> = LazyLock::new(|| {
+        env::var("RUST_MIN_STACK").ok().and_then(|bytes| bytes.parse().ok()).unwrap_or(DEFAULT)
+    });
+    WHOLE.saturating_sub(AROUND)
 }
 
 /// Shows `work` the threads of the device that has been entered, or else `rayon`'s.

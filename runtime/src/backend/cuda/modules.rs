@@ -17,6 +17,9 @@ use std::{
 /// Room for the static shared memory that a kernel may have beside its tiles.
 const RESERVED_SHARED_BYTES: usize = 16;
 
+/// The most local memory that any card gives a thread, less what the driver keeps for itself.
+const MAX_STACK_BYTES: usize = 500 << 10;
+
 #[derive(Default)]
 pub(super) struct Modules {
     /// By the address of the image. Modules are never unloaded.
@@ -28,7 +31,7 @@ impl Modules {
     pub fn function(&self, context: &Context, work: &GpuWork) -> Result<sys::CUfunction> {
         let (name, entry) = (work.image.name, work.image.entry(work.variant)?);
         let ptx = entry.code.map_err(|refusal| Error::NotCompiled(refusal.into()))?;
-        let Properties { fingerprint, resident, .. } = entry.properties;
+        let Properties { fingerprint, resident, stack, .. } = entry.properties;
         if fingerprint.packed != work.fingerprint.packed {
             return Err(Error::NotCompiled(format!(
                 "kernel `{name}` has other fields, sizes or options on the GPU than on the host; they must not \
@@ -50,6 +53,7 @@ impl Modules {
         if let Some(function) = self.loaded.read().get(&key) {
             return Ok(function.0);
         }
+        reserve_stack(context, work, stack as usize)?;
         // Compiling takes long, so it runs outside the lock. Two threads may both do it; one result is kept.
         let function = load(
             &fit_residents(ptx, resident, work, context.room)?,
@@ -82,7 +86,6 @@ fn damaged() -> Error {
 }
 
 fn load(ptx: &str, symbol: &str, shared_bytes: usize) -> Result<sys::CUfunction> {
-    reserve_stack(ptx)?;
     let terminated = |text| CString::new(text).map_err(|_| damaged());
     let (ptx, symbol) = (terminated(ptx)?, terminated(symbol)?);
     // SAFETY: the text is terminated.
@@ -117,22 +120,25 @@ pub(super) unsafe fn load_module(image: *const c_void, what: &str) -> Result<sys
     })
 }
 
-/// The driver sizes a kernel's stack itself, except across calls through a pointer, which formatting makes.
-/// For those, this makes room for every frame in the module at once.
-fn reserve_stack(ptx: &str) -> Result<()> {
-    const SAVED_REGISTERS: usize = 2048;
+/// Raises the stack of all threads to what a kernel needs. The driver would do that itself for a kernel without
+/// recursion, but with a bare error if the memory is not there.
+fn reserve_stack(context: &Context, work: &GpuWork, needed: usize) -> Result<()> {
     static RAISING: Mutex<()> = Mutex::new(());
-    if !ptx.contains(".callprototype") {
+    let (mut current, _lock) = (0, RAISING.lock());
+    // SAFETY: the context is bound.
+    unsafe { call!(cuCtxGetLimit(&mut current, sys::CU_LIMIT_STACK_SIZE))? };
+    if needed <= current {
         return Ok(());
     }
-    let frames = ptx.lines().filter(|line| line.trim_start().starts_with(".local"));
-    let frames = frames.filter_map(|line| line.split(['[', ']']).nth(1)?.parse::<usize>().ok());
-    let (needed, mut current, _lock) = (SAVED_REGISTERS + frames.sum::<usize>(), 0, RAISING.lock());
-    // SAFETY: the context is bound, and the limit is only ever raised.
-    unsafe {
-        call!(cuCtxGetLimit(&mut current, sys::CU_LIMIT_STACK_SIZE))?;
-        if needed > current { call!(cuCtxSetLimit(sys::CU_LIMIT_STACK_SIZE, needed)) } else { Ok(()) }
+    // Every thread that the card can hold gets such a stack.
+    let threads = context.multiprocessors * context.room[0];
+    let affordable = || context.memory.free_bytes().map_or(MAX_STACK_BYTES, |free| current + free / threads);
+    if needed > affordable() {
+        context.memory.release()?;
     }
+    work.image.expect_stack_within(work.variant, affordable().min(MAX_STACK_BYTES))?;
+    // SAFETY: the context is bound, and the limit is only ever raised.
+    unsafe { call!(cuCtxSetLimit(sys::CU_LIMIT_STACK_SIZE, needed)) }
 }
 
 #[cfg(test)]

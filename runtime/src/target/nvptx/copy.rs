@@ -31,7 +31,7 @@ unsafe extern "ptx-kernel" fn copy(Parameter(plan, _): Parameter) {
     // SAFETY: the host has planned a transfer between valid ends, with shared memory for a block's structs.
     // Threads write disjoint bytes, and every thread reaches the barriers, whose conditions are uniform.
     unsafe {
-        mark_entry!(name: ["gpu_layout::copy"], variant: general, id: 0, block: BLOCK, resident: 0, packed: 0, native: 0);
+        mark_entry!(name: ["gpu_layout::copy"], variant: general, id: 0, block: BLOCK, resident: 0, stack: 0, packed: 0, native: 0);
         let locate = |end: &End| end.mapping.locate(end.index(first + thread.min(count - 1)));
         let (source, target) = (locate(&ends[0]), locate(&ends[1]));
         let has_record = thread < count && ends[1].takes(first + thread);

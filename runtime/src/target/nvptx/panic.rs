@@ -6,7 +6,7 @@
 use core::{arch::asm, panic::PanicInfo};
 
 macro_rules! with_status {
-    ($code:literal) => {
+    ($code:expr) => {
         concat!("{{ .reg .b64 status; ", gpu_layout_abi::read_status!(), " ", $code, " }}")
     };
 }
@@ -48,12 +48,7 @@ fn report(info: &PanicInfo) -> ! {
     // are constants, so this reads no memory of the kernel's, and nothing has to be stored for it.
     unsafe {
         asm!(
-            with_status!(
-                ".reg .b32 before; .reg .pred late; atom.global.exch.b32 before, [status], 1; \
-                 setp.ne.u32 late, before, 0; @late exit; ld.global.u64 status, [status+8]; \
-                 st.u64 [status+8], {}; st.u64 [status+16], {}; st.u64 [status+24], {}; st.u64 [status+32], {}; \
-                 fence.acq_rel.sys; st.relaxed.sys.u64 [status], {}; exit;"
-            ),
+            with_status!(gpu_layout_abi::report_panic!("{}", "{}", "{}", "{}", "{}")),
             in(reg64) file.as_ptr(), in(reg64) file.len(), in(reg64) message.as_ptr(), in(reg64) message.len(),
             in(reg64) u64::from(line.max(1)),
             options(noreturn, nomem, nostack),
