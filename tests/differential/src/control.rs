@@ -40,7 +40,11 @@ pub fn repeat(scope: &mut Scope) -> Value {
 /// Makes an array and a copy with one element changed, then reads the copy or compares the two.
 pub fn array(scope: &mut Scope) -> Value {
     let (ty, len) = (scope.some_type(), 2 + scope.random.below(6));
-    let elements = Vec::from_iter((0..len).map(|_| scope.variable_of(ty))).join(", ");
+    let mut elements = Vec::new();
+    for _ in 0..len {
+        elements.push(Value { text: scope.operand(ty, &elements), ty });
+    }
+    let elements = Vec::from_iter(elements.into_iter().map(|element| element.text)).join(", ");
     let (at_run_time, constant) = (scope.index(len), scope.random.below(len).to_string());
     let (written, read) = match scope.random.below(3) {
         0 => (at_run_time, constant),

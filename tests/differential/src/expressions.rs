@@ -56,7 +56,7 @@ impl Scope {
     }
 
     /// A variable or a constant. It avoids the other operands, since `x - x` and the like fold away.
-    fn operand(&mut self, ty: Type, others: &[Value]) -> String {
+    pub fn operand(&mut self, ty: Type, others: &[Value]) -> String {
         let variable =
             (0..3).map(|_| self.variable_of(ty)).find(|text| others.iter().all(|o| o.text != *text));
         variable.filter(|_| self.random.below(5) > 0).unwrap_or_else(|| ty.constant(&mut self.random))

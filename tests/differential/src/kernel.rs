@@ -26,7 +26,7 @@ pub struct Kernel {
     pub number: usize,
     /// The types of the four inputs. The first two are the same.
     pub inputs: [Type; 4],
-    /// A function from the bits of the inputs to the bits of the results, named `body_` and the number.
+    /// A function that reads the inputs from a row and stores the results in it, named `body_` and the number.
     pub source: String,
 }
 
@@ -43,7 +43,7 @@ impl Kernel {
             lines: inputs
                 .iter()
                 .enumerate()
-                .map(|(n, ty)| format!("let in{n} = {ty}::narrow(inputs[{n}]);"))
+                .map(|(n, ty)| format!("let in{n}: {ty} = row.input({n});"))
                 .collect(),
         };
         body.systematic(ty, round);
@@ -51,8 +51,7 @@ impl Kernel {
             body.random_statement();
         }
         let lines = body.lines.join("\n    ");
-        let source =
-            format!("pub fn body_{number}(inputs: &Inputs, out: &mut Results) {{\n    {lines}\n}}\n");
+        let source = format!("pub fn body_{number}(mut row: Row) {{\n    {lines}\n}}\n");
         Self { number, inputs, source }
     }
 }
@@ -66,7 +65,7 @@ impl Body {
     /// Adds a statement that names and stores a value, and returns the new variable.
     fn store(&mut self, Value { text, ty }: Value) -> Value {
         let n = self.scope.results.len();
-        self.lines.push(format!("let v{n}: {ty} = {text}; out[{n}] = v{n}.widen();"));
+        self.lines.push(format!("let v{n}: {ty} = {text}; row.store({n}, v{n});"));
         self.scope.results.push(Value { text: format!("v{n}"), ty });
         self.scope.results[n].clone()
     }
@@ -112,7 +111,7 @@ mod tests {
 
     /// Whether a statement applies the operation to the first two inputs. Other placeholders match anything.
     fn applies(statement: &str, operation: &str) -> bool {
-        let pattern = format!("= {}; out", operation.replace("$a", "in0").replace("$b", "in1"));
+        let pattern = format!("= {}; row", operation.replace("$a", "in0").replace("$b", "in1"));
         let mut pieces = pattern.split('$').enumerate().map(|(n, piece)| &piece[n.min(1)..]);
         pieces.try_fold(statement, |rest, piece| Some(rest.split_once(piece)?.1)).is_some()
     }
@@ -127,7 +126,7 @@ mod tests {
     fn a_full_round_applies_every_operation_of_every_type_to_inputs() {
         let sources = sources(3);
         for ty in TYPES {
-            let of_type = sources.iter().filter(|source| source.contains(&format!("let in0 = {ty}::")));
+            let of_type = sources.iter().filter(|source| source.contains(&format!("let in0: {ty} ")));
             let statements = Vec::from_iter(of_type.flat_map(|source| source.lines()));
             for operation in operations(ty) {
                 let text = operation.text;

@@ -20,12 +20,14 @@ use std::{
 const KERNELS_PER_CRATE: usize = 125;
 
 /// The host's code is not optimised. That builds fastest, and keeps the optimiser out of the reference results.
+/// The GPU build reads megabytes of PTX, so its own code is optimised.
 const PROFILE: &str = "
 [profile.dev]
 opt-level = 0
 debug = false
 incremental = false
 strip = true
+package.gpu-layout-build.opt-level = 1
 ";
 
 /// A generated workspace.
@@ -45,9 +47,9 @@ impl Project {
         let project = Self { folder: std::path::absolute(target)?.join("differential") };
 
         project.package("bits", &[], "")?;
-        let results =
-            format!("\n/// The bits of each statement's result.\npub type Results = [u128; {STATEMENTS}];\n");
-        project.file("bits/src/lib.rs", &(include_str!("../template/bits.rs").to_owned() + &results))?;
+        let statements =
+            format!("\n/// The statements of a kernel.\npub const STATEMENTS: usize = {STATEMENTS};\n");
+        project.file("bits/src/lib.rs", &(include_str!("../template/bits.rs").to_owned() + &statements))?;
         project.package("harness", &["bits"], "")?;
         project.file("harness/src/lib.rs", include_str!("../template/harness.rs"))?;
         project.file("harness/src/inputs.rs", include_str!("../template/inputs.rs"))?;
@@ -80,13 +82,14 @@ impl Project {
             // Taking a view spares the GPU build the entry point that gives a thread several records.
             code += &format!(
                 "\n{source}\n#[kernel]\n\
-                 pub fn kernel_{number}(out: &mut Whole<Results>, #[index] i: usize, rows: View<Whole<Inputs>>) {{\n    \
-                 body_{number}(&rows.at(i), out);\n}}\n"
+                 pub fn kernel_{number}(&row: &u32, words: UnsafeView<u64>) {{\n    \
+                 // SAFETY: the harness passes each row number once.\n    \
+                 body_{number}(unsafe {{ Row::new(words, row as usize) }});\n}}\n"
             );
             let inputs = inputs.map(|ty| format!("harness::Input::{:?}({})", ty.class, ty.bits)).join(", ");
             cases += &format!(
                 "    harness::Case {{ number: {number}, inputs: [{inputs}], source: {source:?}, \
-                 launch: |out, rows| {library}::kernel_{number}(out, rows) }},\n"
+                 launch: |rows, words| {library}::kernel_{number}(rows, words) }},\n"
             );
         }
         let builder = checkout().join("gpu-layout-build");

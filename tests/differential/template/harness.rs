@@ -5,8 +5,9 @@ mod random;
 
 pub use inputs::Input;
 
-use bits::{Inputs, Results};
+use bits::{INPUTS, STATEMENTS, Words, join, split};
 use gpu_layout::{Result, prelude::*};
+use inputs::Inputs;
 use random::Random;
 use std::{
     env,
@@ -15,12 +16,16 @@ use std::{
     thread,
 };
 
+/// The bits of the result of each statement.
+type Results = [u128; STATEMENTS];
+
 /// A generated kernel.
 pub struct Case {
     pub number: usize,
-    pub inputs: [Input; 4],
+    pub inputs: [Input; INPUTS],
     pub source: &'static str,
-    pub launch: fn(&mut GpuVec<Whole<Results>>, &GpuVec<Whole<Inputs>>) -> Result<()>,
+    /// Takes the numbers of the rows, which must all differ, and the words of the rows.
+    pub launch: fn(&GpuVec<u32>, &mut GpuVec<u64>) -> Result<()>,
 }
 
 /// What came of a kernel that ran.
@@ -89,16 +94,18 @@ impl Case {
         let varies = |&n: &usize| expected.iter().any(|results| results[n] != expected[0][n]);
         let found = gpu.map(|gpu| self.results(gpu, &rows)).transpose()?;
         Ok(Outcome {
-            varying: (0..expected[0].len()).filter(varies).count(),
+            varying: (0..STATEMENTS).filter(varies).count(),
             mismatch: found.and_then(|found| self.mismatch(&rows, &expected, &found)),
         })
     }
 
     fn results(&self, device: &Device, rows: &[Inputs]) -> Result<Vec<Results>> {
-        let rows = GpuVec::from_slice(device, &Vec::from_iter(rows.iter().copied().map(Whole)))?;
-        let mut out = GpuVec::from_slice(device, &vec![Whole(Results::default()); rows.len()])?;
-        (self.launch)(&mut out, &rows)?;
-        Ok(out.to_vec()?.into_iter().map(|results| results.0).collect())
+        let mut words = vec![Words::default(); rows.len()];
+        words.iter_mut().zip(rows).for_each(|(words, row)| words[..INPUTS].copy_from_slice(&row.map(split)));
+        let mut on_device = GpuVec::from_slice(device, words.as_flattened().as_flattened())?;
+        (self.launch)(&GpuVec::from_slice(device, &Vec::from_iter(0..rows.len() as u32))?, &mut on_device)?;
+        words.as_flattened_mut().as_flattened_mut().copy_from_slice(&on_device.to_vec()?);
+        Ok(words.iter().map(|words| std::array::from_fn(|n| join(words[INPUTS + n]))).collect())
     }
 
     /// Describes the first row whose results differ, if there is one.
@@ -122,7 +129,7 @@ fn summarise(seed: u64, gpu: Option<&Device>, outcomes: &[Result<Outcome>]) -> E
     let (kernels, failures) = (outcomes.len(), outcomes.len() - ran.len());
     let mismatches = ran.iter().filter(|outcome| outcome.mismatch.is_some()).count();
     let varying: usize = ran.iter().map(|outcome| outcome.varying).sum();
-    let percent = 100 * varying / (ran.len() * Results::default().len()).max(1);
+    let percent = 100 * varying / (ran.len() * STATEMENTS).max(1);
     println!("Seed {seed}: {kernels} kernels, each on {} rows of inputs.", inputs::ROWS);
     println!("{failures} failed to run. In the others, {percent}% of the results vary with the inputs.");
     match gpu {

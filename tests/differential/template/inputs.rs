@@ -1,7 +1,10 @@
 //! The values that a kernel is run on.
 
 use crate::random::Random;
-use bits::{Bits, Inputs};
+use bits::{Bits, INPUTS};
+
+/// The bits of one invocation's inputs.
+pub type Inputs = [u128; INPUTS];
 
 /// The sets of inputs that each kernel gets.
 pub const ROWS: usize = 512;
@@ -16,7 +19,7 @@ pub enum Input {
 }
 
 /// The first rows give the first two inputs every pair of extreme values. All other values are random.
-pub fn rows(inputs: [Input; 4], random: &mut Random) -> Vec<Inputs> {
+pub fn rows(inputs: [Input; INPUTS], random: &mut Random) -> Vec<Inputs> {
     let extremes = inputs.map(Input::extremes);
     let mut value = |n: usize| match random.below(4) {
         0 => random.pick(&extremes[n]),
