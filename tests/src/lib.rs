@@ -3,6 +3,7 @@
 pub mod algorithms;
 pub mod arrays;
 pub mod basics;
+pub mod core_methods;
 pub mod numerics;
 pub mod records;
 pub mod teams;

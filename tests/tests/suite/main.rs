@@ -7,6 +7,7 @@ mod arrow;
 mod between_devices;
 mod buffers;
 mod conformance;
+mod core_methods;
 mod foreign;
 mod grids;
 mod guests;
