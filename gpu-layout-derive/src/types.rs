@@ -24,12 +24,7 @@ pub fn not_plain_data(ty: &Type) -> Option<(&Type, &'static str, &'static str)> 
         Type::ImplTrait(_) | Type::TraitObject(_) => {
             Some((ty, "a trait object or `impl Trait`", "name a type"))
         }
-        Type::Path(path) => match path.path.segments.last()?.ident.to_string().as_str() {
-            "String" | "str" => Some((ty, "a string", "use bytes, such as `[u8; 16]`")),
-            "Vec" => Some((ty, "a `Vec`", "use an array `[T; N]`, or a `GpuVec` of its own")),
-            "Option" => Some((ty, "an `Option`", "use the value, and a `bool` beside it")),
-            _ => None,
-        },
+        // A name says nothing: `Vec` or `Option` could be the user's own type.
         _ => None,
     }
 }

@@ -79,6 +79,25 @@ pub fn announce(value: &f32, #[index] i: usize) {
     kernel_println!("value {i} is {value:.2}, 100%s");
 }
 
+/// Each invocation takes a lock, of the kind that `how` names, and adds 1 to `state[2]`. The one at `victim` panics
+/// while it holds the lock.
+#[kernel]
+pub fn count_under_lock(_: &u8, #[index] i: usize, state: AtomicView<u32>, how: u8, victim: usize) {
+    let lock = state.ordered(core::sync::atomic::Ordering::AcqRel);
+    match how {
+        0 => while lock.compare_exchange(0, 0, 1).is_err() {},
+        1 => while lock.swap(0, 1) == 1 {},
+        2 => while lock.fetch_or(0, 1) & 1 == 1 {},
+        _ => {
+            let ticket = lock.fetch_add(1, 1);
+            while lock.load(0) != ticket {}
+        }
+    }
+    assert!(i != victim, "the holder gives up");
+    state.store(2, state.load(2) + 1);
+    lock.fetch_add(0, if how < 3 { u32::MAX } else { 1 });
+}
+
 // The rest are for the tests that read PTX.
 
 #[kernel]

@@ -5,7 +5,9 @@ pub mod arrays;
 pub mod basics;
 pub mod core_methods;
 pub mod numerics;
+pub mod ordinary;
 pub mod records;
+pub mod stacks;
 pub mod teams;
 pub mod views;
 

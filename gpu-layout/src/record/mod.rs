@@ -53,7 +53,8 @@ use shape::Shape;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be stored in columns",
     label = "this type is not `GpuLayout`",
-    note = "add `#[derive(Clone, Copy, GpuLayout)]` to it; if it belongs to another crate, see `gpu_layout::foreign_layout!`"
+    note = "add `#[derive(Clone, Copy, GpuLayout)]` to it; if it belongs to another crate, see `gpu_layout::foreign_layout!`",
+    note = "a record is plain data: for a `String` use bytes, for a `Vec` an array, and for an `Option` the value and a `bool`"
 )]
 pub unsafe trait GpuLayout: Copy + Send + Sync + 'static {
     /// One view for each field, made from the view `V` of whole records.

@@ -9,6 +9,9 @@ fn for_each_kind(test: fn(&Device, &mut dyn HostDeviceBuffer<u32>) -> Result<()>
     on_each_device(|device| {
         test(device, &mut ZeroCopy::filled(device, 2000, 0)?)?;
         test(device, &mut Mirrored::<_>::filled(device, 2000, 0)?)?;
+        if !has_managed_memory(device) {
+            return Ok(());
+        }
         let mut managed = ZeroCopy::new_in(device, Managed)?;
         managed.resize(2000, 0).and_then(|()| test(device, &mut managed))
     });

@@ -159,11 +159,17 @@ macro_rules! resources {
     )*};
 }
 
+#[test]
+fn managed() {
+    if devices().iter().all(has_managed_memory) {
+        conforms(&|_| Arc::new(Managed));
+    }
+}
+
 resources! {
     driver_memory: |_| DriverMemory;
     stream_ordered: |_| StreamOrdered;
     pinned: |_| Pinned;
-    managed: |_| Managed;
     host_heap: |_| HostHeap;
     pool: |_| Pool::new(DriverMemory);
     pool_of_pinned: |_| Pool::new(Pinned);

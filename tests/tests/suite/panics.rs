@@ -98,3 +98,19 @@ fn a_stream_still_reports_the_panic_that_another_came_upon_first() {
         device.synchronize()
     });
 }
+
+#[test]
+fn those_who_spin_on_a_lock_end_when_its_holder_panics() -> Result<()> {
+    for device in devices().iter().chain([&Device::cpu_with_threads(2)?]) {
+        // A ticket lock crawls when the threads that spin are more than the cores.
+        for (how, len) in [(0, 2000), (1, 2000), (2, 2000), (3, 512)] {
+            let (threads, mut state) = (upload(device, vec![0; len]), upload(device, [0; 3]));
+            count_under_lock(&threads, &mut state, how, 100)?;
+            assert_fails(device.synchronize(), "the holder gives up");
+            state.fill(0)?;
+            count_under_lock(&threads, &mut state, how, len)?;
+            assert_eq!(state.get(2)?, len as u32);
+        }
+    }
+    Ok(())
+}

@@ -124,7 +124,8 @@ fn fills_and_plain_copies_are_replayed_in_order_in_any_memory() {
         Recording::new(device, || Ok(()))?.replay(&source)
     }
     on_each_device(|device| {
-        check(device, StreamOrdered).and(check(device, Pinned)).and(check(device, Managed))
+        check(device, StreamOrdered).and(check(device, Pinned))?;
+        if has_managed_memory(device) { check(device, Managed) } else { Ok(()) }
     });
 }
 

@@ -5,7 +5,7 @@ use gpu_layout_tests::records::*;
 use std::fmt::Debug;
 use upstream::{Complex, Span};
 
-pub use gpu_layout_tests::{devices, gpu_or_skip};
+pub use gpu_layout_tests::{devices, gpu_or_skip, skip};
 
 pub fn on_each_device(mut test: impl FnMut(&Device) -> Result<()>) {
     for device in devices() {
@@ -21,6 +21,17 @@ pub fn same_on_each_device<T: PartialEq + Debug>(test: impl Fn(&Device) -> Resul
     check(&Device::cpu_with_threads(1).unwrap()).unwrap();
     on_each_device(check);
     reference
+}
+
+/// Whether the device has managed memory. Windows and WSL2 cannot share it with a busy GPU, so there this says that a
+/// part of the test is skipped.
+pub fn has_managed_memory(device: &Device) -> bool {
+    match GpuVec::<u8>::with_capacity_in(device, 1, gpu_layout::memory::Managed) {
+        Err(gpu_layout::Error::Invalid(reason)) if reason.contains("cannot share managed") => {
+            skip::<()>(&reason).is_some()
+        }
+        outcome => outcome.map(|_| true).unwrap(),
+    }
 }
 
 pub fn upload<T: GpuLayout>(device: &Device, records: impl IntoIterator<Item = T>) -> GpuVec<T> {
