@@ -1,5 +1,7 @@
 //! Symbols, `cfg`s and file names. Those that go into `asm!` or `env!` are macros, since these take only literals.
 
+use core::fmt;
+
 /// The `cfg` that is set in the GPU build, and not in the host's. It is public: users mark host-only code with it.
 pub const GPU_BUILD_CFG: &str = "gpu_build";
 
@@ -106,3 +108,46 @@ macro_rules! report_panic {
 
 /// The PTX directive that holds a kernel's `resident` option. The runtime lowers its number for smaller cards.
 pub const RESIDENT_DIRECTIVE: &str = ".minnctapersm ";
+
+/// The variable through which the build tells `#[kernel]` of the errors of its last try, as [`BrokenKernel`] lines.
+pub const BROKEN_KERNELS_VARIABLE: &str = "GPU_LAYOUT_BROKEN_KERNELS";
+
+/// An error of the GPU build. If it lies in a kernel's body, `#[kernel]` replaces the body by a call of the symbol,
+/// which spells the error in hexadecimal. The build then refuses that kernel alone.
+pub struct BrokenKernel<'a> {
+    /// The source file, as the compiler names it.
+    pub file: &'a str,
+    /// The line in that file.
+    pub line: usize,
+    /// The function to call, which nothing defines.
+    pub symbol: &'a str,
+}
+
+const BROKEN_SYMBOL: &str = crate::missing_symbol!(body_);
+
+impl<'a> BrokenKernel<'a> {
+    /// The line of the variable for an error.
+    pub fn line(file: &str, line: usize, message: &str) -> impl fmt::Display {
+        fmt::from_fn(move |f| {
+            write!(f, "{BROKEN_SYMBOL}")?;
+            message.bytes().try_for_each(|byte| write!(f, "{byte:02x}"))?;
+            writeln!(f, " {line} {file}")
+        })
+    }
+
+    /// Reads such a line.
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let mut words = text.splitn(3, ' ');
+        Some(Self { symbol: words.next()?, line: words.next()?.parse().ok()?, file: words.next()? })
+    }
+
+    /// The bytes of the error that a symbol spells, if it is one of these.
+    pub fn message(symbol: &str) -> Option<impl Iterator<Item = u8>> {
+        let digits = symbol.strip_prefix(BROKEN_SYMBOL)?;
+        Some(
+            (0..digits.len())
+                .step_by(2)
+                .filter_map(|at| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok()),
+        )
+    }
+}

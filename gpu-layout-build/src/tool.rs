@@ -5,8 +5,8 @@
 
 use crate::{
     Result,
+    cache::{create_once, digest},
     compiler::{Compiler, run},
-    digest,
 };
 use std::{
     env::consts::EXE_EXTENSION,
@@ -23,23 +23,18 @@ const SOURCES: [(&str, &str); 2] =
 /// Returns the program inside `cache`, building it on first use.
 pub(crate) fn prepare(compiler: &Compiler, linker: Option<&str>, cache: &Path) -> Result<PathBuf> {
     let folder = cache.join(format!("tool-{}", digest(SOURCES)));
-    let program = folder.join("tool").with_extension(EXE_EXTENSION);
-    if !program.exists() {
-        fs::create_dir_all(&folder)?;
+    let name = Path::new("tool").with_extension(EXE_EXTENSION);
+    create_once(&folder, |folder| {
         SOURCES.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
         let mut rustc = compiler.command();
-        rustc.current_dir(&folder).args([
-            "main.rs",
-            "--edition=2024",
-            "--cap-lints=allow",
-            "-o",
-            "unfinished",
-        ]);
-        rustc.args(linker.map(|linker| format!("-Clinker={linker}")));
-        run(&mut rustc, "the GPU build's tool could not be built")?;
-        fs::rename(folder.join("unfinished"), &program)?;
-    }
-    Ok(program)
+        rustc.current_dir(folder).args(["main.rs", "--edition=2024", "--cap-lints=allow", "-o"]).arg(&name);
+        run(
+            rustc.args(linker.map(|linker| format!("-Clinker={linker}"))),
+            "the GPU build's tool could not be built",
+        )
+        .map(drop)
+    })?;
+    Ok(folder.join(name))
 }
 
 /// How to start the program as a compiler for one target.

@@ -1,24 +1,47 @@
 //! Driving Cargo: what it tells a build script, what the script tells it, and the nested build for the GPU.
 
 mod explain;
+pub(crate) mod features;
+mod inputs;
+mod manifest;
 pub(crate) mod nested;
+mod outer;
 mod package;
 
 pub(crate) use package::Package;
 
+use std::{
+    fmt::Display,
+    sync::atomic::{AtomicBool, Ordering},
+};
+
+/// Whether Cargo reads this process's output. It does not when a macro runs the build.
+static IS_LISTENING: AtomicBool = AtomicBool::new(false);
+
+/// Says that this process is a build script.
+pub(crate) fn connect() {
+    IS_LISTENING.store(true, Ordering::Relaxed);
+}
+
+pub(crate) fn tell(instruction: &str, value: impl Display) {
+    if IS_LISTENING.load(Ordering::Relaxed) {
+        println!("cargo::{instruction}={value}");
+    }
+}
+
 /// Shows messages to the user. The level is `warning`, or `error` to fail the build.
 pub(crate) fn report(level: &str, messages: impl IntoIterator<Item = impl AsRef<str>>) {
     for message in messages {
-        message.as_ref().lines().for_each(|line| println!("cargo::{level}={line}"));
+        message.as_ref().lines().for_each(|line| tell(level, line));
     }
 }
 
 /// Has the build script run again when a file, or anything in a folder, changes.
 pub(crate) fn watch(path: impl AsRef<std::path::Path>) {
-    println!("cargo::rerun-if-changed={}", path.as_ref().display());
+    tell("rerun-if-changed", path.as_ref().display());
 }
 
 /// Has the build script run again when an environment variable changes.
 pub(crate) fn watch_variable(name: &str) {
-    println!("cargo::rerun-if-env-changed={name}");
+    tell("rerun-if-env-changed", name);
 }

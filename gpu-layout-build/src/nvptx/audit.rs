@@ -2,7 +2,7 @@
 
 use super::{edit::unexpected, ptx::Item};
 use crate::Result;
-use gpu_layout_abi::missing_symbol;
+use gpu_layout_abi::{missing_symbol, names::BrokenKernel};
 use std::collections::{HashMap, HashSet};
 
 /// The driver links this one in itself.
@@ -61,7 +61,13 @@ impl Audit {
                     missing_symbol!(print) => {
                         "prints with a macro of `std`; write `gpu_layout::kernel_println!`".into()
                     }
-                    name => format!("calls `{name}`, which does not exist on the GPU"),
+                    name => match BrokenKernel::message(name) {
+                        Some(error) => format!(
+                            "does not compile for the GPU: {}",
+                            String::from_utf8_lossy(&Vec::from_iter(error))
+                        ),
+                        None => format!("calls `{name}`, which does not exist on the GPU"),
+                    },
                 })
             } else if self.mutable_statics.contains(item.name) {
                 Some("uses a mutable static, which the GPU cannot share; pass the data as a parameter".into())

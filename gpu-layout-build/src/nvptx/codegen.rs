@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Result,
     bundle::Kernel,
-    digest,
+    cache::digest,
     tool::{Llvm, Session},
 };
 use gpu_layout_abi::bundle::{Properties, Variant};

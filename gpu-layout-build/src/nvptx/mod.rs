@@ -56,6 +56,8 @@ impl Backend {
     pub fn new(compiler: &Compiler, tool: &Path, cache: &Path) -> Result<Self> {
         let mut flags = Vec::from_iter(codegen_flags().into_iter().chain(CRATE_FLAGS.map(String::from)));
         flags.push(format!("--sysroot={}", sysroot::prepare(compiler, cache)?.display()));
+        // A library that is also a `cdylib` would be linked, though nothing uses the result.
+        flags.push(format!("-Clinker={}", tool.display()));
         flags.push(match compiler.has_intrinsic_abi {
             true => format!("--cfg={INTRINSIC_ABI_CFG}"),
             false => "-Zcrate-attr=feature(abi_unadjusted)".into(),

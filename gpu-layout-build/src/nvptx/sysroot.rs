@@ -6,9 +6,9 @@
 use super::{TARGET, codegen_flags, core_edits::EDITS};
 use crate::{
     Result,
+    cache::{create_once, digest},
     cargo::{watch, watch_variable},
     compiler::{Compiler, run},
-    digest,
 };
 use std::{
     env, fs,
@@ -62,10 +62,11 @@ pub(crate) fn prepare(compiler: &Compiler, cache: &Path) -> Result<PathBuf> {
 
     let recipe = (include_str!("sysroot.rs"), include_str!("core_edits.rs"), OWN_SOURCES);
     let sysroot = cache.join(format!("sysroot-{}", digest((&compiler.version, codegen_flags(), recipe))));
-    let finished = sysroot.join("finished");
-    if finished.exists() {
-        return Ok(sysroot);
-    }
+    create_once(&sysroot, |sysroot| build(compiler, &library, sysroot))?;
+    Ok(sysroot)
+}
+
+fn build(compiler: &Compiler, library: &Path, sysroot: &Path) -> Result<()> {
     let source = sysroot.join("library");
     for folder in SOURCES {
         copy_folder(&library.join(folder), &source.join(folder))?;
@@ -79,14 +80,12 @@ pub(crate) fn prepare(compiler: &Compiler, cache: &Path) -> Result<PathBuf> {
     for (name, root) in CRATES {
         let mut rustc = compiler.command();
         rustc.current_dir(&source).args([root, "--crate-name", name, "--target", TARGET]);
-        rustc.args(codegen_flags()).args(LIBRARY_FLAGS).arg("--sysroot").arg(&sysroot);
+        rustc.args(codegen_flags()).args(LIBRARY_FLAGS).arg("--sysroot").arg(sysroot);
         rustc.args((name != "std").then_some("-Zforce-unstable-if-unmarked"));
         rustc.arg("--out-dir").arg(sysroot.join("lib/rustlib").join(TARGET).join("lib"));
         run(&mut rustc, &format!("`{name}` could not be built for the GPU"))?;
     }
-    fs::remove_dir_all(source)?;
-    fs::write(finished, "")?;
-    Ok(sysroot)
+    Ok(fs::remove_dir_all(source)?)
 }
 
 /// The copies can be written, even if the originals cannot.

@@ -91,6 +91,9 @@ fn implementation(
         (numbers.keys().map(|name| format_ident!("{}", name.to_uppercase())), numbers.values());
 
     let mut body = without_parameter_attributes(function);
+    if let Some(stand_in) = register::stand_in_for_broken(&function.block) {
+        *body.block = stand_in;
+    }
     body.vis = syn::Visibility::Inherited;
     body.sig.ident = format_ident!("__body");
     body.attrs

@@ -1,6 +1,7 @@
 //! Crates outside the repository, built in the ways that people build them.
 
 mod project;
+mod settings;
 
 use project::*;
 use std::{fs, path::Path, process::Command};
@@ -31,6 +32,9 @@ fn from_a_git_url() {
     the_sample_is_installed_from_its_own_repository(&sample, folder.path());
     a_workspace_follows_its_features_and_its_edits(&project("workspace"));
     the_traps_are_reported(&project("traps"));
+    crates_that_ask_for_std_by_default_work(&project("crates"));
+    settings::the_gpu_build_follows_the_hosts(&project("settings"));
+    the_algorithms_are_vendored_from_git(&sample, &source);
 }
 
 fn the_sample_is_installed_from_its_own_repository(sample: &Project, parent: &Path) {
@@ -50,10 +54,11 @@ fn the_sample_runs_and_its_mistakes_are_explained(sample: &Project) {
     assert!(sample.cleanly("run").starts_with("[1.0, 1.0, 1.0] on "));
     assert!(sample.target.join("gpu-layout").exists(), "packages share a cache, whoever made the directory");
     assert!(!sample.cargo("build").contains("Compiling"), "editing nothing rebuilds nothing");
-    sample.edit("src/lib.rs", "* dt;", "* std::hint::black_box(dt);");
+    sample.edit("src/lib.rs", "#[kernel]", "pub use std::fs;\n#[kernel]");
     let log = sample.cargo("build");
-    assert!(log.contains("In kernels use `core`") && log.lines().count() < 20, "{log}");
-    sample.edit("src/lib.rs", "* std::hint::black_box(dt);", "* -dt;");
+    assert!(log.contains("under #[cfg(not(gpu_build))]") && log.lines().count() < 20, "{log}");
+    sample.edit("src/lib.rs", "pub use std::fs;", "#[cfg(not(gpu_build))]\npub use std::fs;");
+    sample.edit("src/lib.rs", "* dt;", "* -dt;");
     assert!(sample.cleanly("run").starts_with("[-1.0, "));
 
     // The build script is told of a compiler whose sysroot has no sources.
@@ -61,8 +66,31 @@ fn the_sample_runs_and_its_mistakes_are_explained(sample: &Project) {
     fs::write(&compiler, "#!/bin/sh\n[ \"$*\" = --print=sysroot ] && exec pwd\nexec rustc \"$@\"\n").unwrap();
     run(Command::new("chmod").arg("+x").arg(&compiler));
     sample.edit("src/lib.rs", "-dt", "dt");
-    let log = run(sample.command("run").env("RUSTC", compiler).env("CUDA_VISIBLE_DEVICES", ""));
+    let log = run(sample.command("run").env("RUSTC", &compiler).env("CUDA_VISIBLE_DEVICES", ""));
     assert!(log.starts_with("[1.0, ") && log.contains("run `rustup component add rust-src`"), "{log}");
+
+    // That sysroot has no LLVM either, so here `rustc` writes the PTX, as on Windows.
+    let sources =
+        format!("{}/lib/rustlib/src/rust/library", run(Command::new("rustc").arg("--print=sysroot")).trim());
+    let log = run(sample.command("check").env("RUSTC", &compiler).env("RUST_SRC_PATH", sources));
+    assert!(!log.contains("warning") && sample.built_ptx("sample", "drift").contains(".entry"), "{log}");
+}
+
+fn crates_that_ask_for_std_by_default_work(crates: &Project) {
+    run(crates.command("check").env("GPU_LAYOUT_REQUIRE_PTX", "1"));
+    for kernel in ["turn", "spin", "stretches"] {
+        assert!(crates.built_ptx("crates", kernel).contains(".entry"));
+    }
+}
+
+/// `cargo vendor` renames `runtime/`, which the algorithms' manifest reaches by its path.
+fn the_algorithms_are_vendored_from_git(sample: &Project, source: &str) {
+    sample.edit("Cargo.toml", "[dependencies]", &format!("[dependencies]\ngpu-layout-kernels = {source}"));
+    let config = sample.command("vendor --respect-source-config").output().unwrap().stdout;
+    fs::create_dir(sample.folder.join(".cargo")).unwrap();
+    fs::write(sample.folder.join(".cargo/config.toml"), config).unwrap();
+    run(sample.command("check --offline").env("GPU_LAYOUT_REQUIRE_PTX", "1"));
+    assert!(sample.built_ptx("gpu-layout-kernels", "sort_pass").contains(".entry"));
 }
 
 /// It has kernels in two crates, their record in a third, and a member that needs `std`.
@@ -78,6 +106,9 @@ fn a_workspace_follows_its_features_and_its_edits(workspace: &Project) {
     };
     expect("", "330033");
     expect("stiff", "770077");
+    // The crate with the kernel does not ask for this feature, and its build script does not run again.
+    expect("records/stiff", "770077");
+    expect("", "330033");
     workspace.edit("records/src/lib.rs", "330033", "550055");
     expect("", "550055");
     assert!(!workspace.cargo("build -p app").contains("Compiling"), "editing nothing rebuilds nothing");
@@ -90,6 +121,7 @@ fn a_workspace_follows_its_features_and_its_edits(workspace: &Project) {
     );
     let log = workspace.cargo("check -p moves");
     assert!(log.contains("the dependency `host-only` does not build for the GPU"), "{log}");
+    assert!(log.contains("host-only = { default-features = false, path = \"../host-only\" }"), "{log}");
 }
 
 fn the_traps_are_reported(traps: &Project) {
@@ -97,7 +129,13 @@ fn the_traps_are_reported(traps: &Project) {
     for expected in [
         "`traps::indexed_at_run_time` keeps a value of",
         "`traps::never_inlined` keeps a value of",
-        "`traps::remainder` uses `%` on floats",
+        "`traps::allocating` uses the heap",
+        "`traps::printing` prints with a macro of `std`",
+        "`traps::timed` does not compile for the GPU: ",
+        "`Instant`",
+        "`traps::calling_the_host` does not compile for the GPU: ",
+        "no method named `on_the_host`",
+        "`traps::beyond_llvm` cannot be compiled for the GPU, since LLVM reports: ",
         "`traps::global_counter` uses `core::sync::atomic`",
         "`traps::global_variable` uses a mutable static",
         "`traps::smuggled_lane` uses `core::sync::atomic`",
@@ -106,6 +144,7 @@ fn the_traps_are_reported(traps: &Project) {
         assert!(log.contains(expected), "{expected}: {log}");
     }
     assert!(!log.contains("harmless"), "{log}");
+    assert!(traps.built_ptx("traps", "harmless").contains(".entry"), "the others' faults cost it nothing");
 }
 
 #[test]

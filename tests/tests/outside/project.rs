@@ -72,6 +72,16 @@ impl Project {
         log
     }
 
+    /// The entry points of a kernel, as the package's build script last wrote them.
+    #[track_caller]
+    pub fn built_ptx(&self, package: &str, kernel: &str) -> String {
+        let folders = fs::read_dir(self.target.join("debug/build")).unwrap().map(Result::unwrap);
+        let folders = folders.filter(|folder| folder.file_name().to_string_lossy().starts_with(package));
+        let bundles = folders.map(|folder| folder.path().join("out/ptx")).filter(|folder| folder.exists());
+        let newest = bundles.max_by_key(|folder| folder.metadata().unwrap().modified().unwrap()).unwrap();
+        fs::read_to_string(newest.join(format!("{kernel}.ptx"))).expect("the kernel should have GPU code")
+    }
+
     #[track_caller]
     pub fn edit(&self, file: &str, from: &str, to: &str) {
         let text = fs::read_to_string(self.folder.join(file)).unwrap();
