@@ -79,11 +79,11 @@ pub fn call_foreign(values: &mut [f32; 4]) {
     *values = foreign_results(*values);
 }
 
-/// The sign of a computed NaN differs between the devices, so this gives it one.
+/// The sign of a computed NaN differs between the devices, so this gives a number in its place.
 #[kernel]
-pub fn root_or_nan(x: &mut f32) {
+pub fn root_or_infinity(x: &mut f32) {
     let root = x.sqrt();
-    *x = if root.is_nan() { f32::NAN } else { root };
+    *x = if root.is_nan() { f32::INFINITY } else { root };
 }
 
 /// Records whose names are those of types that cannot be stored.

@@ -3,11 +3,10 @@
 use super::{
     audit::Audit,
     edit::{expect, replace_all, replace_first, unexpected},
-    narrow,
     ptx::{Item, Module, bytes_moved},
     spaces,
     stack::Stack,
-    waits,
+    waits, wrapping,
 };
 use crate::{Result, bundle::Kernel};
 use gpu_layout_abi::{
@@ -53,12 +52,9 @@ pub(super) fn finish(ptx: &str, llvm_ir: &str) -> Result<Vec<Finished>> {
             Some(refusal) => Err(refusal),
             None => Ok(standalone(&module.header, entry, &needed, properties, &stack)?),
         };
+        let warning = audit.warning(entry, &needed).filter(|_| code.is_ok());
         kernels.push(Finished {
-            kernel: Kernel::new(
-                Properties { stack: stack.bytes, ..properties },
-                code,
-                audit.warning(entry, &needed),
-            ),
+            kernel: Kernel::new(Properties { stack: stack.bytes, ..properties }, code, warning),
             is_light,
         });
     }
@@ -126,10 +122,8 @@ fn standalone(
     let renamed = format!(".visible .entry {}", properties.symbol());
     body = replace_first(&body, &format!(".entry {}", entry.name), &renamed, place)?;
     body = replace_first(&body, "\n{\n", &start, place)?;
-    let code = narrow::widen(&(items + &body));
-    if let Some(opcode) = narrow::remaining(&code) {
-        return Err(unexpected(place, &format!("{opcode} on a line of its own")));
-    }
+    let code = wrapping::rewrite(&(items + &body))
+        .map_err(|opcode| unexpected(place, &format!("{opcode} on a line of its own")))?;
     Ok(format!("{header}.extern .shared .align 16 .b8 {}[];\n{code}", shared_memory_symbol!()))
 }
 

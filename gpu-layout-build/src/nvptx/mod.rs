@@ -7,12 +7,12 @@ mod edit;
 mod entry;
 mod ir;
 mod lower;
-mod narrow;
 mod ptx;
 mod spaces;
 mod stack;
 mod sysroot;
 mod waits;
+mod wrapping;
 
 use crate::{
     Result,

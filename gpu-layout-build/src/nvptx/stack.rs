@@ -19,6 +19,9 @@ const SAVED_BYTES: u64 = 128;
 const LEVELS: u64 = 32;
 const RECURSION_BYTES: [u64; 2] = [8 << 10, 32 << 10];
 
+/// Calls through pointers may recurse unseen. Most are those of formatting, which do not, so they get less room.
+const POINTER_BYTES: u64 = 4 << 10;
+
 /// Below the floor there is room for the registers that the entry point spills, and that a function saves before its
 /// check.
 const SPILLED_BYTES: u64 = 3 << 10;
@@ -73,8 +76,8 @@ impl Stack {
         }
         let recursive =
             (0..own).filter(|&each| depths[each].is_none()).map(|each| frames[each] + SAVED_BYTES).max();
-        let room =
-            recursive.map_or(0, |frame| (LEVELS * frame).clamp(RECURSION_BYTES[0], RECURSION_BYTES[1]));
+        let room = recursive
+            .map_or(POINTER_BYTES, |frame| (LEVELS * frame).clamp(RECURSION_BYTES[0], RECURSION_BYTES[1]));
         let each_once: u64 = frames[..own].iter().map(|frame| frame + SAVED_BYTES).sum();
         // The entry point's probe may lie above its variables.
         let budget = frames[own] + if asked == 0 { each_once + room } else { asked };

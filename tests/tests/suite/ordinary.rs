@@ -84,11 +84,11 @@ fn crates_with_code_for_each_processor_agree_to_rounding() {
 fn a_computed_nan_that_is_replaced_sorts_last_on_every_device() {
     let sorted = same_on_each_device(|device| {
         let mut values = upload(device, [4.0, -1.0, 1.0]);
-        root_or_nan(&mut values)?;
+        root_or_infinity(&mut values)?;
         gpu_layout_kernels::sort(&mut values)?;
         Ok(Vec::from_iter(values.to_vec()?.into_iter().map(f32::to_bits)))
     });
-    assert_eq!(sorted, [1.0, 2.0, f32::NAN].map(f32::to_bits));
+    assert_eq!(sorted, [1.0, 2.0, f32::INFINITY].map(f32::to_bits));
 }
 
 #[test]
