@@ -8,7 +8,7 @@
 //! | `$k` | a positive literal that fits every type |
 //! | `$h` | a literal below the type's width |
 //!
-//! No operation can panic, and none shows what may differ between devices. A float goes through `one_nan`
+//! No operation can panic, and none shows what may differ between devices. A float goes through `hide_nan`
 //! before its sign or its bits are read, and adding zero hides the sign of the `min` or `max` of two zeros.
 
 use crate::types::{Class, TYPES, Type};
@@ -59,16 +59,16 @@ const FLOAT: &str = "
     ($a % $b); $a.rem_euclid($b); $a.div_euclid($b);
     $a.mul_add($b, $c); $a.sqrt(); $a.abs().sqrt().recip(); $a.recip();
     $a.floor(); $a.ceil(); $a.round(); $a.round_ties_even(); $a.trunc(); $a.fract();
-    $a.abs(); $a.signum(); $a.copysign($b.one_nan()); $a.next_up(); $a.next_down();
+    $a.abs(); $a.signum(); $a.copysign($b.hide_nan()); $a.next_up(); $a.next_down();
     $a.to_degrees(); $a.to_radians(); $a.midpoint($b); ($a.min($b) + 0.0); ($a.max($b) + 0.0);
     $a.clamp(0.0, 1.0); (if $b <= $c { $a.clamp($b, $c) } else { $a }); (if $a < $b { $a } else { $b })";
 
 const FLOAT_TESTS: &str = "
     $a.is_nan(); $a.is_finite(); $a.is_infinite(); $a.is_normal(); $a.is_subnormal();
-    $a.one_nan().is_sign_negative(); (!($a < $b))";
+    $a.hide_nan().is_sign_negative(); (!($a < $b))";
 
 const FLOAT_ORDERS: &str = "
-    ($a.one_nan().total_cmp(&$b.one_nan()) as i8); $a.partial_cmp(&$b).map_or(2_i8, |order| order as i8);
+    ($a.hide_nan().total_cmp(&$b.hide_nan()) as i8); $a.partial_cmp(&$b).map_or(2_i8, |order| order as i8);
     ($a.classify() as i8)";
 
 /// Every operation whose first operand has this type, casts included.
@@ -76,7 +76,7 @@ pub fn operations(ty: Type) -> Vec<Operation> {
     let [bool, i8, u32] = ["bool", "i8", "u32"].map(Type::named);
     let order = ("($a.cmp(&$b) as i8)", i8);
     let integer = [(INTEGER, ty), (BITWISE, ty), (INTEGER_TESTS, bool), (INTEGER_COUNTS, u32), order];
-    let from_bits = format!("{ty}::from_bits($a.one_nan().to_bits() ^ $u).one_nan()");
+    let from_bits = format!("{ty}::from_bits($a.hide_nan().to_bits() ^ $u).hide_nan()");
     let mut lists = match ty.class {
         Class::Signed => vec![
             (SIGNED, ty),
@@ -87,7 +87,7 @@ pub fn operations(ty: Type) -> Vec<Operation> {
         Class::Float => vec![
             (FLOAT, ty),
             (&*from_bits, ty),
-            ("$a.one_nan().to_bits()", ty.unsigned()),
+            ("$a.hide_nan().to_bits()", ty.unsigned()),
             (FLOAT_TESTS, bool),
             (FLOAT_ORDERS, i8),
         ],

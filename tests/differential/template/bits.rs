@@ -58,14 +58,14 @@ pub trait Bits {
     /// The value in the low bits of a number.
     fn narrow(word: u128) -> Self;
 
-    /// The bits of the value. A signed integer is sign-extended, and all NaNs become one.
+    /// The bits of the value. A signed integer is sign-extended, and all NaNs have one pattern.
     fn widen(self) -> u128;
 }
 
 /// Hides the sign and the payload of a NaN, which may differ between devices.
-pub trait OneNan {
-    /// The value itself, or the standard NaN in place of any other.
-    fn one_nan(self) -> Self;
+pub trait HideNan {
+    /// The value itself, or one unlikely number in place of a NaN. The optimiser may exchange one NaN for another.
+    fn hide_nan(self) -> Self;
 }
 
 macro_rules! bits {
@@ -85,18 +85,18 @@ macro_rules! bits {
 
 bits! {
     i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize: |word| word as Self, |value| value as u128;
-    f32, f64: |word| Self::from_bits(word as _), |value| value.one_nan().to_bits().into();
+    f32, f64: |word| Self::from_bits(word as _), |value| value.hide_nan().to_bits().into();
     bool: |word| word & 1 == 1, |value| value.into();
 }
 
-impl OneNan for f32 {
-    fn one_nan(self) -> Self {
-        if self.is_nan() { Self::from_bits(0x7fc0_0000) } else { self }
+impl HideNan for f32 {
+    fn hide_nan(self) -> Self {
+        if self.is_nan() { Self::from_bits(0x7e12_3456) } else { self }
     }
 }
 
-impl OneNan for f64 {
-    fn one_nan(self) -> Self {
-        if self.is_nan() { Self::from_bits(0x7ff8_0000_0000_0000) } else { self }
+impl HideNan for f64 {
+    fn hide_nan(self) -> Self {
+        if self.is_nan() { Self::from_bits(0x7fd1_2345_6789_abcd) } else { self }
     }
 }
