@@ -1,6 +1,6 @@
 //! The `std` of the GPU build: `core` and `alloc` under `std`'s paths, and the methods that `std` adds to floats.
 //!
-//! It lets ordinary crates compile. The heap and the printing macros call functions that do not exist, so the build
+//! It lets ordinary crates compile. The heap, thread-local variables and the printing macros call functions that do not exist, so the build
 //! refuses exactly the kernels that reach them.
 
 #![no_std]
@@ -23,7 +23,7 @@ pub mod sync {
 macro_rules! preludes {
     ($($edition:ident)*) => {$(
         pub mod $edition {
-            pub use crate::{dbg, eprint, eprintln, format, prelude_macros::vec, print, println};
+            pub use crate::{dbg, eprint, eprintln, format, prelude_macros::vec, print, println, thread_local};
             pub use alloc_crate::{borrow::ToOwned, boxed::Box, string::{String, ToString}, vec::Vec};
             pub use core::prelude::$edition::*;
         }
@@ -45,6 +45,8 @@ unsafe extern "C" {
     safe fn no_heap() -> *mut u8;
     #[link_name = missing_symbol!(print)]
     pub safe fn __no_print();
+    #[link_name = missing_symbol!(thread_local)]
+    safe fn no_thread_locals() -> !;
 }
 
 struct NoHeap;
@@ -63,6 +65,23 @@ unsafe impl alloc::GlobalAlloc for NoHeap {
 #[global_allocator]
 static ALLOCATOR: NoHeap = NoHeap;
 
+pub mod thread {
+    pub struct LocalKey<T>(#[doc(hidden)] pub fn() -> T);
+
+    impl<T> LocalKey<T> {
+        pub fn with<R>(&'static self, _: impl FnOnce(&T) -> R) -> R {
+            crate::no_thread_locals()
+        }
+    }
+}
+
+#[macro_export]
+macro_rules! __thread_local {
+    ($($(#[$attribute:meta])* $vis:vis static $name:ident: $type:ty = $value:expr);* $(;)?) => {$(
+        $(#[$attribute])* $vis const $name: $crate::thread::LocalKey<$type> = $crate::thread::LocalKey(|| $value);
+    )*};
+}
+
 #[macro_export]
 macro_rules! println {
     ($($($format:tt)+)?) => {{
@@ -71,7 +90,7 @@ macro_rules! println {
     }};
 }
 
-pub use {println as eprint, println as eprintln, println as print};
+pub use {__thread_local as thread_local, println as eprint, println as eprintln, println as print};
 
 #[macro_export]
 macro_rules! dbg {

@@ -58,6 +58,7 @@ impl Audit {
                         "uses the heap, as `Vec`, `Box` and `String` do, and a kernel has none; use an array"
                             .into()
                     }
+                    missing_symbol!(thread_local) => "uses a thread-local variable, which a GPU lacks".into(),
                     missing_symbol!(print) => {
                         "prints with a macro of `std`; write `gpu_layout::kernel_println!`".into()
                     }
