@@ -85,6 +85,32 @@ pub fn tally(value: &i32, #[index] i: usize, bins: AtomicView<Tally>) {
     }
 }
 
+#[derive(Clone, Copy, Debug, GpuLayout)]
+pub struct Extremes {
+    pub least: f32,
+    pub most: f32,
+    pub least_wide: f64,
+    pub most_wide: f64,
+}
+
+impl Extremes {
+    pub fn of(value: f32) -> Self {
+        Self { least: value, most: value, least_wide: value.into(), most_wide: value.into() }
+    }
+}
+
+/// Offers a value to its own record of `kept`, and leaves what was there before.
+#[kernel]
+pub fn offer(value: &mut Extremes, #[index] i: usize, kept: AtomicView<Extremes>) {
+    let kept = kept.fields();
+    *value = Extremes {
+        least: kept.least.fetch_min(i, value.least),
+        most: kept.most.fetch_max(i, value.most),
+        least_wide: kept.least_wide.fetch_min(i, value.least_wide),
+        most_wide: kept.most_wide.fetch_max(i, value.most_wide),
+    };
+}
+
 #[kernel]
 pub fn powers(base: &u32, #[column] mut out: ViewMut<u32>) {
     for k in 0..out.len() {

@@ -186,6 +186,27 @@ fn atomics_lose_no_update() {
 }
 
 #[test]
+fn atomic_extremes_of_floats_are_those_of_min_and_max() {
+    let sizes = [0.0, 1e-45, 1.0, 1.5, f32::MAX, f32::INFINITY, f32::NAN];
+    let edges = Vec::from_iter(sizes.into_iter().flat_map(|size| [size, -size]));
+    let pairs = Vec::from_iter(edges.iter().flat_map(|&old| edges.iter().map(move |&new| (old, new))));
+    // Either zero may be kept, and NaN is not equal to itself.
+    let number = |value: f64| Some(value).filter(|value| !value.is_nan());
+    let numbers = |e: Extremes| [e.least.into(), e.most.into(), e.least_wide, e.most_wide].map(number);
+    on_each_device(|device| {
+        let mut kept = upload(device, pairs.iter().map(|pair| Extremes::of(pair.0)));
+        let mut values = upload(device, pairs.iter().map(|pair| Extremes::of(pair.1)));
+        offer(&mut values, &mut kept)?;
+        for ((&(old, new), kept), before) in pairs.iter().zip(kept.to_vec()?).zip(values.to_vec()?) {
+            let [least, most] = [old.min(new), old.max(new)].map(|value| number(value.into()));
+            assert_eq!(numbers(kept), [least, most, least, most], "{old} and {new}");
+            assert_eq!(numbers(before), [number(old.into()); 4], "{old} and {new}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn each_invocation_owns_a_column_of_an_array() {
     on_each_device(|device| {
         let (mut table, mut sums) = (GpuArray2::filled(device, [3, 4], 0)?, upload(device, [0; 3]));

@@ -99,23 +99,37 @@ macro_rules! integers {
     )*};
 }
 
+/// The minimum or the maximum of floats, for which there is no instruction. As integers, positive floats are in their
+/// own order, and negative ones in the opposite order if they are taken as unsigned.
+macro_rules! extreme {
+    ($name:ident, $pick:ident, $beats:tt, $signed:ty, $unsigned:ty, $opposite:ident) => {
+        #[inline(always)]
+        unsafe fn $name(at: *mut Self, value: Self) -> Self {
+            // SAFETY: the caller's promise, which holds for the same bits as an integer.
+            unsafe {
+                // Most values change nothing, and a load is much cheaper than an atomic operation.
+                let seen = Self::load(at);
+                if seen.is_nan() {
+                    update(at, |seen| seen.$pick(value))
+                } else if !(value $beats seen) {
+                    seen
+                } else if value.is_sign_positive() {
+                    Self::from_bits(<$signed>::$name(at.cast(), value.to_bits() as $signed) as $unsigned)
+                } else {
+                    Self::from_bits(<$unsigned>::$opposite(at.cast(), value.to_bits()))
+                }
+            }
+        }
+    };
+}
+
 macro_rules! floats {
-    ($($type:ident: $register:ident, $bits:literal, $word:ty;)*) => {$(
+    ($($type:ident: $register:ident, $bits:literal, $word:ty, $signed:ty;)*) => {$(
         impl Primitive for $type {
             by_bits!($register, $bits, $word, Self::to_bits, Self::from_bits);
             modify!(fetch_add, $register, concat!("add.f", $bits));
-
-            #[inline(always)]
-            unsafe fn fetch_min(at: *mut Self, value: Self) -> Self {
-                // SAFETY: the caller's promise.
-                unsafe { update(at, |seen| seen.min(value)) }
-            }
-
-            #[inline(always)]
-            unsafe fn fetch_max(at: *mut Self, value: Self) -> Self {
-                // SAFETY: the caller's promise.
-                unsafe { update(at, |seen| seen.max(value)) }
-            }
+            extreme!(fetch_min, min, <, $signed, $word, fetch_max);
+            extreme!(fetch_max, max, >, $signed, $word, fetch_min);
         }
     )*};
 }
@@ -128,6 +142,6 @@ integers! {
 }
 
 floats! {
-    f32: reg32, "32", u32;
-    f64: reg64, "64", u64;
+    f32: reg32, "32", u32, i32;
+    f64: reg64, "64", u64, i64;
 }
