@@ -1,9 +1,10 @@
 //! Compiles each entry point on its own, so that one which LLVM cannot compile costs the others nothing.
 
 use super::{
+    checks,
     edit::unexpected,
     entry::{self, Finished},
-    ir::Module,
+    ir::{Module, with_names},
     lower::{PASSES, lower},
 };
 use crate::{
@@ -80,7 +81,12 @@ impl<'a> Job<'a> {
         properties: Properties,
     ) -> Result<Vec<Finished>> {
         let mut passes = "";
-        let parts = self.module.extract(text, |function| lower(function).inspect(|_| passes = PASSES));
+        let parts = self.module.extract(text, |function| {
+            let lowered = lower(function).inspect(|_| passes = PASSES);
+            let function = lowered.as_deref().unwrap_or(function);
+            let is_entry = function.lines().next().is_some_and(|line| line.contains(" ptx_kernel "));
+            is_entry.then(|| checks::gather(&with_names(function))).flatten().or(lowered)
+        });
         let module = self.module.assemble(&parts);
         let file = self.cache.join(digest((passes, &module)));
         self.used.lock().expect("a worker should not panic").insert(file.clone());

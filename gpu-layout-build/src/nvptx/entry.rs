@@ -4,6 +4,7 @@ use super::{
     audit::Audit,
     edit::{expect, replace_all, replace_first, unexpected},
     ptx::{Item, Module, bytes_moved},
+    reductions::use_reductions,
     spaces,
     stack::Stack,
     waits, wrapping,
@@ -115,8 +116,8 @@ fn standalone(
         start += "\tbarrier.sync 0;\n";
     }
 
-    let mut body =
-        spaces::specialise(&waits::add_looks(entry.text.trim_start_matches(".visible "), true), place)?;
+    let mut body = waits::add_looks(&use_reductions(entry.text.trim_start_matches(".visible ")), true);
+    body = spaces::specialise(&body, place)?;
     body = replace_first(&body, &format!("{}{properties}", entry_marker!()), "", place)?;
     body = replace_all(&body, &format!("{}_param_0", entry.name), parameters_symbol!(), place)?;
     let renamed = format!(".visible .entry {}", properties.symbol());

@@ -45,7 +45,7 @@ impl<'a> Mentions<'a> {
 }
 
 /// The length of the name that a text starts with, counting its quotes.
-fn name_len(text: &[u8]) -> usize {
+pub(super) fn name_len(text: &[u8]) -> usize {
     match text {
         [b'"', rest @ ..] => rest.iter().position(|&byte| byte == b'"').map_or(0, |len| len + 2),
         _ => text.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"_.$-".contains(byte)).count(),
@@ -117,6 +117,23 @@ impl<'a> Module<'a> {
     pub fn assemble(&self, (code, metadata): &(String, String)) -> String {
         [&self.common, code, metadata].map(String::as_str).concat()
     }
+}
+
+/// An entry point with a name for each numbered value and block, so that its instructions can change their order.
+pub(super) fn with_names(entry: &str) -> String {
+    let mut text = String::with_capacity(entry.len() * 9 / 8);
+    for (number, line) in entry.split_inclusive('\n').enumerate() {
+        if number == 1 && line.starts_with(' ') {
+            // The first block is not labelled. Its number follows that of the one parameter, if that has one.
+            text += if text.contains("%v0") { "v1:\n" } else { "v0:\n" };
+        }
+        for (index, part) in line.split('%').enumerate() {
+            text += if index == 0 { "" } else { "%" };
+            text += if part.starts_with(|c: char| c.is_ascii_digit()) { "v" } else { "" };
+            text += part;
+        }
+    }
+    text
 }
 
 /// Undoes the `\C3` with which LLVM writes a byte that is not plain ASCII.

@@ -1,6 +1,7 @@
 //! All that is particular to NVIDIA's GPUs: the compiler's flags, `core`, and what reads or edits LLVM IR and PTX.
 
 mod audit;
+mod checks;
 mod codegen;
 mod core_edits;
 mod edit;
@@ -8,6 +9,7 @@ mod entry;
 mod ir;
 mod lower;
 mod ptx;
+mod reductions;
 mod spaces;
 mod stack;
 mod sysroot;
@@ -36,7 +38,10 @@ fn codegen_flags() -> [String; 2] {
 /// Every crate may define entry points, and is inlined whole into them: a record passed to
 /// a real call would have to live on the stack. Loops are unrolled about as far as `nvcc` does.
 /// Lints are for the host's build to report.
-const CRATE_FLAGS: [&str; 6] = [
+const CRATE_FLAGS: [&str; 9] = [
+    "-Cllvm-args=-unroll-threshold=5000",
+    "-Cllvm-args=-unroll-full-max-count=64",
+    "-Cllvm-args=-unroll-max-iteration-count-to-analyze=64",
     "-Cllvm-args=-unroll-partial-threshold=700",
     "-Zcross-crate-inline-threshold=always",
     "-Zcrate-attr=feature(abi_ptx,asm_experimental_arch)",

@@ -1,6 +1,6 @@
 //! Just enough of PTX's syntax to take a module apart into its top-level items.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// A variable, a function, or the declaration of one.
 pub(crate) struct Item<'a> {
@@ -78,6 +78,14 @@ impl<'a> Module<'a> {
 
 pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_ascii_alphanumeric() && !"_$.".contains(c)).filter(|word| !word.is_empty())
+}
+
+/// The registers that a function names more than once, which are those whose values it uses.
+pub(super) fn repeated_registers(function: &str) -> HashSet<&str> {
+    let names =
+        function.split(|c: char| !c.is_ascii_alphanumeric() && c != '%').filter(|word| word.starts_with('%'));
+    let mut seen = HashSet::new();
+    names.filter(|name| !seen.insert(*name)).collect()
 }
 
 /// The bytes that an instruction moves to or from device memory: zero for anything but a load or a store,

@@ -3,6 +3,7 @@
 //! A kernel can wait only by looping on an atomic operation, as a spin lock does. So every loop that uses the result
 //! of one looks at the stream's status now and then, and ends its thread if there is a panic.
 
+use super::ptx::repeated_registers;
 use gpu_layout_abi::read_status;
 use std::collections::HashMap;
 
@@ -25,23 +26,16 @@ fn look(period: u32) -> String {
 /// Rewrites the text of one function. One that is not an entry point may be called from a loop, so it looks after
 /// each such operation.
 pub(super) fn add_looks(function: &str, is_entry: bool) -> String {
-    let lines = Vec::from_iter(function.split_inclusive('\n'));
-    let is_used = |register: &str| {
-        [",", ";", "]", "}"]
-            .iter()
-            .map(|end| function.matches(&format!("{register}{end}")).count())
-            .sum::<usize>()
-            > 1
-    };
-    let result = |line: &str| {
-        let instruction = line.trim_start();
-        READS.iter().any(|read| instruction.starts_with(read))
-            && instruction.split([' ', '\t', ',']).filter(|word| !word.is_empty()).nth(1).is_none_or(is_used)
-    };
-    let reads = Vec::from_iter((0..lines.len()).filter(|&at| result(lines[at])));
-    if reads.is_empty() {
+    if !READS.iter().any(|read| function.contains(read)) {
         return function.into();
     }
+    let (lines, used) = (Vec::from_iter(function.split_inclusive('\n')), repeated_registers(function));
+    let result = |line: &str| {
+        let mut words = line.split([' ', '\t', ',']).filter(|word| !word.is_empty());
+        words.next().is_some_and(|opcode| READS.iter().any(|read| opcode.starts_with(read)))
+            && words.next().is_none_or(|result| used.contains(result))
+    };
+    let reads = Vec::from_iter((0..lines.len()).filter(|&at| result(lines[at])));
 
     // However a loop is laid out, it has a branch from at or after each of its instructions to one before.
     let labels: HashMap<_, _> =

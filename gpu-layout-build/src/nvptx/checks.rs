@@ -1,0 +1,227 @@
+//! Gathers a run of bounds checks and assertions ahead of the work between them.
+//!
+//! Each check is a branch, and NVIDIA's compiler does not move a load above one. So a stencil that checks 27 indices
+//! waits for memory 27 times, where C++ waits once. This moves the loads and the arithmetic that no check needs below
+//! the later checks. Checks and stores stay in order, so the same check fails, after the same stores.
+
+use super::ir::name_len;
+use std::collections::{HashMap, HashSet};
+
+/// The results of loads that checks need stay in registers until the work comes, so a run has this many at most.
+const MOST_LOADS: usize = 8;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Effect {
+    None,
+    Reads,
+    Writes,
+    /// It stays in its block, and holds nothing else back.
+    Pinned,
+    /// Nothing moves past it.
+    Unknown,
+}
+
+struct Instruction<'a> {
+    text: &'a str,
+    result: Option<&'a str>,
+    /// The values and the labels that it names.
+    operands: Vec<&'a str>,
+    effect: Effect,
+}
+
+impl<'a> Instruction<'a> {
+    fn parse(text: &'a str) -> Self {
+        let line = text.trim_start();
+        let (result, operation) = match line.strip_prefix('%').and_then(|rest| rest.split_once(" = ")) {
+            Some((result, operation)) => (Some(result), operation),
+            None => (None, line),
+        };
+        let operands = operation.split('%').skip(1).map(|rest| &rest[..name_len(rest.as_bytes())]);
+        Self {
+            text,
+            result,
+            operands: operands.collect(),
+            effect: effect(operation.trim_start_matches("tail ")),
+        }
+    }
+
+    fn is(&self, opcode: &str) -> bool {
+        self.text.trim_start().starts_with(opcode)
+    }
+}
+
+fn effect(operation: &str) -> Effect {
+    let has = |parts: &[&str]| parts.iter().any(|part| operation.contains(part));
+    match operation.split(' ').next().unwrap_or_default() {
+        "phi" | "alloca" => Effect::Pinned,
+        "load" | "store" if has(&[" volatile ", " atomic "]) => Effect::Unknown,
+        "load" => Effect::Reads,
+        "store" => Effect::Writes,
+        "call" if has(&[" asm sideeffect "]) => {
+            match has(&["\"atom.relaxed.", "\"ld.relaxed.", "\"st.relaxed."]) {
+                true => Effect::Writes,
+                false => Effect::Unknown,
+            }
+        }
+        "call" if has(&["@llvm.experimental.noalias."]) => Effect::Pinned,
+        "call" if has(&["@llvm.mem", "@llvm.lifetime."]) => Effect::Writes,
+        "call" if has(&["@llvm.nvvm.", "@llvm.trap", "@llvm.stack"]) && !has(&[".approx."]) => {
+            Effect::Unknown
+        }
+        "call" if has(&[" asm ", "@llvm."]) => Effect::None,
+        "call" | "fence" | "atomicrmw" | "cmpxchg" | "va_arg" => Effect::Unknown,
+        _ => Effect::None,
+    }
+}
+
+struct Block<'a> {
+    label: &'a str,
+    body: Vec<Instruction<'a>>,
+    end: Instruction<'a>,
+}
+
+impl<'a> Block<'a> {
+    /// `text` starts with its label's line. The lines of a `switch` after its first are indented further.
+    fn parse(text: &'a str) -> Option<Self> {
+        let (heading, mut rest) = text.split_once('\n')?;
+        let mut body = Vec::new();
+        while !rest.is_empty() {
+            let end = if rest.starts_with("  switch ") {
+                rest.len()
+            } else {
+                rest.find('\n').map_or(rest.len(), |at| at + 1)
+            };
+            body.push(Instruction::parse(&rest[..end]));
+            rest = &rest[end..];
+        }
+        Some(Self { label: heading.split_once(':')?.0, end: body.pop()?, body })
+    }
+
+    /// Whether it ends the thread, or goes to one of `known` that does, and does nothing else.
+    fn panics(&self, known: &HashSet<&str>) -> bool {
+        let is_exit = |instruction: &Instruction| {
+            instruction.text.contains("exit;") && !instruction.text.contains("bar.")
+        };
+        let is_idle = |instruction: &Instruction| matches!(instruction.effect, Effect::None | Effect::Pinned);
+        let goes_on = self.end.is("br label") && self.end.operands.iter().all(|label| known.contains(label));
+        (goes_on || self.end.is("unreachable")) && self.body.iter().all(|each| is_idle(each) || is_exit(each))
+    }
+}
+
+/// Rewrites the text of a function whose values and blocks all have names, or returns `None` if it has no such run.
+pub(super) fn gather(function: &str) -> Option<String> {
+    let (signature, rest) = function.split_once('\n')?;
+    let texts = rest.strip_suffix("}\n")?.split_inclusive("\n\n").map(|text| text.trim_end_matches('\n'));
+    let mut blocks = texts.map(Block::parse).collect::<Option<Vec<_>>>()?;
+    let mut panics = HashSet::new();
+    while let Some(block) = blocks.iter().find(|block| !panics.contains(block.label) && block.panics(&panics))
+    {
+        panics.insert(block.label);
+    }
+    let of_panics = blocks.iter().filter(|block| panics.contains(block.label)).flat_map(|block| &block.body);
+    let reported = HashSet::<&str>::from_iter(of_panics.flat_map(|each| each.operands.iter().copied()));
+
+    // A check goes on to a block that nothing else goes to.
+    let mut entrances = HashMap::<&str, usize>::new();
+    blocks
+        .iter()
+        .flat_map(|block| &block.end.operands)
+        .for_each(|label| *entrances.entry(label).or_default() += 1);
+    let numbers: HashMap<_, _> =
+        blocks.iter().enumerate().map(|(number, block)| (block.label, number)).collect();
+    let next = Vec::from_iter(blocks.iter().map(|block| match block.end.operands[..] {
+        [_, a, b] if block.end.is("br i1") && panics.contains(a) != panics.contains(b) => {
+            let passed = if panics.contains(a) { b } else { a };
+            numbers.get(passed).copied().filter(|_| entrances[passed] == 1)
+        }
+        _ => None,
+    }));
+    let followers = HashSet::<usize>::from_iter(next.iter().flatten().copied());
+
+    let mut has_changed = false;
+    for first in (0..blocks.len()).filter(|number| !followers.contains(number)) {
+        let (mut number, mut deferred, mut loads) = (first, Vec::new(), 0);
+        loop {
+            let block = &mut blocks[number];
+            // A block's `phi`s must stay its first instructions.
+            let phis = block.body.iter().take_while(|each| each.text.contains(" = phi ")).count();
+            block.body.splice(phis..phis, deferred);
+            let Some(following) = next[number] else { break };
+            deferred = if loads < MOST_LOADS { defer(block, &reported) } else { Vec::new() };
+            loads += block.body.iter().filter(|each| each.effect == Effect::Reads).count();
+            loads *= usize::from(!deferred.is_empty());
+            has_changed |= deferred.iter().any(|each| each.effect == Effect::Reads);
+            number = following;
+        }
+    }
+    let mut text = format!("{signature}\n");
+    for Block { label, body, end } in blocks.iter().filter(|_| has_changed) {
+        text.extend(
+            [*label, ":\n"].into_iter().chain(body.iter().chain([end]).map(|each| each.text)).chain(["\n\n"]),
+        );
+    }
+    has_changed.then(|| text + "}\n")
+}
+
+/// Takes out of a block the instructions that need not come before the check at its end.
+fn defer<'a>(block: &mut Block<'a>, reported: &HashSet<&str>) -> Vec<Instruction<'a>> {
+    let mut needed = HashSet::<&str>::from_iter(block.end.operands.iter().copied());
+    // What the instructions that stay do, from the one in hand on.
+    let (mut writes, mut unknown) = (false, false);
+    let (mut kept, mut deferred) = (Vec::new(), Vec::new());
+    for instruction in block.body.drain(..).rev() {
+        let is_needed =
+            instruction.result.is_some_and(|result| needed.contains(result) || reported.contains(result));
+        let must_stay = match instruction.effect {
+            Effect::None => unknown,
+            Effect::Reads => unknown || writes,
+            Effect::Writes | Effect::Pinned | Effect::Unknown => true,
+        };
+        if is_needed || must_stay {
+            needed.extend(&instruction.operands);
+            writes |= instruction.effect == Effect::Writes;
+            unknown |= instruction.effect == Effect::Unknown;
+            kept.push(instruction);
+        } else {
+            deferred.push(instruction);
+        }
+    }
+    block.body.extend(kept.into_iter().rev());
+    deferred.reverse();
+    deferred
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The results in each block of a function with two checks, with `between` after the first.
+    fn gathered(between: &str, second_index: &str) -> Vec<String> {
+        let function = format!(
+            "define void @f(ptr %p, i64 %i) {{\nstart:\n  %c = icmp ult i64 %i, 9\n  br i1 %c, label %one, label %fail\n\n\
+             one:\n  %x = load i64, ptr %p\n{between}  %d = icmp ult i64 {second_index}, 8\n  br i1 %d, label %two, label %fail\n\n\
+             two:\n  %y = load i64, ptr %p\n  ret void\n\n\
+             fail:\n  call void asm sideeffect \"exit;\", \"\"()\n  unreachable\n}}\n"
+        );
+        let text = gather(&function).unwrap_or(function);
+        let results = |block: &str| {
+            String::from_iter(block.lines().filter_map(|line| line.strip_prefix("  %")?.get(..1)))
+        };
+        text.split("\n\n").take(3).map(results).collect()
+    }
+
+    #[test]
+    fn a_load_that_no_check_needs_joins_those_after_the_last_check() {
+        assert_eq!(gathered("", "%i"), ["c", "d", "xy"]);
+        assert_eq!(gathered("  store i64 0, ptr %p\n  %z = load i64, ptr %p\n", "%i"), ["c", "xd", "zy"]);
+    }
+
+    #[test]
+    fn nothing_moves_past_what_depends_on_it() {
+        let atomic = "  %a = call i32 asm sideeffect \"atom.relaxed.gpu.add\", \"\"()\n";
+        assert_eq!(gathered(atomic, "%i"), ["c", "xad", "y"]);
+        assert_eq!(gathered("", "%x"), ["c", "xd", "y"]);
+        assert_eq!(gathered("  store i64 0, ptr %p\n  %z = load i64, ptr %p\n", "%z"), ["c", "xzd", "y"]);
+        assert_eq!(gathered("  call void asm sideeffect \"bar.red\", \"\"()\n", "%i"), ["c", "xd", "y"]);
+    }
+}
