@@ -106,6 +106,14 @@ macro_rules! report_panic {
     };
 }
 
+/// The comment after the operand of a `cvta` whose address leads to memory that nothing writes during the launch.
+#[macro_export]
+macro_rules! read_only_mark {
+    () => {
+        "/* read-only */"
+    };
+}
+
 /// The PTX directive that holds a kernel's `resident` option. The runtime lowers its number for smaller cards.
 pub const RESIDENT_DIRECTIVE: &str = ".minnctapersm ";
 

@@ -18,7 +18,7 @@ fn traffic(ptx: &str) -> [Vec<&str>; 2] {
     ["ld.global.", "st.global."].map(|opcode| {
         let instructions =
             ptx.lines().filter_map(|line| line.trim().strip_prefix(opcode)?.split_whitespace().next());
-        instructions.filter(|kind| !kind.starts_with("nc.")).collect()
+        instructions.map(|kind| kind.trim_start_matches("nc.")).collect()
     })
 }
 
@@ -84,6 +84,24 @@ fn a_wide_column_is_gathered_with_one_load() {
         "{:?}",
         Vec::from_iter(gathers.iter().map(|ptx| traffic(ptx)))
     );
+}
+
+#[test]
+#[ignore = "needs rust-src"]
+fn only_what_a_kernel_cannot_write_is_loaded_as_read_only() {
+    let loads = |kernel| {
+        let ptx = &ptx(kernel, "columns")[0];
+        ["ld.global.b32", "ld.global.nc.b32"].map(|opcode| ptx.contains(opcode))
+    };
+    assert_eq!([loads("drift"), loads("column_sums")], [[true, false], [false, true]]);
+}
+
+#[test]
+#[ignore = "needs rust-src"]
+fn an_atomic_operation_whose_result_is_unused_is_a_reduction() {
+    let ptx = &ptx("clear_and_flip", "columns")[0];
+    let reductions = ["and", "xor"].map(|name| ptx.contains(&format!("red.relaxed.gpu.global.{name}.b32")));
+    assert_eq!(reductions, [true; 2], "{ptx}");
 }
 
 #[test]

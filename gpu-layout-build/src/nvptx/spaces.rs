@@ -8,7 +8,11 @@
 
 use super::edit::expect;
 use crate::Result;
+use gpu_layout_abi::read_only_mark;
 use std::collections::HashMap;
+
+/// Global memory that nothing writes during the launch. Loads from it may be moved past any store.
+const READ_ONLY: &str = "global.nc";
 
 /// How LLVM declares the registers that hold addresses. Their twins are declared beside them.
 const ADDRESS_REGISTERS: &str = "%rd<";
@@ -25,7 +29,13 @@ enum Value {
 
 impl Value {
     fn either(self, other: Self) -> Self {
-        if self == other { self } else { Self::Mixed }
+        match (self, other) {
+            _ if self == other => self,
+            (Self::In(READ_ONLY), Self::In("global")) | (Self::In("global"), Self::In(READ_ONLY)) => {
+                Self::In("global")
+            }
+            _ => Self::Mixed,
+        }
     }
 
     fn plus(self, other: Self) -> Self {
@@ -66,6 +76,7 @@ impl<'a> Statement<'a> {
         let scrambled = |value| if value == Value::Plain { value } else { Value::Mixed };
         let mut parts = self.opcode.split('.');
         Some(match (parts.next()?, parts.next()?) {
+            ("cvta", "global") if self.sources[0].ends_with(read_only_mark!()) => Value::In(READ_ONLY),
             ("cvta", "global") => Value::In("global"),
             ("cvta", "shared") => Value::In("shared"),
             ("cvta", _) => Value::Mixed,
@@ -140,12 +151,14 @@ fn rewrite(line: &str, known: &HashMap<&str, Value>) -> Option<String> {
     }
     let address = operands.split_once('[')?.1.split(['+', ']']).next()?;
     let Value::In(space) = *known.get(address)? else { return None };
+    let is_plain_load = parts[0] == "ld" && !parts.contains(&"volatile") && !parts.contains(&"gpu");
+    let space = if space == READ_ONLY && !is_plain_load { "global" } else { space };
     let orderings = parts[1..]
         .iter()
         .take_while(|part| ["volatile", "relaxed", "acquire", "release", "gpu"].contains(part));
     parts.insert(1 + orderings.count(), space);
     let (opcode, operands) = (parts.join("."), operands.trim());
-    Some(if space == "global" {
+    Some(if space != "shared" {
         format!("\t{opcode} {operands}")
     } else {
         let operands = operands.replacen(&format!("[{address}"), "[local", 1);
@@ -181,6 +194,14 @@ mod tests {
             atomic.ends_with("local, %shared3; atom.relaxed.gpu.shared.add.u32 %r1, [local], 1; }"),
             "{atomic}"
         );
+    }
+
+    #[test]
+    fn only_an_address_that_is_certainly_read_only_is_loaded_as_such() {
+        let view = concat!("cvta.global.u64 %rd4, %rd9 ", gpu_layout_abi::read_only_mark!(), ";\n");
+        assert_eq!(last_line(&format!("{view}ld.b32 %r1, [%rd4];")), "ld.global.nc.b32 %r1, [%rd4];");
+        let either = format!("{view}selp.b64 %rd3, %rd1, %rd4, %p1;\nld.b32 %r1, [%rd3];");
+        assert_eq!(last_line(&either), "ld.global.b32 %r1, [%rd3];");
     }
 
     #[test]

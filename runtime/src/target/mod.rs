@@ -17,7 +17,7 @@ mod instruction_set;
 pub use current::{
     OFFSET_EACH_COLUMN,
     atomic::{fence, leave_if_failed, pause},
-    device_address, keep_together, print_line, unroll,
+    device_address, keep_together, print_line, read_only_address, unroll,
 };
 
 /// Two forms of `1 / x` for each type: `recip_normal`, which is correctly rounded unless `x` is extreme, and

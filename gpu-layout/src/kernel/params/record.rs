@@ -53,7 +53,7 @@ impl<T: GpuLayout> Param for Ref<T> {
     #[inline(always)]
     unsafe fn decode(words: &mut Reader) -> Window {
         // SAFETY: the caller's promise.
-        unsafe { words.window::<usize>() }
+        unsafe { words.window_for::<usize, false>() }
     }
 
     #[inline(always)]

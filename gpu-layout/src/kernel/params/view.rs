@@ -23,7 +23,7 @@ macro_rules! views {
         decoder! {
             [T: GpuLayout, I: Coordinates] fn($view<T, I>), lent as $view<'a, T, I>,
             Signature::new::<T>(stringify!($view), WINDOW_WORDS, $flags),
-            decode: |words| -> Window { words.window::<I>() }
+            decode: |words| -> Window { words.window_for::<I, $write>() }
             lend: |window, _| $view::new(window)
         }
     )*};
@@ -60,7 +60,7 @@ macro_rules! columns {
         decoder! {
             [T: GpuLayout] Column<fn($view<T>)>, lent as $view<'a, T>,
             Signature::new::<T>(concat!("column ", stringify!($view)), WINDOW_WORDS, GATHERS | PER_RECORD),
-            decode: |words| -> Window { words.window::<[usize; 2]>() }
+            decode: |words| -> Window { words.window_for::<[usize; 2], $write>() }
             lend: |window, [x, _, _]| $view::new(window.column(x))
         }
     )*};

@@ -2,7 +2,10 @@
 
 use crate::{Coordinates, view::Window};
 use core::ptr;
-use gpu_layout_runtime::mapping::{Mapping, Region};
+use gpu_layout_runtime::{
+    mapping::{Mapping, Region},
+    target,
+};
 
 /// The stream's status, the three numbers of the domain, the address of a length, and the bytes of shared
 /// memory. For teams, the domain is their number, their lanes, and the records of each.
@@ -62,16 +65,26 @@ impl Reader {
     #[inline(always)]
     pub(crate) unsafe fn address(&mut self) -> *mut u8 {
         // SAFETY: the caller's promise. The host has no addresses in a GPU's shared memory.
-        unsafe { gpu_layout_runtime::target::device_address(ptr::with_exposed_provenance_mut(self.size())) }
+        unsafe { target::device_address(ptr::with_exposed_provenance_mut(self.size())) }
     }
 
     /// The dimensions that `I` lacks come out as constants.
     #[inline(always)]
     pub(crate) unsafe fn window<I: Coordinates>(&mut self) -> Window {
         // SAFETY: the caller's promise.
+        unsafe { self.window_for::<I, true>() }
+    }
+
+    /// Unless the launch may `WRITE` the records, their loads are free to move past its stores.
+    #[inline(always)]
+    pub(crate) unsafe fn window_for<I: Coordinates, const WRITE: bool>(&mut self) -> Window {
+        // SAFETY: the caller's promise. What an argument lends for reading, nothing writes until the launch has ended.
         unsafe {
-            let (base, first, lanes, tile_bytes, mode) =
-                (self.address(), self.size(), self.size(), self.size(), self.word());
+            let base = match WRITE {
+                true => self.address(),
+                false => target::read_only_address(ptr::with_exposed_provenance_mut(self.size())),
+            };
+            let (first, lanes, tile_bytes, mode) = (self.size(), self.size(), self.size(), self.word());
             let (width, height, depth, pitch) =
                 (self.size(), self.size(), self.size(), [self.size(), self.size()]);
             let (capacity, limit) = (self.size(), self.word());

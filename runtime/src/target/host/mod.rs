@@ -35,6 +35,16 @@ pub unsafe fn device_address(address: *mut u8) -> *mut u8 {
     address
 }
 
+/// Takes an address that a kernel was given by the host, and only reads through.
+///
+/// # Safety
+///
+/// It must suit [`device_address`], and nothing may write what is read through it during the launch.
+#[inline(always)]
+pub unsafe fn read_only_address(address: *mut u8) -> *mut u8 {
+    address
+}
+
 /// Returns the values, and leads the optimiser to compute them in one vector.
 #[inline(always)]
 pub fn keep_together<T, const N: usize>(values: [T; N]) -> [T; N] {

@@ -86,6 +86,24 @@ pub unsafe fn device_address(address: *mut u8) -> *mut u8 {
     pointer
 }
 
+/// Tells the build that loads through an address from the host may be moved past any store.
+///
+/// # Safety
+///
+/// It must suit [`device_address`], and nothing may write what is read through it during the launch.
+#[inline(always)]
+pub unsafe fn read_only_address(address: *mut u8) -> *mut u8 {
+    let pointer;
+    // SAFETY: by the caller's promise, the conversion leaves the address as it is.
+    unsafe {
+        asm!(
+            concat!("cvta.global.u64 {}, {} ", gpu_layout_abi::read_only_mark!(), ";"),
+            out(reg64) pointer, in(reg64) address, options(pure, nomem, nostack),
+        );
+    }
+    pointer
+}
+
 /// Whether the optimiser has proved `condition` true. It may always answer no.
 #[inline(always)]
 pub fn proven(condition: bool) -> bool {
