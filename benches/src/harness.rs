@@ -5,7 +5,7 @@ use gpu_layout::{
     Device,
     memory::{MemoryResource, StreamOrdered},
 };
-use std::{fs, path::PathBuf, process::Command, time::Instant};
+use std::{cell::OnceCell, fs, path::PathBuf, process::Command, time::Instant};
 use tempfile::TempDir;
 
 const WARM_UPS: usize = 3;
@@ -21,30 +21,37 @@ const SOURCES: [(&str, &str); 3] = [
 
 pub struct Bench {
     pub device: Device,
-    twins: PathBuf,
-    _folder: TempDir,
+    /// If there are any, only the drafts whose names contain one of these are run.
+    pub rows: Vec<String>,
+    twins: OnceCell<PathBuf>,
+    folder: TempDir,
 }
 
 impl Bench {
-    /// Builds the twins, unless it is given the program.
+    /// Unless it is given the twins' program, it builds that when a group first needs it.
     pub fn new(device: Device, twins: Option<PathBuf>) -> Result<Self> {
-        let folder = TempDir::new()?;
-        if twins.is_none() {
-            SOURCES.iter().try_for_each(|(name, text)| fs::write(folder.path().join(name), text))?;
-            let status = Command::new("nvcc")
-                .args(["-O3", "-std=c++17", "-arch=native", "main.cu", "-o", "twins"])
-                .current_dir(&folder)
-                .status()
-                .context("the twins need `nvcc` on the PATH")?;
-            ensure!(status.success(), "nvcc could not build the twins");
+        let twins = twins.map_or_else(OnceCell::new, OnceCell::from);
+        Ok(Self { device, rows: Vec::new(), twins, folder: TempDir::new()? })
+    }
+
+    fn twins_program(&self) -> Result<&PathBuf> {
+        if let Some(program) = self.twins.get() {
+            return Ok(program);
         }
-        Ok(Self { device, twins: twins.unwrap_or_else(|| folder.path().join("twins")), _folder: folder })
+        SOURCES.iter().try_for_each(|(name, text)| fs::write(self.folder.path().join(name), text))?;
+        let status = Command::new("nvcc")
+            .args(["-O3", "-std=c++17", "-arch=native", "main.cu", "-o", "twins"])
+            .current_dir(&self.folder)
+            .status()
+            .context("the twins need `nvcc` on the PATH")?;
+        ensure!(status.success(), "nvcc could not build the twins");
+        Ok(self.twins.get_or_init(|| self.folder.path().join("twins")))
     }
 
     /// The milliseconds of each measurement in one of the twins' groups.
     pub fn twins<const N: usize>(&self, group: &str) -> Result<[f64; N]> {
         StreamOrdered.release(&self.device.stream());
-        let output = Command::new(&self.twins).arg(group).output()?;
+        let output = Command::new(self.twins_program()?).arg(group).output()?;
         ensure!(
             output.status.success(),
             "twin `{group}` failed: {}",

@@ -3,6 +3,7 @@
 mod algorithms;
 mod cooperation;
 mod cpu;
+mod drafts;
 mod harness;
 mod layouts;
 mod memory;
@@ -20,11 +21,14 @@ struct Arguments {
     /// The program that nvcc has made of twins/main.cu, to spare building it again
     #[arg(long, value_name = "FILE")]
     twins: Option<std::path::PathBuf>,
+    /// Of the drafts, run only those whose names contain this; it may be repeated
+    #[arg(long = "row", value_name = "TEXT")]
+    rows: Vec<String>,
 }
 
 type Group = (&'static str, fn(&Bench) -> anyhow::Result<()>);
 
-const GPU_GROUPS: [Group; 19] = [
+const GPU_GROUPS: [Group; 20] = [
     ("drift", layouts::drift),
     ("convert", layouts::convert),
     ("bytes", layouts::bytes),
@@ -37,6 +41,7 @@ const GPU_GROUPS: [Group; 19] = [
     ("nbody", cooperation::nbody),
     ("math", cooperation::math),
     ("launch", cooperation::launch),
+    ("drafts", drafts::run),
     ("reduce", algorithms::reduce_and_scan),
     ("select", algorithms::select),
     ("sort", algorithms::sort),
@@ -47,7 +52,7 @@ const GPU_GROUPS: [Group; 19] = [
 ];
 
 fn main() -> anyhow::Result<()> {
-    let Arguments { filters, twins } = Arguments::parse();
+    let Arguments { filters, twins, rows } = Arguments::parse();
     let is_wanted = |name: &str| filters.is_empty() || filters.iter().any(|filter| name.contains(filter));
     let groups: Vec<_> = GPU_GROUPS.iter().filter(|(name, _)| is_wanted(name)).collect();
     anyhow::ensure!(
@@ -67,7 +72,8 @@ fn main() -> anyhow::Result<()> {
     } else if Device::gpu_count()? == 0 {
         println!("There is no GPU, so its benchmarks are left out.");
     } else {
-        let bench = Bench::new(Device::gpu(0)?, twins)?;
+        let mut bench = Bench::new(Device::gpu(0)?, twins)?;
+        bench.rows = rows;
         harness::heading(&bench.device);
         groups.iter().try_for_each(|(_, group)| group(&bench))?;
     }
