@@ -1,6 +1,6 @@
 //! The CPU back end against loops over plain slices, on the same threads and with the same instructions.
 
-use crate::harness::{RUNS, elapsed, middle, report};
+use crate::harness::{RUNS, elapsed, middle, race, report, take_turns, vectorised};
 use anyhow::{Result, ensure};
 use benches::{keyed_particle, particle};
 use gpu_layout::{
@@ -45,38 +45,17 @@ fn sort(name: &str, len: usize) -> Result<()> {
     Ok(())
 }
 
-/// Runs `work` compiled for the widest vectors that this processor has.
-fn vectorised(work: impl FnOnce()) {
-    #[cfg(target_arch = "x86_64")]
-    {
-        #[target_feature(enable = "avx512f")]
-        fn avx512(work: impl FnOnce()) {
-            work();
-        }
-        #[target_feature(enable = "avx2")]
-        fn avx2(work: impl FnOnce()) {
-            work();
-        }
-        if is_x86_feature_detected!("avx512f") {
-            // SAFETY: the processor has the feature.
-            return unsafe { avx512(work) };
-        } else if is_x86_feature_detected!("avx2") {
-            // SAFETY: the processor has the feature.
-            return unsafe { avx2(work) };
-        }
-    }
-    work();
-}
-
-/// Takes turns, so that both sides meet the same noise.
-fn race(name: &str, mut ours: impl FnMut() -> gpu_layout::Result<()>, mut peer: impl FnMut()) -> Result<()> {
-    let mut peer = || {
-        peer();
-        Ok(())
-    };
-    let times: (Vec<_>, Vec<_>) =
-        (0..RUNS).map(|_| Ok((elapsed(&mut ours)?, elapsed(&mut peer)?))).collect::<Result<_>>()?;
-    report(name, middle(times.0), middle(times.1));
+/// Times one kernel in tiles of 16 records against itself in plain columns.
+pub fn drift_in_tiles() -> Result<()> {
+    let host: Vec<_> = (0..1 << 22).into_par_iter().map(particle).collect();
+    let mut columns: GpuVec<_> = GpuVec::from_slice(&Device::cpu(), &host)?;
+    let mut tiles = columns.to_layout::<Aosoa<16>>()?;
+    let [ours, peer] = take_turns(
+        || elapsed(|| benches::drift(&mut tiles, 1e-3)),
+        || elapsed(|| benches::drift(&mut columns, 1e-3)),
+    )?;
+    ensure!(tiles.to_vec()? == columns.to_vec()?, "the drifts differ between the layouts");
+    report("drift, Aosoa<16> / Soa", ours, peer);
     Ok(())
 }
 
@@ -104,7 +83,8 @@ fn drift(name: &str, len: usize, repeats: usize) -> Result<()> {
             });
     };
     let ours = || (0..repeats).try_for_each(|_| benches::drift(&mut particles, 1e-3));
-    race(name, ours, || (0..repeats).for_each(|_| by_hand(black_box(1e-3))))?;
+    let [ours, peer] = race(ours, || (0..repeats).for_each(|_| by_hand(black_box(1e-3))))?;
+    report(name, ours, peer);
     ensure!(
         particles.to_vec()?.iter().enumerate().all(|(i, p)| p.pos == pos.each_ref().map(|column| column[i])),
         "the drifts differ"
@@ -126,7 +106,7 @@ fn gather(name: &str, len: usize) -> Result<()> {
         let fields = particles.fields_mut();
         benches::pull(fields.force, &indices, fields.pos)
     };
-    race(name, ours, || {
+    let [ours, peer] = race(ours, || {
         let ([x, y, z], [from_x, from_y, from_z]) = (&mut force, pos.each_ref().map(|column| &column[..len]));
         let chunks = (
             x.par_chunks_mut(CHUNK),
@@ -140,6 +120,7 @@ fn gather(name: &str, len: usize) -> Result<()> {
             }
         });
     })?;
+    report(name, ours, peer);
     ensure!(
         particles
             .to_vec()?

@@ -116,6 +116,47 @@ pub fn middle(mut times: Vec<f64>) -> f64 {
     timed[timed.len() / 2]
 }
 
+/// The medians of two measurements that take turns, so that both meet the same noise.
+pub fn take_turns(
+    mut ours: impl FnMut() -> Result<f64>,
+    mut peer: impl FnMut() -> Result<f64>,
+) -> Result<[f64; 2]> {
+    let times: (Vec<_>, Vec<_>) = (0..RUNS).map(|_| Ok((ours()?, peer()?))).collect::<Result<_>>()?;
+    Ok([middle(times.0), middle(times.1)])
+}
+
+/// The host's milliseconds for our work and for a hand-written peer, which take turns.
+pub fn race(mut ours: impl FnMut() -> gpu_layout::Result<()>, mut peer: impl FnMut()) -> Result<[f64; 2]> {
+    let mut peer = || {
+        peer();
+        Ok(())
+    };
+    take_turns(|| elapsed(&mut ours), || elapsed(&mut peer))
+}
+
+/// Runs `work` compiled for the widest vectors that this processor has.
+pub fn vectorised(work: impl FnOnce()) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        #[target_feature(enable = "avx512f")]
+        fn avx512(work: impl FnOnce()) {
+            work();
+        }
+        #[target_feature(enable = "avx2")]
+        fn avx2(work: impl FnOnce()) {
+            work();
+        }
+        if is_x86_feature_detected!("avx512f") {
+            // SAFETY: the processor has the feature.
+            return unsafe { avx512(work) };
+        } else if is_x86_feature_detected!("avx2") {
+            // SAFETY: the processor has the feature.
+            return unsafe { avx2(work) };
+        }
+    }
+    work();
+}
+
 /// Indices to check: both ends, and a spread between them.
 pub fn samples(len: usize) -> impl Iterator<Item = usize> {
     (0..len).step_by((len / 211) | 1).chain([len - 1])

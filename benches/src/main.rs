@@ -54,16 +54,26 @@ const GPU_GROUPS: [Group; 20] = [
 fn main() -> anyhow::Result<()> {
     let Arguments { filters, twins, rows } = Arguments::parse();
     let is_wanted = |name: &str| filters.is_empty() || filters.iter().any(|filter| name.contains(filter));
+    // The filter `drafts` means those of the GPU alone.
+    let wants_cpu_drafts = is_wanted("cpu")
+        || filters.iter().any(|filter| filter.starts_with("cpu-") && "cpu-drafts".contains(filter));
     let groups: Vec<_> = GPU_GROUPS.iter().filter(|(name, _)| is_wanted(name)).collect();
     anyhow::ensure!(
-        is_wanted("cpu") || is_wanted("lammps") || !groups.is_empty(),
-        "the groups are cpu, lammps, {}",
+        is_wanted("cpu") || wants_cpu_drafts || is_wanted("lammps") || !groups.is_empty(),
+        "the groups are cpu, cpu-drafts, lammps, {}",
         GPU_GROUPS.map(|group| group.0).join(", ")
     );
 
     if is_wanted("cpu") {
         harness::heading(&Device::cpu());
         cpu::run()?;
+    }
+    if wants_cpu_drafts {
+        harness::heading(&Device::cpu());
+        if rows.is_empty() {
+            cpu::drift_in_tiles()?;
+        }
+        drafts::run_on_cpu(&rows)?;
     }
     if is_wanted("lammps") {
         molecules::against_lammps()?;

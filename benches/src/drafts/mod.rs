@@ -1,12 +1,15 @@
-//! Kernels as a new user writes them, against the same algorithms in plain CUDA C++.
+//! Kernels as a new user writes them, against the same algorithms in plain CUDA C++ and in hand-written loops.
 
+mod by_hand;
 mod compare;
+mod cpu;
 mod gpu;
 mod inputs;
 mod twins;
 
 use crate::harness::{Bench, report};
 use anyhow::{Result, ensure};
+use gpu_layout::Device;
 use twins::Twins;
 
 /// The milliseconds of a draft and of its peer, and whether their results agree.
@@ -22,6 +25,11 @@ type Draft<Context> = (&'static str, fn(&Context) -> Result<Outcome>);
 /// Times the drafts on a GPU.
 pub fn run(bench: &Bench) -> Result<()> {
     tabulate(&gpu::drafts(), &Twins::build(bench)?, &bench.rows)
+}
+
+/// Times the drafts on the CPU. If there are filters, a draft's name must contain one of them.
+pub fn run_on_cpu(filters: &[String]) -> Result<()> {
+    tabulate(&cpu::DRAFTS, &Device::cpu(), filters)
 }
 
 /// Prints a row for each draft whose name contains one of the filters, or for all if there are none. A draft that
