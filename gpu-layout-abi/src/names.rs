@@ -114,6 +114,34 @@ macro_rules! read_only_mark {
     };
 }
 
+/// The comment in an entry point whose kernel has the option `fast_math`.
+#[macro_export]
+macro_rules! fast_math_mark {
+    () => {
+        "// fast math"
+    };
+}
+
+/// A special register that has no other use. Code reads it to learn whether its kernel has the option `fast_math`, and
+/// the build replaces it by the answer.
+pub const FAST_MATH_REGISTER: &str = "%envreg31";
+
+/// Starts a line of PTX that needs compute capability 9.0. On such a card the runtime makes the rest of the line code.
+#[macro_export]
+macro_rules! from_sm_90 {
+    () => {
+        "// from sm_90: "
+    };
+}
+
+/// Ends a line of PTX that stands in for one after [`from_sm_90!`]. On such a card the runtime removes the line.
+#[macro_export]
+macro_rules! before_sm_90 {
+    () => {
+        " // before sm_90"
+    };
+}
+
 /// The PTX directive that holds a kernel's `resident` option. The runtime lowers its number for smaller cards.
 pub const RESIDENT_DIRECTIVE: &str = ".minnctapersm ";
 

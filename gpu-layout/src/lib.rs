@@ -48,6 +48,7 @@ mod builtins;
 mod hash;
 mod kernel;
 pub mod math;
+mod optimiser;
 mod print;
 pub mod random;
 mod record;
@@ -152,7 +153,7 @@ pub mod __private {
         record::{
             Plain, Wraps,
             builtin::Offsets,
-            leaf::{Cursor, Visitor, visit_scalar},
+            leaf::{Cursor, Visitor},
             shape::{Member, Shape},
         },
     };

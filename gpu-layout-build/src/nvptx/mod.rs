@@ -38,7 +38,8 @@ fn codegen_flags() -> [String; 2] {
 /// Every crate may define entry points, and is inlined whole into them: a record passed to
 /// a real call would have to live on the stack. Loops are unrolled about as far as `nvcc` does.
 /// Lints are for the host's build to report.
-const CRATE_FLAGS: [&str; 9] = [
+const CRATE_FLAGS: [&str; 10] = [
+    "-Cllvm-args=-memssa-check-limit=1000",
     "-Cllvm-args=-unroll-threshold=5000",
     "-Cllvm-args=-unroll-full-max-count=64",
     "-Cllvm-args=-unroll-max-iteration-count-to-analyze=64",

@@ -59,7 +59,11 @@ pub(super) const fn element<T: GpuLayout>(index: usize) -> Offset {
 pub(super) unsafe fn visit_elements<T: GpuLayout, const N: usize>(visitor: &mut impl Visitor, at: Cursor) {
     // SAFETY: the caller's promise.
     unsafe {
-        unrolled!(index < N => T::visit(visitor, at.plus(element::<T>(index))));
+        if const { N > MOST_WRITTEN_OUT || N * T::SHAPE.words > 2 * MOST_WRITTEN_OUT } {
+            visitor.large_array::<T, N>(at);
+        } else {
+            unrolled!(index < N => T::visit(visitor, at.plus(element::<T>(index))));
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Once inlined, every position is a constant and the record lives in registers.
 
-use super::GpuLayout;
+use super::{GpuLayout, builtin::element};
 use core::{mem::MaybeUninit, ops::BitXor};
 use gpu_layout_runtime::mapping::{Column, Offset};
 
@@ -90,28 +90,44 @@ pub trait Visitor: Sized {
         // SAFETY: the caller's promise.
         unsafe { T::visit(self, at) }
     }
+
+    /// A leaf whose type is `T`.
+    #[inline(always)]
+    unsafe fn scalar<T: GpuLayout>(&mut self, at: Cursor) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if const { size_of::<T>() == 1 } {
+                self.leaf::<u8>(at);
+            } else if const { size_of::<T>() == 2 } {
+                self.leaf::<u16>(at);
+            } else if const { size_of::<T>() == 4 } {
+                self.leaf::<u32>(at);
+            } else if const { size_of::<T>() == 8 } {
+                self.leaf::<u64>(at);
+            } else if const { size_of::<T>() == 16 } {
+                self.leaf::<u128>(at);
+            }
+        }
+    }
+
+    /// An array that is too large for the visits to its elements to be written out.
+    #[inline(always)]
+    unsafe fn large_array<E: GpuLayout, const N: usize>(&mut self, at: Cursor) {
+        // SAFETY: the caller's promise.
+        unsafe { visit_in_loop::<E>(self, at, N) }
+    }
 }
 
-/// Visits a `T` that is a single leaf, or nothing if it has no size.
+/// Visits the first `len` elements of an array.
 ///
 /// # Safety
 ///
-/// As for the visitor's methods.
+/// The visitor must have been made for a record with such an array at this position.
 #[inline(always)]
-pub unsafe fn visit_scalar<T>(visitor: &mut impl Visitor, at: Cursor) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        if const { size_of::<T>() == 1 } {
-            visitor.leaf::<u8>(at);
-        } else if const { size_of::<T>() == 2 } {
-            visitor.leaf::<u16>(at);
-        } else if const { size_of::<T>() == 4 } {
-            visitor.leaf::<u32>(at);
-        } else if const { size_of::<T>() == 8 } {
-            visitor.leaf::<u64>(at);
-        } else if const { size_of::<T>() == 16 } {
-            visitor.leaf::<u128>(at);
-        }
+pub(crate) unsafe fn visit_in_loop<E: GpuLayout>(visitor: &mut impl Visitor, at: Cursor, len: usize) {
+    for index in 0..len {
+        // SAFETY: the caller's promise.
+        unsafe { E::visit(visitor, at.plus(element::<E>(index))) }
     }
 }
 

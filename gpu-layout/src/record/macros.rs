@@ -158,7 +158,7 @@ macro_rules! __enum_layout {
             #[inline(always)]
             unsafe fn visit(visitor: &mut impl $crate::__private::Visitor, at: $crate::__private::Cursor) {
                 // SAFETY: the caller's promise.
-                unsafe { $crate::__private::visit_scalar::<Self>(visitor, at) }
+                unsafe { $crate::__private::Visitor::scalar::<Self>(visitor, at) }
             }
 
             unsafe fn split<__V: $crate::Split>(_: &__V) {}

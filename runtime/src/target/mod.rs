@@ -16,8 +16,8 @@ mod instruction_set;
 // Each target also implements the traits of `crate::atomic`.
 pub use current::{
     OFFSET_EACH_COLUMN,
-    atomic::{fence, leave_if_failed, pause},
-    device_address, keep_together, print_line, read_only_address, unroll,
+    atomic::{add_floats, fence, leave_if_failed, pause},
+    device_address, keep_together, not_unrolled, print_line, read_only_address, unroll,
 };
 
 /// Two forms of `1 / x` for each type: `recip_normal`, which is correctly rounded unless `x` is extreme, and

@@ -6,7 +6,7 @@ use super::{
     words::{Reader, WINDOW_WORDS},
 };
 use crate::{GpuLayout, record::access, view::Window};
-use core::{marker::PhantomData, mem::MaybeUninit};
+use core::{array, marker::PhantomData, mem::MaybeUninit};
 use gpu_layout_runtime::unrolled;
 
 /// Stands for `&T`.
@@ -79,8 +79,9 @@ impl<T: GpuLayout> Param for Mut<T> {
     const NO_PARTIAL: () = ();
 
     type Shared = Window;
-    /// As loaded, and as the body has left them.
-    type Slots<const R: usize> = ([T; R], [T; R]);
+    /// As loaded, and as the body has left them. Each record is copied only as it is lent, when the slots will not move
+    /// again, so that the optimiser can trace a large array in the copy back to the original.
+    type Slots<const R: usize> = ([T; R], [MaybeUninit<T>; R]);
     type Partial = ();
     type Item<'a> = &'a mut T;
 
@@ -93,8 +94,7 @@ impl<T: GpuLayout> Param for Mut<T> {
     #[inline(always)]
     unsafe fn open<const R: usize>(window: &Window, position: Position) -> Self::Slots<R> {
         // SAFETY: the argument has the domain's shape.
-        let records = unsafe { load_batch(window, position) };
-        (records, records)
+        (unsafe { load_batch(window, position) }, [MaybeUninit::uninit(); R])
     }
 
     #[inline(always)]
@@ -105,15 +105,16 @@ impl<T: GpuLayout> Param for Mut<T> {
         _: Position,
         r: usize,
     ) -> &'a mut T {
-        &mut slots.1[r]
+        slots.1[r].write(slots.0[r])
     }
 
     #[inline(always)]
     unsafe fn close<const R: usize>(window: &Window, (old, new): &Self::Slots<R>, position: Position) {
-        // SAFETY: these are the records that `open` loaded, and no other thread has them.
+        // SAFETY: these are the records that `open` loaded, and no other thread has them. Each has been lent.
         unsafe {
+            let new = &*core::ptr::from_ref(new).cast::<[T; R]>();
             if position.vertical {
-                unrolled!(r in batch R => access::update_run(&window.mapping, window.index(position.nth(r)), &[old[r]], &[new[r]]));
+                unrolled!(r in batch R => access::update_run(&window.mapping, window.index(position.nth(r)), array::from_ref(&old[r]), array::from_ref(&new[r])));
             } else {
                 access::update_run(&window.mapping, window.index(position.at), old, new);
             }

@@ -9,6 +9,12 @@ use gpu_layout_runtime::{mapping::Mapping, target::cpu::prefetch};
 
 impl<T, const R: usize> Visitor for Load<'_, T, R> {
     #[inline(always)]
+    unsafe fn large_array<E: GpuLayout, const N: usize>(&mut self, at: Cursor) {
+        // SAFETY: the caller's promise.
+        unsafe { self.load_large::<E, N>(at) }
+    }
+
+    #[inline(always)]
     unsafe fn leaf<B: Bits>(&mut self, at: Cursor) {
         const { assert!(R == 1, "the CPU leaves runs to its vectoriser") };
         // SAFETY: both addresses are those of this leaf.
@@ -17,6 +23,12 @@ impl<T, const R: usize> Visitor for Load<'_, T, R> {
 }
 
 impl<T, const R: usize> Visitor for Store<'_, T, R> {
+    #[inline(always)]
+    unsafe fn large_array<E: GpuLayout, const N: usize>(&mut self, at: Cursor) {
+        // SAFETY: the caller's promise.
+        unsafe { self.store_large::<E, N>(at) }
+    }
+
     #[inline(always)]
     unsafe fn leaf<B: Bits>(&mut self, at: Cursor) {
         let cell = address::<B>(self.mapping, at, self.index);

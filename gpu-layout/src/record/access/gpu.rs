@@ -54,6 +54,12 @@ fn vector_width<W>(at: Cursor, flat: bool) -> Option<usize> {
 
 impl<T, const R: usize> Visitor for Load<'_, T, R> {
     #[inline(always)]
+    unsafe fn large_array<E: GpuLayout, const N: usize>(&mut self, at: Cursor) {
+        // SAFETY: the caller's promise.
+        unsafe { self.load_large::<E, N>(at) }
+    }
+
+    #[inline(always)]
     unsafe fn leaf<B: Bits>(&mut self, at: Cursor) {
         let own = |r: usize| at.within::<B, T>(self.records.wrapping_add(r));
         // SAFETY: the addresses are those of this leaf in each record. A run of a plain column is aligned.
@@ -112,6 +118,12 @@ impl<T> Visitor for Gather<'_, T> {
 }
 
 impl<T, const R: usize> Visitor for Store<'_, T, R> {
+    #[inline(always)]
+    unsafe fn large_array<E: GpuLayout, const N: usize>(&mut self, at: Cursor) {
+        // SAFETY: the caller's promise.
+        unsafe { self.store_large::<E, N>(at) }
+    }
+
     #[inline(always)]
     unsafe fn leaf<B: Bits>(&mut self, at: Cursor) {
         let mut unchanged = Unchanged(self.old, self.new, true);

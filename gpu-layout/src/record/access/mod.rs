@@ -10,6 +10,8 @@
 #[cfg_attr(gpu_build, path = "gpu.rs")]
 mod twin;
 
+mod large;
+
 pub(crate) use twin::look_ahead;
 
 use super::{GpuLayout, leaf::Cursor};

@@ -25,6 +25,33 @@ pub fn pause() {
     std::thread::yield_now();
 }
 
+/// Adds to `N` neighbouring numbers.
+///
+/// # Safety
+///
+/// They must be valid and aligned, and accessed only atomically.
+#[inline(always)]
+pub unsafe fn add_floats<const N: usize>(at: *mut f32, values: [f32; N]) {
+    for (index, value) in values.into_iter().enumerate() {
+        // SAFETY: the caller's promise.
+        unsafe { f32::fetch_add(at.add(index), value) };
+    }
+}
+
+/// The minimum and the maximum. Most values change nothing, and a load is much cheaper than a compare-and-swap.
+macro_rules! extremes {
+    ($($name:ident: $pick:ident, $stays:tt;)*) => {$(
+        #[inline(always)]
+        unsafe fn $name(at: *mut Self, value: Self) -> Self {
+            // SAFETY: the caller's promise.
+            unsafe {
+                let seen = Self::load(at);
+                if seen $stays value { seen } else { update(at, |seen| seen.$pick(value)) }
+            }
+        }
+    )*};
+}
+
 /// Methods that are a loop around a compare-and-swap.
 macro_rules! by_update {
     ($($name:ident: |$seen:ident, $value:ident| $new:expr;)*) => {$(

@@ -52,6 +52,12 @@ pub fn keep_together<T, const N: usize>(values: [T; N]) -> [T; N] {
     hint::black_box(values)
 }
 
+/// Returns the number of turns of a loop that should stay one. The CPU's optimiser unrolls only small loops anyway.
+#[inline(always)]
+pub fn not_unrolled(turns: usize) -> usize {
+    turns
+}
+
 /// Prints a line to standard output.
 pub fn print_line(text: fmt::Arguments) {
     println!("{text}");

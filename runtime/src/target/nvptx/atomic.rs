@@ -25,6 +25,33 @@ pub fn leave_if_failed() {}
 #[inline(always)]
 pub fn pause() {}
 
+/// Adds to `N` neighbouring numbers, from 2 to 4. From compute capability 9.0 on, that is one instruction.
+///
+/// # Safety
+///
+/// They must be in global memory, and accessed only atomically. Their size, rounded up to a power of two, must be
+/// their alignment, and a fourth number after three must be padding.
+#[inline(always)]
+pub unsafe fn add_floats<const N: usize>(at: *mut f32, values: [f32; N]) {
+    macro_rules! add {
+        ($vector:literal, $operands:literal, $($operand:literal at $offset:literal: $index:literal),*) => {
+            asm!(
+                concat!(gpu_layout_abi::from_sm_90!(), "red.relaxed.gpu.global.add.", $vector, ".f32 [{0}], {{", $operands, "}};"),
+                $(concat!("red.relaxed.gpu.global.add.f32 [{0}+", $offset, "], {", $operand, "};", gpu_layout_abi::before_sm_90!()),)*
+                in(reg64) at, $(in(reg32) values[$index % N],)* options(nostack),
+            )
+        };
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        match N {
+            2 => add!("v2", "{1}, {2}", 1 at 0: 0, 2 at 4: 1),
+            3 => add!("v4", "{1}, {2}, {3}, 0f00000000", 1 at 0: 0, 2 at 4: 1, 3 at 8: 2),
+            _ => add!("v4", "{1}, {2}, {3}, {4}", 1 at 0: 0, 2 at 4: 1, 3 at 8: 2, 4 at 12: 3),
+        }
+    }
+}
+
 /// A method that is one `atom` instruction.
 macro_rules! modify {
     ($name:ident, $register:ident, $instruction:expr) => {

@@ -59,6 +59,19 @@ pub fn opaque(value: usize) -> usize {
     copy
 }
 
+/// Returns the number of turns of a loop that should stay one.
+#[inline(always)]
+pub fn not_unrolled(turns: usize) -> usize {
+    opaque(turns)
+}
+
+/// Tells the build that this entry point has the option `fast_math`.
+#[inline(always)]
+pub fn mark_fast_math() {
+    // SAFETY: the assembly is a comment.
+    unsafe { asm!(gpu_layout_abi::fast_math_mark!(), options(nomem, nostack)) }
+}
+
 /// The block's dynamic shared memory, aligned to 16 bytes.
 #[inline(always)]
 pub fn shared_memory() -> *mut u8 {
