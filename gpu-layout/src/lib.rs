@@ -66,7 +66,8 @@ pub use record::{
 };
 pub use unroll::unroll;
 pub use view::{
-    Appender, Atomic, AtomicInteger, AtomicView, Coordinates, Iter, UnsafeView, View, View2, View3, ViewMut,
+    Appender, Atomic, AtomicInteger, AtomicView, Coordinates, Iter, RecordMut, RecordRef, UnsafeView, View,
+    View2, View3, ViewMut,
 };
 
 #[doc = include_str!("kernel/kernel.md")]
@@ -122,8 +123,8 @@ pub mod parameter {
 /// What nearly every program needs: `use gpu_layout::prelude::*;`.
 pub mod prelude {
     pub use crate::{
-        Appender, AtomicView, GpuLayout, Max, Min, Real, Sum, UnsafeView, View, View2, View3, ViewMut, Whole,
-        kernel, math, select,
+        Appender, AtomicView, GpuLayout, Max, Min, Real, RecordMut, RecordRef, Sum, UnsafeView, View, View2,
+        View3, ViewMut, Whole, kernel, math, select,
     };
 
     super::host_only! {

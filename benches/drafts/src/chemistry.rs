@@ -12,7 +12,9 @@ pub struct Parcel {
     pub rate: f32,
 }
 
+/// It takes a reference, as the build's warning advises for an array that is indexed at run time.
 #[kernel]
-pub fn produce(p: &mut Parcel, dt: f32) {
-    p.fractions[p.species as usize] += p.rate * dt;
+pub fn produce(mut parcel: RecordMut<Parcel>, dt: f32) {
+    let p = parcel.get();
+    parcel.fields().fractions[p.species as usize] += p.rate * dt;
 }

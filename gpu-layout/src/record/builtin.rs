@@ -55,6 +55,18 @@ pub(super) const fn element<T: GpuLayout>(index: usize) -> Offset {
     Offset { packed: index * const { T::SHAPE.packed }, native: index * size_of::<T>() }
 }
 
+/// Where an element of an array of `N` starts. It panics if the index is out of bounds.
+#[inline(always)]
+#[track_caller]
+pub(crate) const fn checked_element<T: GpuLayout, const N: usize>(index: usize) -> Offset {
+    assert!(index < N, "index out of bounds");
+    element::<T>(index)
+}
+
+/// The elements of an array are visited one by one, unless it has more of them than this, or more scalars than twice
+/// this. The compiler's time grows faster than their number.
+const MOST_WRITTEN_OUT: usize = 64;
+
 #[inline(always)]
 pub(super) unsafe fn visit_elements<T: GpuLayout, const N: usize>(visitor: &mut impl Visitor, at: Cursor) {
     // SAFETY: the caller's promise.

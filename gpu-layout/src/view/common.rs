@@ -1,7 +1,7 @@
 //! What every kind of view has.
 
 use super::{AtomicView, Coordinates, UnsafeView, View, ViewMut};
-use crate::{GpuLayout, Split};
+use crate::{GpuLayout, Split, record::builtin::checked_element};
 use core::{fmt, marker::PhantomData};
 use gpu_layout_runtime::mapping::Offset;
 
@@ -25,6 +25,21 @@ macro_rules! views {
             #[inline(always)]
             pub fn extent(&self) -> I {
                 I::narrow(self.window.region.extent)
+            }
+        }
+
+        impl<'a, T: GpuLayout, I, const N: usize> $view<'a, [T; N], I> {
+            /// Returns a view of one element of every record's array. Unlike an index into `fields()`, it costs no more
+            /// when the index is known only at run time.
+            ///
+            /// # Panics
+            ///
+            /// If the index is out of bounds.
+            #[inline(always)]
+            #[track_caller]
+            pub fn element(self, index: usize) -> $view<'a, T, I> {
+                // SAFETY: the arrays have this element, and the view of them is consumed.
+                unsafe { self.field(checked_element::<T, N>(index)) }
             }
         }
 

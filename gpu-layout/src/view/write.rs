@@ -109,14 +109,8 @@ impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
     #[inline(always)]
     #[track_caller]
     pub fn update<R>(&mut self, index: I, change: impl FnOnce(&mut T) -> R) -> R {
-        let old = self.at(index);
-        let mut new = old;
-        let result = change(&mut new);
-        // SAFETY: `at` checked the index, and the record is still `old`.
-        unsafe {
-            access::update_run(&self.window.mapping, self.window.index(index.widen(0)), &[old], &[new])
-        };
-        result
+        self.window.look_ahead::<T>(index.widen(0));
+        self.record_mut(index).update(change)
     }
 
     /// Overwrites the chosen fields of a record. The values may come from [`Selection::get`] on a record of

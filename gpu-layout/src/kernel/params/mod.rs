@@ -7,6 +7,7 @@ mod append;
 mod grid;
 pub(crate) mod index;
 pub(crate) mod record;
+mod reference;
 mod team;
 pub(crate) mod tile;
 mod total;

@@ -15,13 +15,19 @@ mod large;
 pub(crate) use twin::look_ahead;
 
 use super::{GpuLayout, leaf::Cursor};
-use core::mem::MaybeUninit;
+use core::{array, mem::MaybeUninit};
 use gpu_layout_runtime::mapping::Mapping;
 
 #[inline(always)]
-fn address<B>(mapping: &Mapping, at: Cursor, index: usize) -> *mut B {
+pub(super) fn address<B>(mapping: &Mapping, at: Cursor, index: usize) -> *mut B {
     let (column, inner) = at.leaf::<B>();
     mapping.address(column, index).wrapping_add(inner).cast()
+}
+
+/// The address of a record that is a single column.
+#[inline(always)]
+pub(crate) fn place<T: GpuLayout>(mapping: &Mapping, index: usize) -> *mut T {
+    mapping.address(Cursor::START.column::<T>(const { T::SHAPE.packed }), index).cast()
 }
 
 #[inline(always)]
@@ -57,6 +63,23 @@ pub(crate) unsafe fn update_run<T: GpuLayout, const R: usize>(
 ) {
     // SAFETY: the caller's promise.
     unsafe { T::visit(&mut Store { mapping, index, old: Some(old), new }, Cursor::START) }
+}
+
+/// Lends a copy of a record to `change`, and stores the columns that it may have changed.
+#[inline(always)]
+pub(crate) unsafe fn update<T: GpuLayout, R>(
+    mapping: &Mapping,
+    index: usize,
+    change: impl FnOnce(&mut T) -> R,
+) -> R {
+    // SAFETY: the caller's promise. The record is still `old` when it is stored.
+    unsafe {
+        let old = load::<T>(mapping, index);
+        let mut new = old;
+        let result = change(&mut new);
+        update_run(mapping, index, array::from_ref(&old), array::from_ref(&new));
+        result
+    }
 }
 
 struct Load<'a, T, const R: usize> {
