@@ -1,6 +1,7 @@
 //! What a record is: a tree of fields whose leaves are scalars.
 
 pub(crate) mod access;
+pub(crate) mod add;
 #[doc(hidden)]
 pub(crate) mod builtin;
 mod foreign;

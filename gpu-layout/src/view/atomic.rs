@@ -1,7 +1,10 @@
 //! Updates at any index, without races.
 
 use super::{Coordinates, Window};
-use crate::{GpuLayout, Scalar, record::leaf::Cursor};
+use crate::{
+    GpuLayout, Scalar,
+    record::{access::place, add::add},
+};
 use core::{marker::PhantomData, sync::atomic::Ordering};
 use gpu_layout_runtime::{
     atomic::{Bitwise, Primitive},
@@ -57,6 +60,57 @@ impl<T: GpuLayout, I: Coordinates> AtomicView<'_, T, I> {
     pub fn fields(&self) -> T::Fields<Self> {
         // SAFETY: this is a view of `T`, and all access through the results is atomic.
         unsafe { T::split(self) }
+    }
+
+    /// Adds `record` to the one at `index`. Each of its numbers is added atomically, though not all at one instant.
+    ///
+    /// The record may be a number, a vector or a struct, of 32-bit and 64-bit integers and floats. From compute
+    /// capability 9.0 on, up to four `f32` that are stored [`Whole`](crate::Whole) or as `Aos` take one instruction,
+    /// which is about three times as fast as four.
+    ///
+    /// ```
+    /// use gpu_layout::prelude::*;
+    ///
+    /// #[derive(Clone, Copy, GpuLayout)]
+    /// struct Node { momentum: [f32; 3], mass: f32 }
+    ///
+    /// #[kernel]
+    /// fn deposit(share: &Node, cell: &u32, grid: AtomicView<Whole<Node>>) {
+    ///     grid.add(*cell as usize, Whole(*share));
+    /// }
+    /// ```
+    #[inline(always)]
+    #[track_caller]
+    #[doc(alias = "atomicAdd")]
+    pub fn add(&self, index: I, record: T) {
+        // SAFETY: `fenced_record` gives the position of a record, which is in global memory and is only accessed atomically.
+        self.fenced_record(
+            index,
+            false,
+            true,
+            #[inline(always)]
+            |position| unsafe { add(&self.window.mapping, position, &record) },
+        );
+    }
+
+    /// A relaxed operation on the record at some position in the mapping, between the fences that give it the view's
+    /// ordering.
+    #[inline(always)]
+    #[track_caller]
+    fn fenced_record<R>(&self, index: I, reads: bool, writes: bool, operation: impl FnOnce(usize) -> R) -> R {
+        assert!(self.window.contains(index.widen(0)), "index out of bounds");
+        let sequential = self.ordering == Ordering::SeqCst;
+        if sequential || (writes && matches!(self.ordering, Ordering::Release | Ordering::AcqRel)) {
+            target::fence(sequential);
+        }
+        let result = operation(self.window.index(index.widen(0)));
+        if reads {
+            target::leave_if_failed();
+        }
+        if reads && (sequential || matches!(self.ordering, Ordering::Acquire | Ordering::AcqRel)) {
+            target::fence(false);
+        }
+        result
     }
 
     /// The same view, whose operations have this ordering, or the part of it that applies to them.
@@ -134,24 +188,17 @@ impl<T: Atomic, I: Coordinates> AtomicView<'_, T, I> {
         fetch_max;
     }
 
-    /// A relaxed operation between the fences that give it the view's ordering.
+    /// A relaxed operation on the number's address, with the view's ordering.
     #[inline(always)]
     #[track_caller]
     fn fenced<R>(&self, index: I, reads: bool, writes: bool, operation: impl FnOnce(*mut T) -> R) -> R {
-        assert!(self.window.contains(index.widen(0)), "index out of bounds");
-        let at = self.window.mapping.address(Cursor::START.leaf::<T>().0, self.window.index(index.widen(0)));
-        let sequential = self.ordering == Ordering::SeqCst;
-        if sequential || (writes && matches!(self.ordering, Ordering::Release | Ordering::AcqRel)) {
-            target::fence(sequential);
-        }
-        let result = operation(at.cast());
-        if reads {
-            target::leave_if_failed();
-        }
-        if reads && (sequential || matches!(self.ordering, Ordering::Acquire | Ordering::AcqRel)) {
-            target::fence(false);
-        }
-        result
+        self.fenced_record(
+            index,
+            reads,
+            writes,
+            #[inline(always)]
+            |position| operation(place(&self.window.mapping, position)),
+        )
     }
 }
 

@@ -20,6 +20,8 @@ use std::{collections::BTreeMap, ffi::CStr, ptr, sync::Arc};
 /// The oldest driver that has every function used here, as `cuDriverGetVersion` counts.
 const OLDEST_DRIVER: i32 = 12_000;
 const TOO_OLD: &str = "the NVIDIA driver is older than CUDA 12; update it";
+/// The first driver that reads PTX 8.1, which has atomic operations on vectors.
+const SM_90_DRIVER: i32 = 12_010;
 const WARP_THREADS: usize = 32;
 const OLDEST_CARD: (usize, usize) = (7, 5);
 
@@ -31,6 +33,8 @@ pub(super) struct Context {
     pub max_shared_bytes: usize,
     /// The threads and the bytes of shared memory that a multiprocessor holds.
     pub room: [usize; 2],
+    /// Whether the card has the instructions of compute capability 9.0, and the driver knows them all.
+    pub has_sm_90: bool,
     pub memory: Memory,
     pub modules: Modules,
     pub staging: Staging,
@@ -84,9 +88,10 @@ pub(crate) fn open(ordinal: usize) -> Result<Arc<dyn Backend>> {
 
 impl Context {
     pub(super) fn new(ordinal: usize) -> Result<Self> {
-        let (mut device, mut handle, mut name) = (0, ptr::null_mut(), [0; 256]);
+        let (mut version, mut device, mut handle, mut name) = (0, 0, ptr::null_mut(), [0; 256]);
         // SAFETY: the driver is initialised and the device exists. The name stays terminated by the last byte.
         let name = unsafe {
+            call!(cuDriverGetVersion(&mut version))?;
             call!(cuDeviceGet(&mut device, ordinal as i32))?;
             call!(cuDeviceGetName(name.as_mut_ptr(), 255, device))?;
             CStr::from_ptr(name.as_ptr()).to_string_lossy().into_owned()
@@ -116,6 +121,7 @@ impl Context {
                 attribute(sys::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
                 attribute(sys::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)?,
             ],
+            has_sm_90: major >= 9 && version >= SM_90_DRIVER,
             memory: Memory::new(
                 device,
                 attribute(sys::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0,

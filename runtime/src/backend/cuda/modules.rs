@@ -6,7 +6,7 @@ use super::{
     sys,
 };
 use crate::{Error, Result, launch::GpuWork};
-use gpu_layout_abi::{bundle::Properties, names::RESIDENT_DIRECTIVE};
+use gpu_layout_abi::{before_sm_90, bundle::Properties, from_sm_90, names::RESIDENT_DIRECTIVE};
 use parking_lot::{Mutex, RwLock};
 use std::{
     collections::BTreeMap,
@@ -55,11 +55,11 @@ impl Modules {
         }
         reserve_stack(context, work, stack as usize)?;
         // Compiling takes long, so it runs outside the lock. Two threads may both do it; one result is kept.
-        let function = load(
-            &fit_residents(ptx, resident, work, context.room)?,
-            &entry.properties.symbol().to_string(),
-            limit,
-        )?;
+        let mut ptx = fit_residents(ptx, resident, work, context.room)?;
+        if context.has_sm_90 {
+            ptx = for_sm_90(ptx);
+        }
+        let function = load(&ptx, &entry.properties.symbol().to_string(), limit)?;
         Ok(self.loaded.write().entry(key).or_insert(Handle(function)).0)
     }
 }
@@ -79,6 +79,21 @@ fn fit_residents(
     }
     let (before, after) = ptx.split_once(&format!("{RESIDENT_DIRECTIVE}{asked}\n")).ok_or_else(damaged)?;
     Ok(format!("{before}{RESIDENT_DIRECTIVE}{fitting}\n{after}"))
+}
+
+/// Swaps in the instructions that a module has ready for compute capability 9.0, if it has any.
+fn for_sm_90(ptx: String) -> String {
+    if !ptx.contains(from_sm_90!()) {
+        return ptx;
+    }
+    let lines = ptx.lines().filter(|line| !line.ends_with(before_sm_90!())).map(|line| {
+        match line.split(' ').next() {
+            Some(".version") => ".version 8.1",
+            Some(".target") => ".target sm_90",
+            _ => line.trim_start().strip_prefix(from_sm_90!()).unwrap_or(line),
+        }
+    });
+    lines.flat_map(|line| [line, "\n"]).collect()
 }
 
 fn damaged() -> Error {
@@ -145,6 +160,14 @@ fn reserve_stack(context: &Context, work: &GpuWork, needed: usize) -> Result<()>
 mod tests {
     use super::*;
     use crate::image::{Fingerprint, Variant};
+
+    #[test]
+    fn a_newer_card_gets_its_own_instructions_in_place_of_the_older() {
+        let plain = ".version 7.0\n.target sm_75\n\tkept;\n";
+        assert_eq!(for_sm_90(plain.into()), plain);
+        let both = [plain, "\t", from_sm_90!(), "new;\n\told;", before_sm_90!(), "\n"].concat();
+        assert_eq!(for_sm_90(both), ".version 8.1\n.target sm_90\n\tkept;\nnew;\n");
+    }
 
     #[test]
     fn a_smaller_card_is_asked_for_fewer_resident_blocks() {
