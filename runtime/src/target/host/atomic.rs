@@ -104,10 +104,7 @@ macro_rules! integers {
                 unsafe { $atomic::from_ptr(at.cast()) }.fetch_add(value as $word, Relaxed) as Self
             }
 
-            by_update! {
-                fetch_min: |seen, value| seen.min(value);
-                fetch_max: |seen, value| seen.max(value);
-            }
+            extremes!(fetch_min: min, <=; fetch_max: max, >=;);
         }
 
         impl Bitwise for $type {
@@ -124,11 +121,8 @@ macro_rules! floats {
     ($($type:ident: $atomic:ident;)*) => {$(
         impl Primitive for $type {
             by_bits!($atomic, Self::to_bits, Self::from_bits);
-            by_update! {
-                fetch_add: |seen, value| seen + value;
-                fetch_min: |seen, value| seen.min(value);
-                fetch_max: |seen, value| seen.max(value);
-            }
+            by_update!(fetch_add: |seen, value| seen + value;);
+            extremes!(fetch_min: min, <=; fetch_max: max, >=;);
         }
     )*};
 }
