@@ -6,6 +6,7 @@ mod codegen;
 mod core_edits;
 mod edit;
 mod entry;
+mod fast_math;
 mod ir;
 mod lower;
 mod ptx;

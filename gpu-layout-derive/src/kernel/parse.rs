@@ -19,6 +19,7 @@ pub struct Kernel<'a> {
     pub library: Path,
     /// The options that are numbers, each with its name in lower case.
     pub numbers: BTreeMap<String, Expr>,
+    pub fast_math: bool,
     pub instances: Vec<AngleBracketedGenericArguments>,
     pub parameters: Vec<Parameter<'a>>,
 }
@@ -43,6 +44,10 @@ pub enum Role<'a> {
     Other,
 }
 
+mod keyword {
+    syn::custom_keyword!(fast_math);
+}
+
 /// Each sets the constant of `Kernel` that has its name in capitals.
 const NUMBER_OPTIONS: [&str; 3] = ["block", "resident", "stack"];
 
@@ -56,6 +61,7 @@ impl<'a> Kernel<'a> {
             function,
             library,
             numbers: BTreeMap::new(),
+            fast_math: false,
             instances: Vec::new(),
             parameters: Vec::new(),
         };
@@ -100,6 +106,8 @@ impl<'a> Kernel<'a> {
                 self.instances.push(input.parse()?);
             } else if input.peek(Token![crate]) {
                 self.library = library(input)?;
+            } else if input.parse::<Option<keyword::fast_math>>()?.is_some() {
+                self.fast_math = true;
             } else if input
                 .fork()
                 .parse::<syn::Ident>()
@@ -110,7 +118,7 @@ impl<'a> Kernel<'a> {
                 self.numbers.insert(name.to_string(), input.parse()?);
             } else {
                 return Err(
-                    input.error("unknown option; write `for <f32>, <f64>`, `block = 128`, `resident = 4`, `stack = 65536` or `crate = path`")
+                    input.error("unknown option; write `for <f32>, <f64>`, `fast_math`, `block = 128`, `resident = 4`, `stack = 65536` or `crate = path`")
                 );
             }
             if !input.is_empty() {

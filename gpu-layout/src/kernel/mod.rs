@@ -31,6 +31,9 @@ pub trait Kernel: 'static {
     /// The bytes of a GPU thread's stack that recursion may use, or 0 to let the build choose.
     const STACK: usize = 0;
 
+    /// Whether the GPU may fuse and approximate.
+    const FAST_MATH: bool;
+
     /// Evaluating this reports a kernel that cannot work.
     const CHECK: () = <Self::Params as Param>::SIGNATURE.check(Self::BLOCK);
 

@@ -12,7 +12,7 @@ mod series;
 pub(crate) use float::Float;
 pub use series::{cos, exp, sin, sin_cos, tan};
 
-use gpu_layout_runtime::target;
+use gpu_layout_runtime::target::{self, approximate};
 use real::Real;
 
 /// The square root, correctly rounded. The same as [`Real::sqrt`].
@@ -46,10 +46,25 @@ pub fn recip_normal<R: Real>(x: R) -> R {
     by_precision(x, target::float::f32::recip_normal, target::float::f64::recip_normal)
 }
 
+/// Returns `accurate`, unless the type is `f32` and the kernel has the option `fast_math`.
+#[inline(always)]
+fn or_fast<R: Real>(accurate: R, fast: impl FnOnce() -> Option<f32>) -> R {
+    match fast() {
+        Some(value) if size_of::<R>() == 4 && approximate::is_wanted() => R::from_f64(value.into()),
+        _ => accurate,
+    }
+}
+
+/// Converts an `f32` that generic code holds.
+#[inline(always)]
+fn single<R: Real>(x: R) -> f32 {
+    x.to_f64() as f32
+}
+
 /// Applies whichever function suits the type of `x`.
 #[inline(always)]
-fn by_precision<R: Real>(x: R, single: impl Fn(f32) -> f32, double: impl Fn(f64) -> f64) -> R {
-    R::from_f64(if size_of::<R>() == 4 { single(x.to_f64() as f32).into() } else { double(x.to_f64()) })
+fn by_precision<R: Real>(x: R, for_f32: impl Fn(f32) -> f32, for_f64: impl Fn(f64) -> f64) -> R {
+    R::from_f64(if size_of::<R>() == 4 { for_f32(single(x)).into() } else { for_f64(x.to_f64()) })
 }
 
 /// `(a + b) + (c + d)`, to end a loop that kept four sums side by side. On the CPU it leads the compiler to hold
@@ -61,12 +76,14 @@ pub fn sum_of_four<R: Real>(sums: [R; 4]) -> R {
 }
 
 macro_rules! from_libm {
-    ($($(#[$doc:meta])* $name:ident($($argument:ident),*) = $single:ident, $double:ident;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident($($argument:ident),*) = $single:ident, $double:ident $(, or $fast:expr)?;)*) => {$(
         $(#[$doc])*
         #[inline]
         pub fn $name<R: Real>($($argument: R),*) -> R {
             if size_of::<R>() == 4 {
-                R::from_f64(libm::$single($($argument.to_f64() as f32),*).into())
+                let value = R::from_f64(libm::$single($(single($argument)),*).into());
+                $(let value = or_fast(value, || $fast);)?
+                value
             } else {
                 R::from_f64(libm::$double($($argument.to_f64()),*))
             }
@@ -76,10 +93,10 @@ macro_rules! from_libm {
 
 from_libm! {
     /// The natural logarithm. Error: 1.
-    ln(x) = logf, log;
+    ln(x) = logf, log, or approximate::ln(single(x));
     /// `x` to the power `y`. Error: 1.
     #[doc(alias = "powf")]
-    pow(x, y) = powf, pow;
+    pow(x, y) = powf, pow, or approximate::exp(single(y) * approximate::ln(single(x))?);
     /// The arcsine. Error: 1.
     asin(x) = asinf, asin;
     /// The arccosine. Error: 1.

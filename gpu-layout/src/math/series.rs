@@ -1,9 +1,9 @@
 //! The exponential and the circular functions. They are written here because `libm`'s branch too much to
 //! vectorise, and its reduction of large angles needs a stack frame.
 
-use super::{Real, float::TWO_OVER_PI};
+use super::{Real, float::TWO_OVER_PI, or_fast, single};
 use core::f64::consts::{FRAC_2_PI, FRAC_PI_2, LOG2_E};
-use gpu_layout_runtime::unrolled;
+use gpu_layout_runtime::{target::approximate, unrolled};
 
 const INVERSE_FACTORIALS: [f64; 19] = {
     let (mut table, mut factorial, mut n) = ([1.0; 19], 1.0, 1);
@@ -37,6 +37,11 @@ fn reduce<R: Real, const N: usize>(x: R, inverse: f64, terms: [R; N]) -> (i32, R
 /// e to the power `x`. Error: 1.
 #[inline(always)]
 pub fn exp<R: Real>(x: R) -> R {
+    or_fast(accurate_exp(x), || approximate::exp(single(x)))
+}
+
+#[inline(always)]
+fn accurate_exp<R: Real>(x: R) -> R {
     // Comparisons let a NaN through, which `min` and `max` would not.
     let x = if x > R::__EXP_RANGE { R::__EXP_RANGE } else { x };
     let x = if x < -R::__EXP_RANGE { -R::__EXP_RANGE } else { x };
@@ -61,7 +66,8 @@ pub fn sin_cos<R: Real>(x: R) -> (R, R) {
         if x == R::ZERO { x } else { (series(square, 3, 2, R::__SIN_DEGREE) * square).mul_add(rest, rest) };
     let cosine = series(square, 0, 2, R::__SIN_DEGREE + 1);
     let (sine, cosine) = if quadrant & 1 == 0 { (sine, cosine) } else { (cosine, -sine) };
-    if quadrant & 2 == 0 { (sine, cosine) } else { (-sine, -cosine) }
+    let (sine, cosine) = if quadrant & 2 == 0 { (sine, cosine) } else { (-sine, -cosine) };
+    (or_fast(sine, || approximate::sin(single(x))), or_fast(cosine, || approximate::cos(single(x))))
 }
 
 /// The sine, for any angle. Error: 2.

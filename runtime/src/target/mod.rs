@@ -26,9 +26,10 @@ pub mod float {
     pub use super::current::float::{f32, f64};
 }
 
-/// The hardware's approximations, each of which is `None` on a target that has none.
+/// The hardware's approximations, each of which is `None` on a target that has none, and whether the kernel has asked
+/// for them with its option `fast_math`.
 pub mod approximate {
-    pub use super::current::float::approximate::{cos, exp, ln, rsqrt, sin, sqrt};
+    pub use super::current::float::approximate::{cos, exp, is_wanted, ln, rsqrt, sin, sqrt};
 }
 
 /// What only the CPU has.
@@ -46,7 +47,7 @@ pub mod cpu {
 pub mod gpu {
     pub use super::current::{
         barrier::{arrive_and_wait, barrier, stop_threading, warp_barrier},
-        block, block_size, grid_size, opaque,
+        block, block_size, grid_size, mark_fast_math, opaque,
         panic::{exit, has_failed},
         proven, shared_memory, thread,
         warp::{agreeing, ballot, shuffle},

@@ -99,6 +99,9 @@ variants! {
 
 #[inline(always)]
 unsafe fn run<K: Kernel, const FLAT: bool, const BATCHED: bool>(words: *const u64) {
+    if const { K::FAST_MATH } {
+        gpu::mark_fast_math();
+    }
     if gpu::has_failed() {
         return;
     }

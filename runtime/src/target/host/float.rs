@@ -21,5 +21,10 @@ pub mod approximate {
         None
     }
 
+    #[inline(always)]
+    pub fn is_wanted() -> bool {
+        false
+    }
+
     pub use self::{none as cos, none as exp, none as ln, none as rsqrt, none as sin, none as sqrt};
 }

@@ -20,6 +20,9 @@ gpu_layout_abi::llvm_intrinsics! {
     safe fn sin_approx(x: f32) -> f32;
     #[link_name = "llvm.nvvm.cos.approx.ftz.f"]
     safe fn cos_approx(x: f32) -> f32;
+    // The build replaces this register, which is `FAST_MATH_REGISTER`, by 0 or 1.
+    #[link_name = "llvm.nvvm.read.ptx.sreg.envreg31"]
+    safe fn fast_math() -> u32;
 }
 
 /// Refinements of the hardware's guess at `1 / x`, which unlike a division have no branch.
@@ -66,6 +69,11 @@ mod reciprocals {
 pub mod approximate {
     use super::{cos_approx, ex2_approx, lg2_approx, rsqrt_approx, sin_approx, sqrt_approx};
     use core::f32::consts::{LN_2, LOG2_E};
+
+    #[inline(always)]
+    pub fn is_wanted() -> bool {
+        super::fast_math() != 0
+    }
 
     macro_rules! functions {
         ($($name:ident($x:ident) = $value:expr;)*) => {$(
