@@ -8,7 +8,7 @@ use std::ptr;
 pub(crate) const CACHE_LINE: usize = 128;
 
 /// Narrower tiles could misalign packed columns, so they use the struct's own offsets.
-const FEWEST_PACKED_LANES: usize = 16;
+pub(crate) const FEWEST_PACKED_LANES: usize = 16;
 
 /// [`Soa`], [`Aos`] or [`Aosoa`]. The same kernels run on each. Sealed.
 pub trait Layout: Sealed + Send + Sync + 'static {

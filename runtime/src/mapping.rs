@@ -73,7 +73,7 @@ impl Mapping {
     /// The address of the tile that holds a record, and the record's lane in it.
     #[inline(always)]
     pub const fn locate(&self, index: usize) -> (*mut u8, usize) {
-        let index = self.first + index;
+        let index = self.first.wrapping_add(index);
         if self.flat {
             (self.base, index)
         } else {
@@ -85,10 +85,20 @@ impl Mapping {
     pub const fn address(&self, column: Column, index: usize) -> *mut u8 {
         let (start, width) = (self.pick(column.start) * self.lanes, self.pick(column.width));
         if self.flat && crate::target::OFFSET_EACH_COLUMN {
-            return self.base.wrapping_add(start + self.first * width).wrapping_add(index * width);
+            let column = self.base.wrapping_add(start).wrapping_add(self.first.wrapping_mul(width));
+            return column.wrapping_add(index * width);
         }
         let (tile, lane) = self.locate(index);
         tile.wrapping_add(start).wrapping_add(lane * width)
+    }
+
+    /// The tile that holds a record, as plain columns in which the records keep their indices. It must be packed.
+    #[inline(always)]
+    pub const fn tile_of(&self, index: usize) -> Self {
+        let (tile, lane) = self.locate(index);
+        // The bounds change nothing. They show the optimiser that the columns of a short run cannot overlap.
+        let lanes = self.lanes & ((1 << 48) - 1);
+        Self { first: lane.wrapping_sub(index), ..Self::columns(tile, if lanes < 16 { 16 } else { lanes }) }
     }
 
     /// The same records, seen from one of their fields.

@@ -80,7 +80,7 @@ pub fn kernel(kernel: &Kernel) -> TokenStream {
 }
 
 fn implementation(
-    Kernel { function, library, numbers, parameters: list, .. }: &Kernel,
+    Kernel { function, library, numbers, fast_math, parameters: list, .. }: &Kernel,
     marker: &TokenStream,
 ) -> TokenStream {
     let sig = &function.sig;
@@ -116,7 +116,10 @@ fn implementation(
         impl<#(#declared),*> #library::__private::Kernel for #marker where #(#statics: 'static,)* #(#predicates,)* {
             type Params = #types;
             const NAME: &'static str = #name;
+            const FAST_MATH: bool = #fast_math;
             #(const #constants: usize = #values;)*
+
+            #library::__cpu_entry_points!();
 
             #[inline(always)]
             unsafe fn call(#pattern: <Self::Params as #library::__private::Param>::Item<'_>) {

@@ -3,8 +3,8 @@
 //! The host writes the arguments as words (`params`), and picks a grid (`launch`). An entry point (`entry`) reads
 //! them back, and calls the body for each of its records (`invoke`).
 
-// Besides its entry points, each twin defines the macros `__launcher!` and `__register_kernel!`, which `#[kernel]`
-// expands to. That keeps every `cfg` out of the user's crate.
+// Besides its entry points, each twin defines the macros `__launcher!`, `__cpu_entry_points!` and
+// `__register_kernel!`, which `#[kernel]` expands to. That keeps every `cfg` out of the user's crate.
 #[cfg_attr(not(gpu_build), path = "entry/cpu.rs")]
 #[cfg_attr(gpu_build, path = "entry/gpu.rs")]
 #[doc(hidden)]
@@ -36,6 +36,12 @@ pub trait Kernel: 'static {
 
     /// Evaluating this reports a kernel that cannot work.
     const CHECK: () = <Self::Params as Param>::SIGNATURE.check(Self::BLOCK);
+
+    crate::host_only! {
+        /// Returns the CPU's loops. Unless the kernel is generic, they are compiled in its own crate, where its helpers
+        /// can be inlined into them.
+        fn entry_points() -> entry::EntryPoints;
+    }
 
     /// The body.
     ///

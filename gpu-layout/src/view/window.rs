@@ -14,12 +14,14 @@ pub struct Window {
     pub(crate) step: usize,
     /// The capacity of the vector if this is all of it, or else the number of records.
     pub(crate) capacity: usize,
+    /// Promises that the extents fit in 32 bits. Where this is a constant, the products in an index are cheaper.
+    pub(crate) narrow: bool,
 }
 
 impl Window {
     #[inline(always)]
     pub(crate) const fn new(mapping: Mapping, region: Region) -> Self {
-        Self { mapping, region, step: 1, capacity: region.count() }
+        Self { mapping, region, step: 1, capacity: region.count(), narrow: false }
     }
 
     #[inline(always)]
@@ -30,7 +32,11 @@ impl Window {
 
     #[inline(always)]
     pub(crate) const fn index(&self, [x, y, z]: [usize; 3]) -> usize {
-        self.region.index([x * self.step, y, z])
+        if self.narrow {
+            self.region.index([x * self.step, y as u32 as usize, z as u32 as usize])
+        } else {
+            self.region.index([x * self.step, y, z])
+        }
     }
 
     #[inline(always)]
@@ -47,7 +53,7 @@ impl Window {
         };
         (fits(0) && fits(1) && fits(2)).then(|| {
             let part = Self::new(self.mapping.skip(self.index(origin)), Region { extent, ..self.region });
-            Self { step: self.step, ..part }
+            Self { step: self.step, narrow: self.narrow, ..part }
         })
     }
 
@@ -81,7 +87,7 @@ impl Window {
     #[inline(always)]
     pub(crate) const fn column(self, x: usize) -> Self {
         let line = Self::new(self.mapping.skip(x * self.step), Region::line(self.region.extent[1]));
-        Self { step: self.region.pitch[0], ..line }
+        Self { step: self.region.pitch[0], narrow: self.narrow, ..line }
     }
 
     /// A walk down a column of an array meets a new line at each step, which the CPU does not foresee. So this

@@ -11,6 +11,7 @@ use crate::{
             words::Reader,
         },
     },
+    layout::FEWEST_PACKED_LANES,
 };
 use gpu_layout_runtime::{
     launch::CpuEntry,
@@ -43,9 +44,40 @@ macro_rules! __register_kernel {
     };
 }
 
-/// The entry points of a kernel: for any layout, and for plain columns.
-pub(crate) const fn entry_points<K: Kernel>() -> [CpuEntry; 2] {
-    [run_vectorized::<Tasks<K, false>>, run_vectorized::<Tasks<K, true>>]
+/// Defines the method that gives a kernel's loops.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __cpu_entry_points {
+    () => {
+        #[inline(never)]
+        fn entry_points() -> $crate::__private::entry::EntryPoints {
+            $crate::__private::entry::EntryPoints::of::<Self>()
+        }
+    };
+}
+
+/// A kernel's loops.
+pub struct EntryPoints {
+    /// Every argument is in plain columns.
+    pub(crate) columns: CpuEntry,
+    /// The domain is a line. Its records lie in packed columns, in runs that start at multiples of the narrowest tile.
+    pub(crate) tiles: CpuEntry,
+    /// Any layout.
+    pub(crate) general: CpuEntry,
+}
+
+impl EntryPoints {
+    #[inline(always)]
+    pub fn of<K: Kernel>() -> Self {
+        let general: CpuEntry = run_vectorized::<Tasks<K, false>>;
+        // A loop that gathers or cooperates would not be vectorised anyway.
+        let tiles = if const { K::Params::SIGNATURE.has(TEAM | GRID | GATHERS | ACCUMULATES) } {
+            general
+        } else {
+            run_vectorized::<Tiles<K>>
+        };
+        Self { columns: run_vectorized::<Tasks<K, true>>, tiles, general }
+    }
 }
 
 /// The loop over some of a launch's tasks, which are records, groups of records, or teams.
@@ -56,6 +88,7 @@ impl<K: Kernel, const FLAT: bool> Loop for Tasks<K, FLAT> {
 
     // The general loop takes plain columns too.
     type Fallback = Tasks<K, false>;
+    type Home = K;
 
     #[inline(always)]
     unsafe fn run(words: &[u64], tasks: Range<usize>) {
@@ -64,11 +97,40 @@ impl<K: Kernel, const FLAT: bool> Loop for Tasks<K, FLAT> {
     }
 }
 
+/// The loop over records in tiles. It takes each run of records as a few short plain columns.
+struct Tiles<K>(K);
+
+impl<K: Kernel> Loop for Tiles<K> {
+    const STREAMS: bool = false;
+
+    type Fallback = Tasks<K, false>;
+    type Home = K;
+
+    #[inline(always)]
+    unsafe fn run(words: &[u64], tasks: Range<usize>) {
+        const RUN: usize = FEWEST_PACKED_LANES;
+        // SAFETY: the caller's promise. No run crosses a multiple of `RUN`, so each stays in one tile.
+        unsafe {
+            let mut reader = Reader::new(words.as_ptr(), false, false);
+            reader.domain = [reader.domain[0], 1, 1];
+            let (mut next, end) = (tasks.start, tasks.end.min(reader.domain[0]));
+            let shared = K::Params::decode(&mut reader);
+            while next < end {
+                let (run, len) = (K::Params::in_tile(shared, next), (RUN - next % RUN).min(end - next));
+                for lane in 0..len {
+                    invoke::<K, 1>(&run, &mut { K::Params::NO_PARTIAL }, Position::new([next + lane, 0, 0]));
+                }
+                next += len;
+            }
+        }
+    }
+}
+
 #[inline(always)]
 unsafe fn run<K: Kernel, const FLAT: bool>(words: &[u64], tasks: Range<usize>) {
     // SAFETY: the caller's promise. The tasks stand for disjoint positions inside the domain.
     unsafe {
-        let mut reader = Reader::new(words.as_ptr(), FLAT);
+        let mut reader = Reader::new(words.as_ptr(), FLAT, false);
         if const { K::Params::SIGNATURE.has(TEAM | GRID) } {
             // This stands in for a block's shared memory, and has its alignment.
             let mut memory = Box::<[u128]>::new_uninit_slice(reader.shared_bytes.div_ceil(16));

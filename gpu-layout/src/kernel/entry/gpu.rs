@@ -8,7 +8,7 @@ use crate::{
         params::{
             Param, Position,
             signature::{ACCUMULATES, GATHERS, GRID, TEAM},
-            words::{HEADER_WORDS, Reader},
+            words::{HEADER_WORDS, NARROW_LIMIT, Reader},
         },
     },
     team::exec,
@@ -20,6 +20,13 @@ use gpu_layout_runtime::{mapping::Region, target::gpu};
 #[macro_export]
 macro_rules! __launcher {
     ({ $($launcher:tt)* } or { $($stand_in:tt)* }) => { $($stand_in)* };
+}
+
+/// Leaves out the method that gives a kernel's loops for the CPU.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __cpu_entry_points {
+    () => {};
 }
 
 /// Emits the entry points of a concrete kernel.
@@ -107,7 +114,7 @@ unsafe fn run<K: Kernel, const FLAT: bool, const BATCHED: bool>(words: *const u6
     }
     // SAFETY: the caller's promise. Each driver gives every position in the domain to one thread.
     unsafe {
-        let mut reader = Reader::new(words, FLAT);
+        let mut reader = Reader::new(words, FLAT, const { FLAT && K::Params::SIGNATURE.is_narrow() });
         if const { K::Params::SIGNATURE.has(TEAM | GRID) } {
             reader.shared = gpu::shared_memory();
             let shared = K::Params::decode(&mut reader);
@@ -125,35 +132,42 @@ unsafe fn run<K: Kernel, const FLAT: bool, const BATCHED: bool>(words: *const u6
         if const { K::Params::SIGNATURE.has(ACCUMULATES) } {
             in_groups::<K>(&shared, domain);
         } else if const { !BATCHED } {
-            in_batches::<K, 1>(&shared, domain, rank);
+            in_batches::<K, FLAT, 1>(&shared, domain, rank);
         } else if const { K::Params::SIGNATURE.batch() == 4 } {
-            in_batches::<K, 4>(&shared, domain, rank);
+            in_batches::<K, FLAT, 4>(&shared, domain, rank);
         } else {
-            in_batches::<K, 8>(&shared, domain, rank);
+            in_batches::<K, FLAT, 8>(&shared, domain, rank);
         }
     }
 }
 
 #[inline(always)]
-unsafe fn in_batches<K: Kernel, const R: usize>(
+unsafe fn in_batches<K: Kernel, const FLAT: bool, const R: usize>(
     shared: &Shared<K>,
     [width, height, depth]: [usize; 3],
     rank: usize,
 ) {
     let (block, thread) = (gpu::block(), gpu::thread());
+    // No thread of a narrow launch lies beyond twice the limit, and the mask tells the optimiser so.
+    let narrow = |n: usize| {
+        if const { FLAT && K::Params::SIGNATURE.is_narrow() } { n & (2 * NARROW_LIMIT - 1) } else { n }
+    };
     let (position, remaining) = if rank == 1 {
-        let x = (block[0] * K::BLOCK + thread[0]) * R;
+        let x = narrow((block[0] * K::BLOCK + thread[0]) * R);
         (Position::new([x, 0, 0]), width.saturating_sub(x))
     } else {
-        // A grid has too few blocks in `y`, so the bands of rows run on through `z`, plane after plane.
+        // A grid has too few blocks in `y` for a tall array, so its bands of rows run on through `z`. For any layout,
+        // the planes follow in the same count.
         let (size, band) = (gpu::block_size(), block[1] + block[2] * gpu::grid_size()[1]);
-        let (band, z) = if depth > 1 {
+        let (band, z) = if FLAT && rank == 3 {
+            (block[1], block[2])
+        } else if depth > 1 {
             let bands = height.div_ceil((size[1] * R).max(1)).max(1);
             (band % bands, band / bands)
         } else {
             (band, 0)
         };
-        let (x, y) = (block[0] * size[0] + thread[0], (band * size[1] + thread[1]) * R);
+        let (x, y) = (narrow(block[0] * size[0] + thread[0]), narrow((band * size[1] + thread[1]) * R));
         (
             Position { at: [x, y, z], vertical: true },
             if x < width && z < depth { height.saturating_sub(y) } else { 0 },

@@ -1,35 +1,32 @@
 //! Picks the entry point and the grid for a launch's arguments, and queues it.
 
+mod grid;
 pub(crate) mod registry;
 mod teams;
 
 use super::{
     Kernel,
-    entry::entry_points,
+    entry::EntryPoints,
     params::{
         Param,
         call::Call,
         signature::{ACCUMULATES, GATHERS, GRID, Signature, TEAM},
-        words::HEADER_WORDS,
+        words::{HEADER_WORDS, NARROW_LIMIT},
     },
 };
 use crate::{
     Error, Result,
     accumulate::{LANES, MAX_GROUPS, group_len},
     container::total::GroupCount,
+    layout::FEWEST_PACKED_LANES,
 };
 use gpu_layout_runtime::{
     image::{Fingerprint, Image, Variant},
-    launch::{CpuEntry, CpuWork, GpuWork, Launch},
+    launch::{CpuWork, GpuWork, Launch},
 };
-
-/// Fewer records than this do not fill a GPU once threads take several each.
-const WORTH_BATCHING: usize = 1 << 20;
 
 /// The fewest records that are worth another CPU thread, when a kernel streams and when it gathers.
 const GRAINS: (usize, usize) = (16_384, 256);
-
-const MAX_GRID_HEIGHT: usize = 65_535;
 
 /// Queues the kernel `K`.
 ///
@@ -43,7 +40,7 @@ pub unsafe fn launch<K: Kernel>(call: &mut Call) -> Result<()> {
         K::Params::SIGNATURE
     };
     // SAFETY: the caller's promise.
-    unsafe { submit(call, signature, K::BLOCK, registry::image::<K>(), entry_points::<K>()) }
+    unsafe { submit(call, signature, K::BLOCK, registry::image::<K>(), K::entry_points()) }
 }
 
 /// The part of a launch that is compiled once for all kernels.
@@ -52,7 +49,7 @@ unsafe fn submit(
     signature: Signature,
     block: usize,
     image: &'static Image,
-    run: [CpuEntry; 2],
+    run: EntryPoints,
 ) -> Result<()> {
     let Some((device, _)) = call.device else {
         return Err(Error::Invalid(format!(
@@ -61,7 +58,7 @@ unsafe fn submit(
         )));
     };
     let extent = call.extent.map_or([0, 1, 1], |(extent, _)| extent);
-    let ([width, height, depth], count) = (extent, extent.iter().product::<usize>());
+    let ([_, height, depth], count) = (extent, extent.iter().product::<usize>());
     let rank = if depth != 1 {
         3
     } else if height != 1 {
@@ -78,7 +75,11 @@ unsafe fn submit(
     let flat = call.flat && rank <= signature.rank;
     let mut gpu = GpuWork {
         image,
-        variant: if flat { Variant::Columns } else { Variant::General },
+        variant: if flat && (call.sizes < NARROW_LIMIT || !signature.is_narrow()) {
+            Variant::Columns
+        } else {
+            Variant::General
+        },
         fingerprint: Fingerprint { packed: signature.fingerprint(block), native: signature.native_hash },
         native: call.native,
         grid: [1; 3],
@@ -87,7 +88,15 @@ unsafe fn submit(
         cooperative: false,
     };
     let grain = if signature.has(GATHERS) { GRAINS.1 } else { GRAINS.0 };
-    let mut cpu = CpuWork { run: run[usize::from(flat)], tasks: count, grain };
+    let in_tiles = rank == 1 && !call.zips_native && call.offsets.is_multiple_of(FEWEST_PACKED_LANES);
+    let run = if flat {
+        run.columns
+    } else if in_tiles {
+        run.tiles
+    } else {
+        run.general
+    };
+    let mut cpu = CpuWork { run, tasks: count, grain };
     let (stream, mut domain) = (device.stream(), extent);
 
     if signature.has(TEAM | GRID) {
@@ -99,19 +108,7 @@ unsafe fn submit(
         (cpu.tasks, cpu.grain) = (groups, grain.div_ceil(group_len(count, MAX_GROUPS)));
         call.totals.iter_mut().for_each(|total| total.set(groups));
     } else {
-        let aligned = signature.rank > 1 || call.offsets.is_multiple_of(signature.batch());
-        let batched = flat && aligned && count >= WORTH_BATCHING && image.has(Variant::Batched);
-        let batch = if batched { signature.batch() } else { 1 };
-        gpu.variant = if batched { Variant::Batched } else { gpu.variant };
-        if flat && signature.rank == 1 {
-            gpu.grid[0] = width.div_ceil(block * batch);
-        } else {
-            // Narrow arrays get blocks of several rows.
-            let columns = if width < block / 2 { width.next_power_of_two() } else { block };
-            gpu.block = [columns, block / columns];
-            let bands = height.div_ceil(gpu.block[1] * batch) * depth;
-            gpu.grid = [width.div_ceil(columns), bands.min(MAX_GRID_HEIGHT), bands.div_ceil(MAX_GRID_HEIGHT)];
-        }
+        grid::arrange(&mut gpu, signature, extent, call.offsets);
     }
 
     let header = [domain[0], domain[1], domain[2], call.limit, gpu.shared_bytes];

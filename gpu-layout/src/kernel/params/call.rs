@@ -13,7 +13,10 @@ use crate::{
     },
     team::{Teams, exec::SCRATCH_BYTES},
 };
-use gpu_layout_runtime::launch::{Accesses, SmallVec, Words};
+use gpu_layout_runtime::{
+    launch::{Accesses, SmallVec, Words},
+    mapping::Region,
+};
 
 /// No GPU has this much, so the CPU refuses it too.
 const MAX_SHARED_BYTES: usize = 1 << 20;
@@ -44,6 +47,10 @@ pub struct Call<'a> {
     pub(crate) limit: usize,
     pub(crate) flat: bool,
     pub(crate) native: bool,
+    /// Whether a zipped argument is stored at its struct's own offsets.
+    pub(crate) zips_native: bool,
+    /// The extents of all windows, and the pitches that they use, or-ed together.
+    pub(crate) sizes: usize,
     /// The positions of the zipped arguments in their storage, or-ed together.
     pub(crate) offsets: usize,
 }
@@ -63,6 +70,8 @@ impl<'a> Call<'a> {
             limit: 0,
             flat: true,
             native: false,
+            zips_native: false,
+            sizes: 0,
             offsets: 0,
         }
     }
@@ -94,6 +103,8 @@ impl<'a> Call<'a> {
         self.words.extend_from_slice(&window_words(&span.window, address));
         self.flat &= span.window.mapping.flat && address == 0;
         self.native |= span.window.mapping.native;
+        let Region { extent: [width, height, depth], pitch } = span.window.region;
+        self.sizes |= width | height | depth | pitch[0] | if depth > 1 { pitch[1] } else { 0 };
         Ok(address)
     }
 
@@ -108,6 +119,7 @@ impl<'a> Call<'a> {
             )));
         }
         self.offsets |= operand.span.window.mapping.first;
+        self.zips_native |= operand.span.window.mapping.native;
         match (self.window(operand, write)?, self.limit) {
             (0, _) => {}
             (limit, 0) => self.limit = limit,

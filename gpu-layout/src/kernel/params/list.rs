@@ -24,6 +24,11 @@ impl<A: Param, B: Param> Param for (A, B) {
     }
 
     #[inline(always)]
+    fn in_tile(shared: Self::Shared, first: usize) -> Self::Shared {
+        (A::in_tile(shared.0, first), B::in_tile(shared.1, first))
+    }
+
+    #[inline(always)]
     unsafe fn open<const R: usize>(shared: &Self::Shared, position: Position) -> Self::Slots<R> {
         // SAFETY: the caller's promise.
         unsafe { (A::open(&shared.0, position), B::open(&shared.1, position)) }

@@ -53,6 +53,13 @@ pub trait Param: 'static {
 
     unsafe fn decode(words: &mut Reader) -> Self::Shared;
 
+    /// Takes the invocations' own records as plain columns. The result holds only in the tile of record `first`, and only
+    /// if their columns are packed.
+    #[inline(always)]
+    fn in_tile(shared: Self::Shared, _first: usize) -> Self::Shared {
+        shared
+    }
+
     unsafe fn open<const R: usize>(shared: &Self::Shared, position: Position) -> Self::Slots<R>;
 
     unsafe fn lend<'a, const R: usize>(

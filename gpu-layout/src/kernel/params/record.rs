@@ -57,6 +57,11 @@ impl<T: GpuLayout> Param for Ref<T> {
     }
 
     #[inline(always)]
+    fn in_tile(window: Window, first: usize) -> Window {
+        Window { mapping: window.mapping.tile_of(first), ..window }
+    }
+
+    #[inline(always)]
     unsafe fn open<const R: usize>(window: &Window, position: Position) -> [T; R] {
         // SAFETY: the argument has the domain's shape.
         unsafe { load_batch(window, position) }
@@ -89,6 +94,11 @@ impl<T: GpuLayout> Param for Mut<T> {
     unsafe fn decode(words: &mut Reader) -> Window {
         // SAFETY: the caller's promise.
         unsafe { words.window::<usize>() }
+    }
+
+    #[inline(always)]
+    fn in_tile(window: Window, first: usize) -> Window {
+        Window { mapping: window.mapping.tile_of(first), ..window }
     }
 
     #[inline(always)]

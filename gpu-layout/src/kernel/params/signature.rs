@@ -81,6 +81,12 @@ impl Signature {
         self.flags & flags != 0
     }
 
+    /// Whether the entry points for plain columns take extents and pitches as 32-bit numbers. That halves the registers
+    /// and the instructions that a GPU spends on indices and their checks.
+    pub(crate) const fn is_narrow(self) -> bool {
+        !self.has(TEAM | GRID) && (self.has(GATHERS) || self.rank > 1)
+    }
+
     /// The records of a thread in the batched variant: neighbours in a vector, or in a column of an array.
     pub(crate) const fn batch(self) -> usize {
         if self.narrowest == 1 || self.rank > 1 { 8 } else { 4 }

@@ -14,10 +14,15 @@ pub(crate) const HEADER_WORDS: usize = 6;
 /// As [`Reader::window`] takes them.
 pub(crate) const WINDOW_WORDS: usize = 12;
 
+/// A narrow launch has extents and pitches below this. Any other takes the entry point for any layout.
+pub(crate) const NARROW_LIMIT: usize = 1 << 30;
+
 pub struct Reader {
     next: *const u64,
     /// Whether every mapping is plain columns. It is a constant in each driver.
     flat: bool,
+    /// Whether the launch is narrow. It is a constant too.
+    narrow: bool,
     pub(crate) domain: [usize; 3],
     pub(crate) shared_bytes: usize,
     /// The team's shared memory.
@@ -29,17 +34,18 @@ pub struct Reader {
 /// Each method must meet the words that the host wrote for it.
 impl Reader {
     #[inline(always)]
-    pub(crate) unsafe fn new(words: *const u64, flat: bool) -> Self {
+    pub(crate) unsafe fn new(words: *const u64, flat: bool, narrow: bool) -> Self {
         // SAFETY: the header is always there, and its address is null or that of a length.
         unsafe {
             let [_, width, height, depth, limit, shared_bytes] = words.cast::<[u64; HEADER_WORDS]>().read();
             Self {
                 next: words.add(HEADER_WORDS),
                 flat,
+                narrow,
                 domain: [
-                    if flat { width as usize } else { limited(width as usize, limit) },
-                    height as usize,
-                    depth as usize,
+                    if flat { extent(width, narrow) } else { limited(width as usize, limit) },
+                    extent(height, narrow),
+                    extent(depth, narrow),
                 ],
                 shared_bytes: shared_bytes as usize,
                 shared: ptr::null_mut(),
@@ -60,6 +66,12 @@ impl Reader {
     pub(crate) unsafe fn size(&mut self) -> usize {
         // SAFETY: the caller's promise.
         unsafe { self.word() as usize }
+    }
+
+    #[inline(always)]
+    unsafe fn extent(&mut self) -> usize {
+        // SAFETY: the caller's promise.
+        extent(unsafe { self.word() }, self.narrow)
     }
 
     #[inline(always)]
@@ -86,7 +98,7 @@ impl Reader {
             };
             let (first, lanes, tile_bytes, mode) = (self.size(), self.size(), self.size(), self.word());
             let (width, height, depth, pitch) =
-                (self.size(), self.size(), self.size(), [self.size(), self.size()]);
+                (self.extent(), self.extent(), self.extent(), [self.extent(), self.extent()]);
             let (capacity, limit) = (self.size(), self.word());
             let (mapping, width) = if self.flat {
                 (Mapping::columns(base, lanes).skip(first), width)
@@ -98,9 +110,14 @@ impl Reader {
                 )
             };
             let extent = I::narrow([width, height, depth]).widen(1);
-            Window { mapping, region: Region { extent, pitch }, step: 1, capacity }
+            Window { mapping, region: Region { extent, pitch }, step: 1, capacity, narrow: self.narrow }
         }
     }
+}
+
+#[inline(always)]
+const fn extent(word: u64, narrow: bool) -> usize {
+    if narrow { word as u32 as usize } else { word as usize }
 }
 
 /// `len`, or the length at `address` if there is one and it is smaller.

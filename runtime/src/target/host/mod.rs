@@ -13,6 +13,9 @@ pub trait Loop {
     /// A loop that does the same work and is compiled anyway, for processors too rare to get a copy of this one.
     type Fallback: Loop;
 
+    /// A type in the module that holds the kernel's source.
+    type Home;
+
     /// Implementations must be `#[inline(always)]`, so that they take their caller's instruction set.
     ///
     /// # Safety
