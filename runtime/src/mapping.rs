@@ -84,7 +84,7 @@ impl Mapping {
     #[inline(always)]
     pub const fn address(&self, column: Column, index: usize) -> *mut u8 {
         let (start, width) = (self.pick(column.start) * self.lanes, self.pick(column.width));
-        if self.flat && crate::target::OFFSET_EACH_COLUMN {
+        if self.flat {
             let column = self.base.wrapping_add(start).wrapping_add(self.first.wrapping_mul(width));
             return column.wrapping_add(index * width);
         }

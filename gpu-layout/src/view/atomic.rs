@@ -8,6 +8,7 @@ use crate::{
 use core::{marker::PhantomData, sync::atomic::Ordering};
 use gpu_layout_runtime::{
     atomic::{Bitwise, Primitive},
+    mapping::Mapping,
     target,
 };
 
@@ -89,21 +90,27 @@ impl<T: GpuLayout, I: Coordinates> AtomicView<'_, T, I> {
             false,
             true,
             #[inline(always)]
-            |position| unsafe { add(&self.window.mapping, position, &record) },
+            |(mapping, index)| unsafe { add(&mapping, index, &record) },
         );
     }
 
-    /// A relaxed operation on the record at some position in the mapping, between the fences that give it the view's
+    /// A relaxed operation on the record at some index in a mapping, between the fences that give it the view's
     /// ordering.
     #[inline(always)]
     #[track_caller]
-    fn fenced_record<R>(&self, index: I, reads: bool, writes: bool, operation: impl FnOnce(usize) -> R) -> R {
+    fn fenced_record<R>(
+        &self,
+        index: I,
+        reads: bool,
+        writes: bool,
+        operation: impl FnOnce((Mapping, usize)) -> R,
+    ) -> R {
         assert!(self.window.contains(index.widen(0)), "index out of bounds");
         let sequential = self.ordering == Ordering::SeqCst;
         if sequential || (writes && matches!(self.ordering, Ordering::Release | Ordering::AcqRel)) {
             target::fence(sequential);
         }
-        let result = operation(self.window.index(index.widen(0)));
+        let result = operation(self.window.place(index.widen(0)));
         if reads {
             target::leave_if_failed();
         }
@@ -197,7 +204,7 @@ impl<T: Atomic, I: Coordinates> AtomicView<'_, T, I> {
             reads,
             writes,
             #[inline(always)]
-            |position| operation(place(&self.window.mapping, position)),
+            |(mapping, index)| operation(place(&mapping, index)),
         )
     }
 }

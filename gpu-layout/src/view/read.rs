@@ -94,8 +94,9 @@ impl<'a, T: GpuLayout, I: Coordinates> View<'a, T, I> {
     #[inline(always)]
     pub unsafe fn get_unchecked(&self, index: I) -> T {
         self.window.look_ahead::<T>(index.widen(0));
+        let (mapping, index) = self.window.place(index.widen(0));
         // SAFETY: the caller's promise, and the view's invariant.
-        unsafe { access::load(&self.window.mapping, self.window.index(index.widen(0))) }
+        unsafe { access::load(&mapping, index) }
     }
 
     /// The records, row by row, without the padding.

@@ -69,8 +69,9 @@ macro_rules! references {
             /// The window must hold a `T` at this position, which nothing else writes for the reference's lifetime.
             /// For a `RecordMut`, nothing else may read it either.
             #[inline(always)]
-            pub(crate) const unsafe fn new(window: &Window, position: [usize; 3]) -> Self {
-                Self { mapping: window.mapping, index: window.index(position), record: PhantomData }
+            pub(crate) unsafe fn new(window: &Window, position: [usize; 3]) -> Self {
+                let (mapping, index) = window.place(position);
+                Self { mapping, index, record: PhantomData }
             }
         }
 

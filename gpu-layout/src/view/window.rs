@@ -4,6 +4,7 @@ use core::ops::{Bound, RangeBounds};
 use gpu_layout_runtime::{
     PitchedPtrMut,
     mapping::{Mapping, Offset, Region},
+    target::{OFFSET_EACH_COLUMN, keep_narrow},
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -14,7 +15,8 @@ pub struct Window {
     pub(crate) step: usize,
     /// The capacity of the vector if this is all of it, or else the number of records.
     pub(crate) capacity: usize,
-    /// Promises that the extents fit in 32 bits. Where this is a constant, the products in an index are cheaper.
+    /// Promises that the extents, and the index of each row's start, fit in 32 bits. It is a constant in each entry point,
+    /// and false for a line, which would gain nothing.
     pub(crate) narrow: bool,
 }
 
@@ -27,15 +29,35 @@ impl Window {
     #[inline(always)]
     pub(crate) const fn contains(&self, [x, y, z]: [usize; 3]) -> bool {
         let [width, height, depth] = self.region.extent;
-        (x < width) & (y < height) & (z < depth)
+        if self.narrow {
+            // The first test mostly folds away, and leaves one instruction for each axis.
+            (x | y | z <= u32::MAX as usize)
+                & ((x as u32) < width as u32)
+                & ((y as u32) < height as u32)
+                & ((z as u32) < depth as u32)
+        } else {
+            (x < width) & (y < height) & (z < depth)
+        }
     }
 
     #[inline(always)]
     pub(crate) const fn index(&self, [x, y, z]: [usize; 3]) -> usize {
+        self.region.index([x * self.step, y, z])
+    }
+
+    /// A mapping, and the index in it of the record at a position inside the window. The sum is split between the two
+    /// in the way that leaves the least work for each column.
+    #[inline(always)]
+    pub(crate) fn place(&self, position @ [x, y, z]: [usize; 3]) -> (Mapping, usize) {
         if self.narrow {
-            self.region.index([x * self.step, y as u32 as usize, z as u32 as usize])
+            // One instruction adds a 32-bit row to an address, and neighbours in a row differ by a constant.
+            let [row, plane] = self.region.pitch;
+            let row = (y as u32).wrapping_mul(row as u32).wrapping_add((z as u32).wrapping_mul(plane as u32));
+            (self.mapping.skip(x * self.step), keep_narrow(row) as usize)
+        } else if OFFSET_EACH_COLUMN {
+            (self.mapping, self.index(position))
         } else {
-            self.region.index([x * self.step, y, z])
+            (self.mapping.skip(self.index(position)), 0)
         }
     }
 
@@ -75,7 +97,7 @@ impl Window {
 
     #[inline(always)]
     pub(crate) fn row(self, y: usize) -> Option<Self> {
-        self.part([0, y, 0], [self.region.extent[0], 1, 1])
+        Self { narrow: false, ..self }.part([0, y, 0], [self.region.extent[0], 1, 1])
     }
 
     #[inline(always)]
@@ -87,7 +109,7 @@ impl Window {
     #[inline(always)]
     pub(crate) const fn column(self, x: usize) -> Self {
         let line = Self::new(self.mapping.skip(x * self.step), Region::line(self.region.extent[1]));
-        Self { step: self.region.pitch[0], narrow: self.narrow, ..line }
+        Self { step: self.region.pitch[0], ..line }
     }
 
     /// A walk down a column of an array meets a new line at each step, which the CPU does not foresee. So this

@@ -97,8 +97,9 @@ impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
     #[inline(always)]
     pub unsafe fn set_unchecked(&mut self, index: I, record: T) {
         self.window.look_ahead::<T>(index.widen(0));
+        let (mapping, index) = self.window.place(index.widen(0));
         // SAFETY: the caller's promise, and the view's invariant.
-        unsafe { access::store(&self.window.mapping, self.window.index(index.widen(0)), record) }
+        unsafe { access::store(&mapping, index, record) }
     }
 
     /// Changes a record in place. Only the columns that `change` uses are moved.

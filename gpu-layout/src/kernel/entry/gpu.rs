@@ -128,6 +128,7 @@ unsafe fn run<K: Kernel, const FLAT: bool, const BATCHED: bool>(words: *const u6
         let rank = if FLAT { const { K::Params::SIGNATURE.rank } } else { 3 };
         let [width, height, depth] = reader.domain;
         reader.domain = [width, if rank > 1 { height } else { 1 }, if rank > 2 { depth } else { 1 }];
+        reader.narrow_rows = FLAT && rank > 1;
         let (domain, shared) = (reader.domain, K::Params::decode(&mut reader));
         if const { K::Params::SIGNATURE.has(ACCUMULATES) } {
             in_groups::<K>(&shared, domain);
@@ -148,12 +149,21 @@ unsafe fn in_batches<K: Kernel, const FLAT: bool, const R: usize>(
     rank: usize,
 ) {
     let (block, thread) = (gpu::block(), gpu::thread());
-    // No thread of a narrow launch lies beyond twice the limit, and the mask tells the optimiser so.
-    let narrow = |n: usize| {
-        if const { FLAT && K::Params::SIGNATURE.is_narrow() } { n & (2 * NARROW_LIMIT - 1) } else { n }
+    // The first record of a thread, along one axis.
+    let first = |block: usize, size: usize, thread: usize, batch: usize| {
+        if const { FLAT && K::Params::SIGNATURE.is_narrow() } {
+            // No thread of a narrow launch lies beyond twice the limit, and the mask tells the optimiser so.
+            let first = (block as u32)
+                .wrapping_mul(size as u32)
+                .wrapping_add(thread as u32)
+                .wrapping_mul(batch as u32);
+            (first & (2 * NARROW_LIMIT - 1) as u32) as usize
+        } else {
+            (block * size + thread) * batch
+        }
     };
     let (position, remaining) = if rank == 1 {
-        let x = narrow((block[0] * K::BLOCK + thread[0]) * R);
+        let x = first(block[0], K::BLOCK, thread[0], R);
         (Position::new([x, 0, 0]), width.saturating_sub(x))
     } else {
         // A grid has too few blocks in `y` for a tall array, so its bands of rows run on through `z`. For any layout,
@@ -167,7 +177,7 @@ unsafe fn in_batches<K: Kernel, const FLAT: bool, const R: usize>(
         } else {
             (band, 0)
         };
-        let (x, y) = (narrow(block[0] * size[0] + thread[0]), narrow((band * size[1] + thread[1]) * R));
+        let (x, y) = (first(block[0], size[0], thread[0], 1), first(band, size[1], thread[1], R));
         (
             Position { at: [x, y, z], vertical: true },
             if x < width && z < depth { height.saturating_sub(y) } else { 0 },

@@ -49,7 +49,7 @@ pub struct Call<'a> {
     pub(crate) native: bool,
     /// Whether a zipped argument is stored at its struct's own offsets.
     pub(crate) zips_native: bool,
-    /// The extents of all windows, and the pitches that they use, or-ed together.
+    /// The extents of all windows, the pitches of their rows, and a quarter of their spans, or-ed together.
     pub(crate) sizes: usize,
     /// The positions of the zipped arguments in their storage, or-ed together.
     pub(crate) offsets: usize,
@@ -103,8 +103,8 @@ impl<'a> Call<'a> {
         self.words.extend_from_slice(&window_words(&span.window, address));
         self.flat &= span.window.mapping.flat && address == 0;
         self.native |= span.window.mapping.native;
-        let Region { extent: [width, height, depth], pitch } = span.window.region;
-        self.sizes |= width | height | depth | pitch[0] | if depth > 1 { pitch[1] } else { 0 };
+        let region @ Region { extent: [width, height, depth], pitch } = span.window.region;
+        self.sizes |= width | height | depth | pitch[0] | region.span() / 4;
         Ok(address)
     }
 

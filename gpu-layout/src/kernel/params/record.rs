@@ -33,10 +33,14 @@ unsafe fn load_batch<T: GpuLayout, const R: usize>(window: &Window, position: Po
     // SAFETY: the caller's promise. The host batches along `x` only where the runs are aligned.
     unsafe {
         if !position.vertical {
-            return access::load_run(&window.mapping, window.index(position.at));
+            let (mapping, index) = window.place(position.at);
+            return access::load_run(&mapping, index);
         }
         let mut records = MaybeUninit::<[T; R]>::uninit();
-        unrolled!(r in batch R => records.as_mut_ptr().cast::<T>().add(r).write(access::load(&window.mapping, window.index(position.nth(r)))));
+        unrolled!(r in batch R => {
+            let (mapping, index) = window.place(position.nth(r));
+            records.as_mut_ptr().cast::<T>().add(r).write(access::load(&mapping, index));
+        });
         records.assume_init()
     }
 }
@@ -53,7 +57,7 @@ impl<T: GpuLayout> Param for Ref<T> {
     #[inline(always)]
     unsafe fn decode(words: &mut Reader) -> Window {
         // SAFETY: the caller's promise.
-        unsafe { words.window_for::<usize, false>() }
+        Window { narrow: words.narrow_rows, ..unsafe { words.window_for::<usize, false>() } }
     }
 
     #[inline(always)]
@@ -93,7 +97,7 @@ impl<T: GpuLayout> Param for Mut<T> {
     #[inline(always)]
     unsafe fn decode(words: &mut Reader) -> Window {
         // SAFETY: the caller's promise.
-        unsafe { words.window::<usize>() }
+        Window { narrow: words.narrow_rows, ..unsafe { words.window::<usize>() } }
     }
 
     #[inline(always)]
@@ -124,9 +128,13 @@ impl<T: GpuLayout> Param for Mut<T> {
         unsafe {
             let new = &*core::ptr::from_ref(new).cast::<[T; R]>();
             if position.vertical {
-                unrolled!(r in batch R => access::update_run(&window.mapping, window.index(position.nth(r)), array::from_ref(&old[r]), array::from_ref(&new[r])));
+                unrolled!(r in batch R => {
+                    let (mapping, index) = window.place(position.nth(r));
+                    access::update_run(&mapping, index, array::from_ref(&old[r]), array::from_ref(&new[r]));
+                });
             } else {
-                access::update_run(&window.mapping, window.index(position.at), old, new);
+                let (mapping, index) = window.place(position.at);
+                access::update_run(&mapping, index, old, new);
             }
         }
     }

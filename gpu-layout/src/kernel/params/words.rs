@@ -14,7 +14,8 @@ pub(crate) const HEADER_WORDS: usize = 6;
 /// As [`Reader::window`] takes them.
 pub(crate) const WINDOW_WORDS: usize = 12;
 
-/// A narrow launch has extents and pitches below this. Any other takes the entry point for any layout.
+/// In a narrow launch, every extent is below this, and every container spans fewer than four times as many records. Any
+/// other launch of the kernel takes the entry point for any layout.
 pub(crate) const NARROW_LIMIT: usize = 1 << 30;
 
 pub struct Reader {
@@ -23,6 +24,8 @@ pub struct Reader {
     flat: bool,
     /// Whether the launch is narrow. It is a constant too.
     narrow: bool,
+    /// Whether the domain has several rows, and the launch is narrow.
+    pub(crate) narrow_rows: bool,
     pub(crate) domain: [usize; 3],
     pub(crate) shared_bytes: usize,
     /// The team's shared memory.
@@ -42,6 +45,7 @@ impl Reader {
                 next: words.add(HEADER_WORDS),
                 flat,
                 narrow,
+                narrow_rows: false,
                 domain: [
                     if flat { extent(width, narrow) } else { limited(width as usize, limit) },
                     extent(height, narrow),
@@ -110,14 +114,20 @@ impl Reader {
                 )
             };
             let extent = I::narrow([width, height, depth]).widen(1);
-            Window { mapping, region: Region { extent, pitch }, step: 1, capacity, narrow: self.narrow }
+            Window {
+                mapping,
+                region: Region { extent, pitch },
+                step: 1,
+                capacity,
+                narrow: self.narrow && I::RANK > 1,
+            }
         }
     }
 }
 
 #[inline(always)]
-const fn extent(word: u64, narrow: bool) -> usize {
-    if narrow { word as u32 as usize } else { word as usize }
+fn extent(word: u64, narrow: bool) -> usize {
+    if narrow { target::keep_narrow(word as u32) as usize } else { word as usize }
 }
 
 /// `len`, or the length at `address` if there is one and it is smaller.

@@ -61,6 +61,12 @@ pub fn not_unrolled(turns: usize) -> usize {
     turns
 }
 
+/// Returns the number. The CPU computes in 64 bits at no cost.
+#[inline(always)]
+pub fn keep_narrow(value: u32) -> u32 {
+    value
+}
+
 /// Prints a line to standard output.
 pub fn print_line(text: fmt::Arguments) {
     println!("{text}");

@@ -59,6 +59,15 @@ pub fn opaque(value: usize) -> usize {
     copy
 }
 
+/// Returns a number that the optimiser will not compute in 64 bits, as it would otherwise before it widens it.
+#[inline(always)]
+pub fn keep_narrow(value: u32) -> u32 {
+    let copy;
+    // SAFETY: the instruction only copies.
+    unsafe { asm!("mov.u32 {}, {};", out(reg32) copy, in(reg32) value, options(pure, nomem, nostack)) };
+    copy
+}
+
 /// Returns the number of turns of a loop that should stay one.
 #[inline(always)]
 pub fn not_unrolled(turns: usize) -> usize {
