@@ -41,13 +41,13 @@ pub(crate) fn prepare(compiler: &Compiler, linker: Option<&str>, cache: &Path) -
 pub(crate) struct Llvm {
     program: PathBuf,
     library: PathBuf,
-    /// The triple, the processor and the features.
-    target: [&'static str; 3],
+    /// The triple, the processor, the features, and LLVM's options with spaces between them.
+    target: [&'static str; 4],
 }
 
 impl Llvm {
     /// `None` if the compiler does not have its LLVM as a shared library, as on Windows.
-    pub fn find(compiler: &Compiler, program: &Path, target: [&'static str; 3]) -> Option<Self> {
+    pub fn find(compiler: &Compiler, program: &Path, target: [&'static str; 4]) -> Option<Self> {
         // With this variable the dynamic loader lists a program's libraries as `name => path (address)`, as `ldd` does.
         let listing =
             Command::new(compiler.sysroot.join("bin/rustc")).env("LD_TRACE_LOADED_OBJECTS", "1").output();
@@ -79,7 +79,7 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    /// The assembly of a module after some passes, or what LLVM said against it.
+    /// A module after some passes, or its assembly if there are none. An error is what LLVM said against it.
     pub fn compile(&mut self, passes: &str, module: &str) -> Result<String> {
         self.exchange(&[passes, module])
     }

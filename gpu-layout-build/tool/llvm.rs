@@ -91,7 +91,21 @@ impl Compiler {
         }
     }
 
-    /// Runs the passes, if there are any, and returns the assembly.
+    /// Takes options of LLVM's command line, with spaces between them. It may be called only once.
+    pub fn set_options(&self, options: &str) -> Result<()> {
+        let words = ["llvm"].into_iter().chain(options.split(' ')).map(CString::new);
+        let words = words.collect::<std::result::Result<Vec<_>, _>>()?;
+        let pointers = Vec::from_iter(words.iter().map(|word| word.as_ptr()));
+        // SAFETY: the call is as `llvm-c/Support.h` declares it, and the strings are terminated and outlive it.
+        unsafe {
+            call!(self.library, LLVMParseCommandLineOptions(
+                pointers.len() as c_int => c_int, pointers.as_ptr() => *const *const c_char, c"".as_ptr() => *const c_char
+            ));
+        }
+        Ok(())
+    }
+
+    /// Returns the module after the passes, or its assembly if there are none.
     pub fn compile(&self, passes: &[u8], text: &[u8]) -> Result<Vec<u8>> {
         let (library, machine, passes) = (self.library, self.machine, CString::new(passes)?);
         let (mut module, mut output, mut message) = (ptr::null_mut(), ptr::null_mut(), ptr::null_mut());
@@ -119,6 +133,11 @@ impl Compiler {
                     check(1, call!(library, LLVMGetErrorMessage(error => Handle) -> *const c_char))?;
                 }
                 call!(library, LLVMDisposePassBuilderOptions(options => Handle));
+                let printed = call!(library, LLVMPrintModuleToString(module => Handle) -> *mut c_char);
+                let text = CStr::from_ptr(printed).to_bytes().to_vec();
+                call!(library, LLVMDisposeMessage(printed => *mut c_char));
+                call!(library, LLVMContextDispose(context => Handle));
+                return Ok(text);
             }
             let has_failed = call!(library, LLVMTargetMachineEmitToMemoryBuffer(
                 machine => Handle, module => Handle, ASSEMBLY => c_int, &mut message => *mut *mut c_char,

@@ -1,9 +1,9 @@
 //! A small program that the GPU build compiles and runs. It is a process of its own because LLVM ends the process on
 //! an error.
 //!
-//! With `--serve LIBRARY TRIPLE CPU FEATURES` it compiles modules of LLVM IR to assembly, using that LLVM
+//! With `--serve LIBRARY TRIPLE CPU FEATURES OPTIONS` it optimises and compiles modules of LLVM IR, using that LLVM
 //! library. Each request on standard input is two texts: the passes to run, and the module. Each
-//! answer on standard output is one text. A text is its length in 8 little-endian bytes, and then its bytes. An empty
+//! answer on standard output is one text: the module after the passes, or its assembly if there are none. A text is its length in 8 little-endian bytes, and then its bytes. An empty
 //! text comes first, once LLVM is ready.
 //!
 //! With any other arguments it stands in for a linker, and only creates the file after `-o`.
@@ -30,11 +30,12 @@ fn main() -> ExitCode {
 
 fn run() -> Result<(), Box<dyn Error>> {
     let arguments = Vec::from_iter(env::args());
-    let [_, mode, library, triple, cpu, features] = &arguments[..] else { return link(&arguments) };
+    let [_, mode, library, triple, cpu, features, options] = &arguments[..] else { return link(&arguments) };
     if mode != "--serve" {
         return link(&arguments);
     }
     let compiler = llvm::Compiler::open(library, triple, cpu, features)?;
+    compiler.set_options(options)?;
     answer(&[])?;
     while let Ok(passes) = request() {
         answer(&compiler.compile(&passes, &request()?)?)?;

@@ -87,10 +87,10 @@ impl<'a> Module<'a> {
         })
     }
 
-    /// The code of `entry` and of all that it needs, each after `edit`, and then the rest of a whole module.
-    pub fn extract(&self, entry: &'a str, mut edit: impl FnMut(&str) -> Option<String>) -> (String, String) {
+    /// A whole module with the code of `entry` and of all that it needs, each after `edit`.
+    pub fn extract(&self, entry: &'a str, mut edit: impl FnMut(&str) -> Option<String>) -> String {
         let (mut items, mut metadata) = (BTreeSet::new(), BTreeSet::new());
-        let mut code = String::new();
+        let mut code = self.common.clone();
         // Nothing refers to the entry any more, so a pass could remove it unless it is visible.
         let mut pending = vec![entry.replacen("define internal ", "define ", 1)];
         let mut nodes = Mentions::default();
@@ -110,30 +110,9 @@ impl<'a> Module<'a> {
                 nodes.add(self.metadata[number]);
             }
         }
-        (code, String::from_iter(metadata.into_iter().map(|number| self.metadata[number])))
+        code.extend(metadata.into_iter().map(|number| self.metadata[number]));
+        code
     }
-
-    /// A whole module from the two parts that `extract` gives.
-    pub fn assemble(&self, (code, metadata): &(String, String)) -> String {
-        [&self.common, code, metadata].map(String::as_str).concat()
-    }
-}
-
-/// An entry point with a name for each numbered value and block, so that its instructions can change their order.
-pub(super) fn with_names(entry: &str) -> String {
-    let mut text = String::with_capacity(entry.len() * 9 / 8);
-    for (number, line) in entry.split_inclusive('\n').enumerate() {
-        if number == 1 && line.starts_with(' ') {
-            // The first block is not labelled. Its number follows that of the one parameter, if that has one.
-            text += if text.contains("%v0") { "v1:\n" } else { "v0:\n" };
-        }
-        for (index, part) in line.split('%').enumerate() {
-            text += if index == 0 { "" } else { "%" };
-            text += if part.starts_with(|c: char| c.is_ascii_digit()) { "v" } else { "" };
-            text += part;
-        }
-    }
-    text
 }
 
 /// Undoes the `\C3` with which LLVM writes a byte that is not plain ASCII.
@@ -165,7 +144,7 @@ mod tests {
         let module = Module::parse(SOURCE);
         let [(entry, marker)] = &Vec::from_iter(module.entries())[..] else { panic!("there is one entry") };
         assert_eq!(marker, "name=grösse");
-        let part = module.assemble(&module.extract(entry, |text| Some(text.replace("old", "new @added"))));
+        let part = module.extract(entry, |text| Some(text.replace("old", "new @added")));
         for kept in
             ["target triple", "define void @entry", "@text =", "declare void @added", "!0 =", "!2 =", "!3 ="]
         {

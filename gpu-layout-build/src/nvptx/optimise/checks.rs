@@ -4,99 +4,16 @@
 //! waits for memory 27 times, where C++ waits once. This moves the loads and the arithmetic that no check needs below
 //! the later checks. Checks and stores stay in order, so the same check fails, after the same stores.
 
-use super::ir::name_len;
+use super::{
+    function::{Block, Effect, Function, Instruction},
+    schedule,
+};
 use std::collections::{HashMap, HashSet};
 
 /// The results of loads that checks need stay in registers until the work comes, so a run has this many at most.
 const MOST_LOADS: usize = 8;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Effect {
-    None,
-    Reads,
-    Writes,
-    /// It stays in its block, and holds nothing else back.
-    Pinned,
-    /// Nothing moves past it.
-    Unknown,
-}
-
-struct Instruction<'a> {
-    text: &'a str,
-    result: Option<&'a str>,
-    /// The values and the labels that it names.
-    operands: Vec<&'a str>,
-    effect: Effect,
-}
-
-impl<'a> Instruction<'a> {
-    fn parse(text: &'a str) -> Self {
-        let line = text.trim_start();
-        let (result, operation) = match line.strip_prefix('%').and_then(|rest| rest.split_once(" = ")) {
-            Some((result, operation)) => (Some(result), operation),
-            None => (None, line),
-        };
-        let operands = operation.split('%').skip(1).map(|rest| &rest[..name_len(rest.as_bytes())]);
-        Self {
-            text,
-            result,
-            operands: operands.collect(),
-            effect: effect(operation.trim_start_matches("tail ")),
-        }
-    }
-
-    fn is(&self, opcode: &str) -> bool {
-        self.text.trim_start().starts_with(opcode)
-    }
-}
-
-fn effect(operation: &str) -> Effect {
-    let has = |parts: &[&str]| parts.iter().any(|part| operation.contains(part));
-    match operation.split(' ').next().unwrap_or_default() {
-        "phi" | "alloca" => Effect::Pinned,
-        "load" | "store" if has(&[" volatile ", " atomic "]) => Effect::Unknown,
-        "load" => Effect::Reads,
-        "store" => Effect::Writes,
-        "call" if has(&[" asm sideeffect "]) => {
-            match has(&["\"atom.relaxed.", "\"ld.relaxed.", "\"st.relaxed."]) {
-                true => Effect::Writes,
-                false => Effect::Unknown,
-            }
-        }
-        "call" if has(&["@llvm.experimental.noalias."]) => Effect::Pinned,
-        "call" if has(&["@llvm.mem", "@llvm.lifetime."]) => Effect::Writes,
-        "call" if has(&["@llvm.nvvm.", "@llvm.trap", "@llvm.stack"]) && !has(&[".approx."]) => {
-            Effect::Unknown
-        }
-        "call" if has(&[" asm ", "@llvm."]) => Effect::None,
-        "call" | "fence" | "atomicrmw" | "cmpxchg" | "va_arg" => Effect::Unknown,
-        _ => Effect::None,
-    }
-}
-
-struct Block<'a> {
-    label: &'a str,
-    body: Vec<Instruction<'a>>,
-    end: Instruction<'a>,
-}
-
-impl<'a> Block<'a> {
-    /// `text` starts with its label's line. The lines of a `switch` after its first are indented further.
-    fn parse(text: &'a str) -> Option<Self> {
-        let (heading, mut rest) = text.split_once('\n')?;
-        let mut body = Vec::new();
-        while !rest.is_empty() {
-            let end = if rest.starts_with("  switch ") {
-                rest.len()
-            } else {
-                rest.find('\n').map_or(rest.len(), |at| at + 1)
-            };
-            body.push(Instruction::parse(&rest[..end]));
-            rest = &rest[end..];
-        }
-        Some(Self { label: heading.split_once(':')?.0, end: body.pop()?, body })
-    }
-
+impl Block<'_> {
     /// Whether it ends the thread, or goes to one of `known` that does, and does nothing else.
     fn panics(&self, known: &HashSet<&str>) -> bool {
         let is_exit = |instruction: &Instruction| {
@@ -108,18 +25,24 @@ impl<'a> Block<'a> {
     }
 }
 
-/// Rewrites the text of a function whose values and blocks all have names, or returns `None` if it has no such run.
-pub(super) fn gather(function: &str) -> Option<String> {
-    let (signature, rest) = function.split_once('\n')?;
-    let texts = rest.strip_suffix("}\n")?.split_inclusive("\n\n").map(|text| text.trim_end_matches('\n'));
-    let mut blocks = texts.map(Block::parse).collect::<Option<Vec<_>>>()?;
+/// The labels of the blocks that do nothing but panic.
+pub(super) fn panics<'a>(Function { blocks, .. }: &Function<'a>) -> HashSet<&'a str> {
     let mut panics = HashSet::new();
     while let Some(block) = blocks.iter().find(|block| !panics.contains(block.label) && block.panics(&panics))
     {
         panics.insert(block.label);
     }
+    panics
+}
+
+/// Rewrites the text of a function, or returns `None` if it has no such run.
+pub(super) fn gather(text: &str) -> Option<String> {
+    let mut function = Function::parse(text)?;
+    let panics = panics(&function);
+    let Function { blocks, numbers, .. } = &mut function;
     let of_panics = blocks.iter().filter(|block| panics.contains(block.label)).flat_map(|block| &block.body);
-    let reported = HashSet::<&str>::from_iter(of_panics.flat_map(|each| each.operands.iter().copied()));
+    let mut staying = HashSet::<&str>::from_iter(of_panics.flat_map(|each| each.operands.iter().copied()));
+    staying.extend(checked_loads(blocks, &panics));
 
     // A check goes on to a block that nothing else goes to.
     let mut entrances = HashMap::<&str, usize>::new();
@@ -127,8 +50,6 @@ pub(super) fn gather(function: &str) -> Option<String> {
         .iter()
         .flat_map(|block| &block.end.operands)
         .for_each(|label| *entrances.entry(label).or_default() += 1);
-    let numbers: HashMap<_, _> =
-        blocks.iter().enumerate().map(|(number, block)| (block.label, number)).collect();
     let next = Vec::from_iter(blocks.iter().map(|block| match block.end.operands[..] {
         [_, a, b] if block.end.is("br i1") && panics.contains(a) != panics.contains(b) => {
             let passed = if panics.contains(a) { b } else { a };
@@ -144,34 +65,48 @@ pub(super) fn gather(function: &str) -> Option<String> {
         loop {
             let block = &mut blocks[number];
             // A block's `phi`s must stay its first instructions.
-            let phis = block.body.iter().take_while(|each| each.text.contains(" = phi ")).count();
+            let phis = block.body.iter().take_while(|each| each.is("phi ")).count();
+            let has_gained = !deferred.is_empty();
             block.body.splice(phis..phis, deferred);
-            let Some(following) = next[number] else { break };
-            deferred = if loads < MOST_LOADS { defer(block, &reported) } else { Vec::new() };
+            let Some(following) = next[number] else {
+                if has_gained {
+                    schedule::just_in_time(block);
+                }
+                break;
+            };
+            deferred = if loads < MOST_LOADS { defer(block, &staying) } else { Vec::new() };
             loads += block.body.iter().filter(|each| each.effect == Effect::Reads).count();
             loads *= usize::from(!deferred.is_empty());
             has_changed |= deferred.iter().any(|each| each.effect == Effect::Reads);
             number = following;
         }
     }
-    let mut text = format!("{signature}\n");
-    for Block { label, body, end } in blocks.iter().filter(|_| has_changed) {
-        text.extend(
-            [*label, ":\n"].into_iter().chain(body.iter().chain([end]).map(|each| each.text)).chain(["\n\n"]),
-        );
+    has_changed.then(|| function.text(|instruction, text| *text += instruction.text))
+}
+
+/// The loads that some check depends on. One that moved down to its check would start only after the earlier checks.
+fn checked_loads<'a>(blocks: &[Block<'a>], panics: &HashSet<&str>) -> Vec<&'a str> {
+    let all = blocks.iter().flat_map(|block| &block.body).filter(|each| !each.is("phi "));
+    let mut unseen: HashMap<_, _> = all.filter_map(|each| Some((each.result?, each))).collect();
+    let checks = blocks.iter().filter(|block| block.end.operands.iter().any(|label| panics.contains(label)));
+    let (mut pending, mut loads) = (Vec::from_iter(checks.flat_map(|block| &block.end.operands)), Vec::new());
+    while let Some(name) = pending.pop() {
+        let Some(instruction) = unseen.remove(name) else { continue };
+        pending.extend(&instruction.operands);
+        loads.extend((instruction.effect == Effect::Reads).then_some(*name));
     }
-    has_changed.then(|| text + "}\n")
+    loads
 }
 
 /// Takes out of a block the instructions that need not come before the check at its end.
-fn defer<'a>(block: &mut Block<'a>, reported: &HashSet<&str>) -> Vec<Instruction<'a>> {
+fn defer<'a>(block: &mut Block<'a>, staying: &HashSet<&str>) -> Vec<Instruction<'a>> {
     let mut needed = HashSet::<&str>::from_iter(block.end.operands.iter().copied());
     // What the instructions that stay do, from the one in hand on.
     let (mut writes, mut unknown) = (false, false);
     let (mut kept, mut deferred) = (Vec::new(), Vec::new());
     for instruction in block.body.drain(..).rev() {
         let is_needed =
-            instruction.result.is_some_and(|result| needed.contains(result) || reported.contains(result));
+            instruction.result.is_some_and(|result| needed.contains(result) || staying.contains(result));
         let must_stay = match instruction.effect {
             Effect::None => unknown,
             Effect::Reads => unknown || writes,
@@ -214,6 +149,12 @@ mod tests {
     fn a_load_that_no_check_needs_joins_those_after_the_last_check() {
         assert_eq!(gathered("", "%i"), ["c", "d", "xy"]);
         assert_eq!(gathered("  store i64 0, ptr %p\n  %z = load i64, ptr %p\n", "%i"), ["c", "xd", "zy"]);
+    }
+
+    #[test]
+    fn a_load_that_a_later_check_needs_stays_early() {
+        let between = "  br i1 %c, label %more, label %fail\n\nmore:\n";
+        assert_eq!(gathered(between, "%x"), ["c", "x", "d"]);
     }
 
     #[test]
