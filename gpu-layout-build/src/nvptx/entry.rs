@@ -2,9 +2,10 @@
 
 use super::{
     audit::Audit,
+    batching,
     edit::{expect, replace_all, replace_first, unexpected},
     fast_math,
-    ptx::{Item, Module, bytes_moved},
+    ptx::{Item, Module},
     reductions::use_reductions,
     spaces,
     stack::Stack,
@@ -19,11 +20,6 @@ use gpu_layout_abi::{
 };
 use std::collections::BTreeSet;
 
-/// An entry that gives each thread several records pays only for light kernels: those that move fewer bytes
-/// than it takes to keep the memory busy, in few enough instructions to unroll.
-const LIGHT_BYTES: usize = 32;
-const LIGHT_INSTRUCTIONS: usize = 300;
-
 /// A function cannot see the kernel's parameters, so the entry leaves the status's address in this shared variable.
 const STATUS: &str = "gpu_layout_status";
 
@@ -33,8 +29,9 @@ pub(super) struct Finished {
     pub is_light: bool,
 }
 
-/// Audits and edits each entry point in some PTX, which was compiled from this LLVM IR.
-pub(super) fn finish(ptx: &str, llvm_ir: &str) -> Result<Vec<Finished>> {
+/// Audits and edits each entry point in some PTX, which was compiled from this LLVM IR. `skips_stores` says that
+/// some of their fields are assigned only under a condition.
+pub(super) fn finish(ptx: &str, llvm_ir: &str, skips_stores: bool) -> Result<Vec<Finished>> {
     let (module, audit) = (Module::parse(ptx), Audit::new(llvm_ir));
     audit.expect_read(&module.items)?;
     let mut kernels = Vec::new();
@@ -45,10 +42,7 @@ pub(super) fn finish(ptx: &str, llvm_ir: &str) -> Result<Vec<Finished>> {
         };
         let properties = Properties::parse(marker).ok_or_else(|| unexpected(marker, "a property"))?;
         let needed = module.needed_by(entry);
-        let bytes: usize = entry.instructions().map(bytes_moved).sum();
-        let is_light = properties.variant == Variant::Columns
-            && bytes <= LIGHT_BYTES
-            && entry.instructions().count() <= LIGHT_INSTRUCTIONS;
+        let is_light = properties.variant == Variant::Columns && batching::pays(entry, skips_stores);
         let stack = Stack::new(entry, &needed, properties.stack);
         let code = match audit.refusal(needed.iter().copied().chain([entry])) {
             Some(refusal) => Err(refusal),
@@ -148,7 +142,7 @@ mod tests {
 
     #[test]
     fn an_entry_gets_its_name_its_bounds_and_a_status_for_its_functions() {
-        let code = finish(PTX, IR).unwrap().remove(0).kernel.code.unwrap();
+        let code = finish(PTX, IR, false).unwrap().remove(0).kernel.code.unwrap();
         let entry = ".visible .entry a__k_columns(\n\t.param .b64 gpu_layout_parameters\n)\n.maxntid 64, 1, 1\n.minnctapersm 2\n{";
         for part in [entry, "st.shared.u64 [gpu_layout_status]", "ld.shared.u64 status, [gpu_layout_status]"]
         {
@@ -170,12 +164,12 @@ mod tests {
             (")\n{\n\t//", ")\n{ \n\t//", "\n{\n"),
         ] {
             assert!(PTX.contains(from));
-            assert_lacks(finish(&PTX.replace(from, to), IR), missing);
+            assert_lacks(finish(&PTX.replace(from, to), IR, false), missing);
         }
     }
 
     #[test]
     fn a_function_that_the_audit_has_not_read_is_not_trusted() {
-        assert_lacks(finish(PTX, &IR.replace("@helper", "@other")), "define @helper");
+        assert_lacks(finish(PTX, &IR.replace("@helper", "@other"), false), "define @helper");
     }
 }
