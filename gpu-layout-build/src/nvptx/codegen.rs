@@ -1,11 +1,10 @@
 //! Compiles each entry point on its own, so that one which LLVM cannot compile costs the others nothing.
 
 use super::{
-    checks,
     edit::unexpected,
     entry::{self, Finished},
-    ir::{Module, with_names},
-    lower::{PASSES, lower},
+    ir::Module,
+    optimise::{self, Plan},
 };
 use crate::{
     Result,
@@ -30,7 +29,7 @@ struct Job<'a> {
     llvm: &'a Llvm,
     module: Module<'a>,
     threads: usize,
-    /// Holds the PTX of earlier builds, each file under a hash of its IR.
+    /// Holds LLVM's answers in earlier builds, each under a hash of its question.
     cache: &'a Path,
     used: Mutex<BTreeSet<PathBuf>>,
 }
@@ -80,31 +79,39 @@ impl<'a> Job<'a> {
         text: &'a str,
         properties: Properties,
     ) -> Result<Vec<Finished>> {
-        let mut passes = "";
-        let parts = self.module.extract(text, |function| {
-            let lowered = lower(function).inspect(|_| passes = PASSES);
-            let function = lowered.as_deref().unwrap_or(function);
-            let is_entry = function.lines().next().is_some_and(|line| line.contains(" ptx_kernel "));
-            is_entry.then(|| checks::gather(&with_names(function))).flatten().or(lowered)
-        });
-        let module = self.module.assemble(&parts);
-        let file = self.cache.join(digest((passes, &module)));
-        self.used.lock().expect("a worker should not panic").insert(file.clone());
-        if !file.exists() {
-            let mut running = session.take().map_or_else(|| self.llvm.start(), Ok)?;
-            match running.compile(passes, &module) {
-                Ok(ptx) => fs::write(file.with_extension("new"), ptx)?,
-                Err(cause) => {
-                    let refusal = format!("cannot be compiled for the GPU, since LLVM reports: {cause}");
-                    return Ok(vec![Finished {
-                        kernel: Kernel::new(properties, Err(refusal), None),
-                        is_light: false,
-                    }]);
-                }
+        let mut plan = Plan::default();
+        let mut module = self.module.extract(text, |function| plan.prepare(function, properties));
+        let refused = |cause| {
+            let refusal = format!("cannot be compiled for the GPU, since LLVM reports: {cause}");
+            Ok(vec![Finished { kernel: Kernel::new(properties, Err(refusal), None), is_light: false }])
+        };
+        if !plan.passes().is_empty() {
+            match self.ask(session, &plan.passes(), &module)? {
+                Ok(optimised) => module = optimised,
+                Err(cause) => return refused(cause),
             }
+        }
+        let module = optimise::finish(&module);
+        match self.ask(session, "", &module)? {
+            Ok(ptx) => entry::finish(&ptx, &module, plan.skips_stores),
+            Err(cause) => refused(cause),
+        }
+    }
+
+    /// LLVM's answer, from the cache if it is there. The inner error is what LLVM said against the module.
+    fn ask(&self, session: &mut Option<Session>, passes: &str, module: &str) -> Result<Result<String>> {
+        let file = self.cache.join(digest((optimise::LLVM_OPTIONS, passes, module)));
+        self.used.lock().expect("a worker should not panic").insert(file.clone());
+        if file.exists() {
+            return Ok(Ok(fs::read_to_string(file)?));
+        }
+        let mut running = session.take().map_or_else(|| self.llvm.start(), Ok)?;
+        let answer = running.compile(passes, module);
+        if let Ok(text) = &answer {
+            fs::write(file.with_extension("new"), text)?;
             fs::rename(file.with_extension("new"), &file)?;
             *session = Some(running);
         }
-        entry::finish(&fs::read_to_string(file)?, &parts.0)
+        Ok(answer)
     }
 }

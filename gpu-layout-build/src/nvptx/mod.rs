@@ -1,7 +1,7 @@
 //! All that is particular to NVIDIA's GPUs: the compiler's flags, `core`, and what reads or edits LLVM IR and PTX.
 
 mod audit;
-mod checks;
+mod batching;
 mod codegen;
 mod core_edits;
 mod edit;
@@ -9,6 +9,7 @@ mod entry;
 mod fast_math;
 mod ir;
 mod lower;
+mod optimise;
 mod ptx;
 mod reductions;
 mod spaces;
@@ -69,7 +70,7 @@ impl Backend {
             true => format!("--cfg={INTRINSIC_ABI_CFG}"),
             false => "-Zcrate-attr=feature(abi_unadjusted)".into(),
         });
-        let llvm = Llvm::find(compiler, tool, [TARGET, OLDEST_CARD, PTX_VERSION]);
+        let llvm = Llvm::find(compiler, tool, [TARGET, OLDEST_CARD, PTX_VERSION, optimise::LLVM_OPTIONS]);
         Ok(Self { target: Target { triple: TARGET, flags, wants_assembly: llvm.is_none() }, llvm })
     }
 
@@ -77,7 +78,7 @@ impl Backend {
     pub fn kernels(&self, compiled: &Compiled, threads: usize) -> Result<Vec<Kernel>> {
         entry::choose(match &self.llvm {
             Some(llvm) => codegen::compile(llvm, &compiled.llvm_ir, threads, &compiled.folder.join("ptx"))?,
-            None => entry::finish(&compiled.assembly, &compiled.llvm_ir)?,
+            None => entry::finish(&compiled.assembly, &compiled.llvm_ir, false)?,
         })
     }
 }
