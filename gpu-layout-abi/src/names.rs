@@ -64,6 +64,9 @@ macro_rules! parameters_symbol {
     };
 }
 
+/// How many words of that parameter lie between a container's address and the number of values in each of its columns.
+pub const LANES_WORD: usize = 2;
+
 /// The name of a block's dynamic shared memory, which the build declares in every module.
 #[macro_export]
 macro_rules! shared_memory_symbol {

@@ -15,13 +15,15 @@ pub(crate) struct Kernel {
     properties: String,
     /// A whole module, or why the kernel must not run on a GPU.
     pub code: Result<String, String>,
+    /// Whether it keeps more than a scalar on the stack.
+    pub uses_stack: bool,
     pub warning: Option<String>,
 }
 
 impl Kernel {
-    pub fn new(properties: Properties, code: Result<String, String>, warning: Option<String>) -> Self {
+    pub fn new(properties: Properties, code: Result<String, String>, uses_stack: bool) -> Self {
         let about = |text| format!("kernel `{}` {text}", properties.name);
-        Self { properties: properties.to_string(), code: code.map_err(about), warning: warning.map(about) }
+        Self { properties: properties.to_string(), code: code.map_err(about), uses_stack, warning: None }
     }
 
     pub fn properties(&self) -> Properties<'_> {

@@ -112,5 +112,5 @@ fn compile(package: &Package, extra: &Features) -> Result<(Vec<bundle::Kernel>, 
     let tool = tool::prepare(&compiler, package.linker.as_deref(), &cache.shared)?;
     let backend = nvptx::Backend::new(&compiler, &tool, &cache.shared)?;
     let nested = Nested::new(package, extra, &backend.target, &cache.exclusive)?;
-    Ok((backend.kernels(&nested.build()?, package.jobs)?, nested.features()?))
+    Ok((backend.kernels(&nested, package)?, nested.features()?))
 }

@@ -54,6 +54,8 @@ pub(crate) struct Compiled {
     /// Empty unless the target wants it.
     pub assembly: String,
     pub llvm_ir: String,
+    /// The kernels whose bodies were left out, as the macro is told of them.
+    broken: String,
 }
 
 pub(crate) struct Nested<'a> {
@@ -154,7 +156,22 @@ impl<'a> Nested<'a> {
         }
         let read = |file: &str| fs::read_to_string(folder.join(file));
         let assembly = if gpu.wants_assembly { read("kernels.ptx")? } else { String::new() };
-        Ok(Compiled { assembly, llvm_ir: read("kernels.ll")?, folder: folder.clone() })
+        Ok(Compiled {
+            assembly,
+            llvm_ir: read("kernels.ll")?,
+            folder: folder.clone(),
+            broken: String::from_iter(broken),
+        })
+    }
+
+    /// Repeats a build that has succeeded, with line tables for the user's package. Cargo keeps both builds.
+    pub fn llvm_ir_with_lines(&self, compiled: &Compiled) -> Result<String> {
+        let Package { name, version, .. } = self.package;
+        let mut cargo = self.cargo("rustc");
+        cargo.env(BROKEN_KERNELS_VARIABLE, &compiled.broken).args(["--profile=gpu", "--offline", "--config"]);
+        cargo.arg(format!("profile.gpu.package.'{name}@{version}'.debug='line-tables-only'"));
+        run(cargo.args(["--", "--emit=llvm-ir=lines.ll"]), "the build with line tables failed")?;
+        Ok(fs::read_to_string(self.folder.join("lines.ll"))?)
     }
 
     /// The features that the user's other packages have in this build.

@@ -1,4 +1,4 @@
-//! Finds what would make a kernel wrong on the GPU, or needlessly slow.
+//! Finds what would make a kernel wrong on the GPU, and which kernels use its stack.
 
 use super::{edit::unexpected, ptx::Item};
 use crate::Result;
@@ -15,8 +15,8 @@ pub(crate) struct Audit {
     /// Functions with an operation that the GPU gets wrong, and what to say about it.
     faults: HashMap<String, &'static str>,
     mutable_statics: HashSet<String>,
-    /// Functions with more than a scalar on the stack, and the size of the largest such value.
-    stacks: HashMap<String, usize>,
+    /// Functions with more than a scalar on the stack.
+    stacks: HashSet<String>,
 }
 
 impl Audit {
@@ -33,9 +33,8 @@ impl Audit {
                 }
             } else if let (Some(function), Some(fault)) = (&function, fault_in(line)) {
                 audit.faults.insert(function.clone(), fault);
-            } else if let (Some(function), Some(bytes)) = (&function, stack_bytes(line)) {
-                let largest = audit.stacks.entry(function.clone()).or_default();
-                *largest = bytes.max(*largest);
+            } else if stack_bytes(line).is_some() {
+                audit.stacks.extend(function.clone());
             }
         }
         audit
@@ -78,17 +77,10 @@ impl Audit {
         })
     }
 
-    /// Warns of a stack frame: a record that lands in one may have all its columns loaded and stored.
-    pub fn warning(&self, entry: &Item, needed: &[&Item]) -> Option<String> {
+    /// Whether an entry point keeps more than a scalar on the stack.
+    pub fn uses_stack(&self, entry: &Item, needed: &[&Item]) -> bool {
         // A kernel that prints is being debugged, and formats on the stack anyway.
-        let prints = needed.iter().any(|item| item.name == PROVIDED_BY_DRIVER);
-        let bytes = self.stacks.get(entry.name).filter(|_| !prints)?;
-        Some(format!(
-            "keeps a value of {bytes} bytes on the GPU's stack. If that is a record, all its columns may be loaded \
-             and stored. Usual causes: an array indexed at run time (pick the element with `match` or `if`), \
-             `for x in [a, b]` (loop over a range), or a \
-             helper that is recursive or #[inline(never)]"
-        ))
+        self.stacks.contains(entry.name) && !needed.iter().any(|item| item.name == PROVIDED_BY_DRIVER)
     }
 }
 

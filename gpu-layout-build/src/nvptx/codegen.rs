@@ -83,7 +83,7 @@ impl<'a> Job<'a> {
         let mut module = self.module.extract(text, |function| plan.prepare(function, properties));
         let refused = |cause| {
             let refusal = format!("cannot be compiled for the GPU, since LLVM reports: {cause}");
-            Ok(vec![Finished { kernel: Kernel::new(properties, Err(refusal), None), is_light: false }])
+            Ok(vec![Finished { kernel: Kernel::new(properties, Err(refusal), false), is_light: false }])
         };
         if !plan.passes().is_empty() {
             match self.ask(session, &plan.passes(), &module)? {

@@ -48,9 +48,9 @@ pub(super) fn finish(ptx: &str, llvm_ir: &str, skips_stores: bool) -> Result<Vec
             Some(refusal) => Err(refusal),
             None => Ok(standalone(&module.header, entry, &needed, properties, &stack)?),
         };
-        let warning = audit.warning(entry, &needed).filter(|_| code.is_ok());
+        let uses_stack = code.is_ok() && audit.uses_stack(entry, &needed);
         kernels.push(Finished {
-            kernel: Kernel::new(Properties { stack: stack.bytes, ..properties }, code, warning),
+            kernel: Kernel::new(Properties { stack: stack.bytes, ..properties }, code, uses_stack),
             is_light,
         });
     }
@@ -72,8 +72,7 @@ pub(super) fn choose(finished: Vec<Finished>) -> Result<Vec<Kernel>> {
     kernels.sort_by_cached_key(|kernel| (kernel.properties().id, kernel.properties().variant));
     kernels.retain(|kernel| {
         let Properties { variant, id, .. } = kernel.properties();
-        variant != Variant::Batched
-            || (light.contains(&id) && kernel.warning.is_none() && kernel.code.is_ok())
+        variant != Variant::Batched || (light.contains(&id) && !kernel.uses_stack && kernel.code.is_ok())
     });
     let mut seen = BTreeSet::new();
     if let Some(twin) =

@@ -87,6 +87,11 @@ impl<'a> Module<'a> {
         })
     }
 
+    /// The line of a node of metadata.
+    pub fn metadata(&self, number: usize) -> Option<&'a str> {
+        self.metadata.get(number).copied()
+    }
+
     /// A whole module with the code of `entry` and of all that it needs, each after `edit`.
     pub fn extract(&self, entry: &'a str, mut edit: impl FnMut(&str) -> Option<String>) -> String {
         let (mut items, mut metadata) = (BTreeSet::new(), BTreeSet::new());
@@ -116,7 +121,7 @@ impl<'a> Module<'a> {
 }
 
 /// Undoes the `\C3` with which LLVM writes a byte that is not plain ASCII.
-fn unescape(text: &str) -> String {
+pub(super) fn unescape(text: &str) -> String {
     let mut parts = text.split('\\');
     let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
     for (digits, rest) in parts.filter_map(|part| part.split_at_checked(2)) {

@@ -7,11 +7,13 @@ mod core_edits;
 mod edit;
 mod entry;
 mod fast_math;
+mod function;
 mod ir;
 mod lower;
 mod optimise;
 mod ptx;
 mod reductions;
+mod slow_paths;
 mod spaces;
 mod stack;
 mod sysroot;
@@ -21,7 +23,10 @@ mod wrapping;
 use crate::{
     Result,
     bundle::Kernel,
-    cargo::nested::{Compiled, Target},
+    cargo::{
+        Package,
+        nested::{Nested, Target},
+    },
     compiler::Compiler,
     tool::Llvm,
 };
@@ -74,11 +79,21 @@ impl Backend {
         Ok(Self { target: Target { triple: TARGET, flags, wants_assembly: llvm.is_none() }, llvm })
     }
 
-    /// Turns what the nested build has compiled into entry points, on some threads.
-    pub fn kernels(&self, compiled: &Compiled, threads: usize) -> Result<Vec<Kernel>> {
-        entry::choose(match &self.llvm {
-            Some(llvm) => codegen::compile(llvm, &compiled.llvm_ir, threads, &compiled.folder.join("ptx"))?,
+    /// Runs the nested build, and turns what it compiles into entry points.
+    pub fn kernels(&self, nested: &Nested, package: &Package) -> Result<Vec<Kernel>> {
+        let compiled = nested.build()?;
+        let mut kernels = entry::choose(match &self.llvm {
+            Some(llvm) => {
+                codegen::compile(llvm, &compiled.llvm_ir, package.jobs, &compiled.folder.join("ptx"))?
+            }
             None => entry::finish(&compiled.assembly, &compiled.llvm_ir, false)?,
-        })
+        })?;
+        slow_paths::warn(
+            &mut kernels,
+            &compiled.llvm_ir,
+            || nested.llvm_ir_with_lines(&compiled),
+            &package.directory,
+        );
+        Ok(kernels)
     }
 }

@@ -127,8 +127,16 @@ fn a_workspace_follows_its_features_and_its_edits(workspace: &Project) {
 fn the_traps_are_reported(traps: &Project) {
     let log = traps.cargo("check");
     for expected in [
-        "`traps::indexed_at_run_time` keeps a value of",
-        "`traps::never_inlined` keeps a value of",
+        "`traps::slow::indexed` is slow at src/slow.rs:11: `p.pos` is indexed at run time",
+        "copies the record to the stack. Take the record as a `RecordMut<T>`",
+        "`traps::slow::in_a_helper` is slow at src/slow.rs:13: `row` is indexed",
+        "`traps::slow::large` is slow at src/slow.rs:20: `s.bins` is indexed",
+        "`traps::slow::large_at_a_constant` is slow at src/slow.rs:60: `s.bins` cannot be kept in registers",
+        "`traps::slow::large_summed` is slow at src/slow.rs:64: an array cannot",
+        "`traps::slow::wide` is slow at src/slow.rs:24: `w.bins` is indexed",
+        "`traps::slow::table` is slow at src/slow.rs:27: `masses` is indexed",
+        "copies the parameter to the stack. Pass that table in a `GpuVec`",
+        "`traps::slow::never_inlined` is slow at src/slow.rs:33: `helper` is not inlined",
         "`traps::allocating` uses the heap",
         "`traps::printing` prints with a macro of `std`",
         "`traps::timed` does not compile for the GPU: ",

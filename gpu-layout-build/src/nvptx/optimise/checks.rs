@@ -4,10 +4,8 @@
 //! waits for memory 27 times, where C++ waits once. This moves the loads and the arithmetic that no check needs below
 //! the later checks. Checks and stores stay in order, so the same check fails, after the same stores.
 
-use super::{
-    function::{Block, Effect, Function, Instruction},
-    schedule,
-};
+use super::schedule;
+use crate::nvptx::function::{Block, Effect, Function, Instruction};
 use std::collections::{HashMap, HashSet};
 
 /// The results of loads that checks need stay in registers until the work comes, so a run has this many at most.

@@ -4,10 +4,8 @@
 //! bounds check, since that is a second way out of it. This picks the loops that load and compute in a straight line
 //! between their checks. Once they are unrolled, `checks` moves the loads together.
 
-use super::{
-    checks::panics,
-    function::{Effect, Function},
-};
+use super::checks::panics;
+use crate::nvptx::function::{Effect, Function};
 use std::collections::{HashMap, HashSet};
 
 /// The most instructions that a loop may have, and how many turns of such a loop are written out.

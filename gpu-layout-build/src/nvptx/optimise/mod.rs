@@ -1,13 +1,11 @@
 //! What the build does to an entry point's LLVM IR between `rustc` and the code generator.
 
 mod checks;
-mod function;
 mod loops;
 mod schedule;
 mod write_backs;
 
-use super::lower;
-use function::with_names;
+use super::{function::with_names, lower};
 use gpu_layout_abi::{
     bundle::{Properties, Variant},
     shared_memory_symbol,

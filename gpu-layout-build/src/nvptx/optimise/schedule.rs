@@ -4,7 +4,7 @@
 //! unrolled, that leaves all the terms of one sum, then all those of the next, and what they share stays in registers
 //! throughout. Here the sums advance side by side again, as they do in the source.
 
-use super::function::{Block, Effect};
+use crate::nvptx::function::{Block, Effect};
 use std::{cmp::Reverse, collections::HashMap};
 
 /// A shorter block has too few values to crowd the registers.
@@ -44,7 +44,8 @@ pub(super) fn just_in_time(block: &mut Block) {
 
 #[cfg(test)]
 mod tests {
-    use super::{super::function::Function, *};
+    use super::*;
+    use crate::nvptx::function::Function;
 
     /// The results of a block's instructions after the sort, where a store counts as `store`.
     fn order(body: &str) -> Vec<String> {

@@ -5,7 +5,7 @@
 //! an `if`, it has not. This replaces that question by a condition that follows the kernel's own branches, and that is
 //! true only where the two values are the same. The store is then as rare as in C++, and so is the load of the old value.
 
-use super::function::{Function, Instruction};
+use crate::nvptx::function::{Function, Instruction};
 use std::collections::{HashMap, HashSet};
 
 const QUESTION: &str = "@llvm.is.constant.i1(i1 ";

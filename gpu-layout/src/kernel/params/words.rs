@@ -2,6 +2,7 @@
 
 use crate::{Coordinates, view::Window};
 use core::ptr;
+use gpu_layout_abi::names::LANES_WORD;
 use gpu_layout_runtime::{
     mapping::{Mapping, Region},
     target,
@@ -148,7 +149,7 @@ pub(crate) fn window_words(
     let mut words = [
         base.expose_provenance(),
         first,
-        lanes,
+        0,
         tile_bytes,
         0,
         width,
@@ -160,6 +161,7 @@ pub(crate) fn window_words(
         limit,
     ]
     .map(|word| word as u64);
+    words[LANES_WORD] = lanes as u64;
     words[4] = u64::from(shift) | u64::from(native) << 32;
     words
 }

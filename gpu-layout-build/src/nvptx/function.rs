@@ -1,6 +1,6 @@
 //! Just enough of LLVM IR's syntax to see a function as blocks of instructions.
 
-use crate::nvptx::ir::name_len;
+use super::ir::name_len;
 use std::collections::{HashMap, HashSet};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,6 +34,11 @@ impl<'a> Instruction<'a> {
         let operation = operation.trim_start_matches("tail ").trim_end();
         let operands = operation.split('%').skip(1).map(|rest| &rest[..name_len(rest.as_bytes())]);
         Self { text, result, operation, operands: operands.collect(), effect: effect(operation) }
+    }
+
+    /// Whether it calls a function, and not an intrinsic or some assembly.
+    pub fn is_real_call(&self) -> bool {
+        self.is("call ") && !self.operation.contains("@llvm.") && !self.operation.contains(" asm ")
     }
 
     pub fn is(&self, opcode: &str) -> bool {
