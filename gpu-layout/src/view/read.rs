@@ -93,7 +93,7 @@ impl<'a, T: GpuLayout, I: Coordinates> View<'a, T, I> {
     /// The index must be in bounds.
     #[inline(always)]
     pub unsafe fn get_unchecked(&self, index: I) -> T {
-        self.window.look_ahead::<T>(index.widen(0));
+        self.window.look_ahead::<T, I>(index);
         let (mapping, index) = self.window.place(index.widen(0));
         // SAFETY: the caller's promise, and the view's invariant.
         unsafe { access::load(&mapping, index) }

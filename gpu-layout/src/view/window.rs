@@ -26,10 +26,16 @@ impl Window {
         Self { mapping, region, step: 1, capacity: region.count(), narrow: false }
     }
 
+    /// No window is narrow on the CPU. Saying so spares a helper that is not inlined the test.
+    #[inline(always)]
+    const fn is_narrow(&self) -> bool {
+        !OFFSET_EACH_COLUMN && self.narrow
+    }
+
     #[inline(always)]
     pub(crate) const fn contains(&self, [x, y, z]: [usize; 3]) -> bool {
         let [width, height, depth] = self.region.extent;
-        if self.narrow {
+        if self.is_narrow() {
             // The first test mostly folds away, and leaves one instruction for each axis.
             (x | y | z <= u32::MAX as usize)
                 & ((x as u32) < width as u32)
@@ -49,7 +55,7 @@ impl Window {
     /// in the way that leaves the least work for each column.
     #[inline(always)]
     pub(crate) fn place(&self, position @ [x, y, z]: [usize; 3]) -> (Mapping, usize) {
-        if self.narrow {
+        if self.is_narrow() {
             // One instruction adds a 32-bit row to an address, and neighbours in a row differ by a constant.
             let [row, plane] = self.region.pitch;
             let row = (y as u32).wrapping_mul(row as u32).wrapping_add((z as u32).wrapping_mul(plane as u32));
@@ -115,9 +121,9 @@ impl Window {
     /// A walk down a column of an array meets a new line at each step, which the CPU does not foresee. So this
     /// fetches the lines that the next columns will need. It folds away for any other view.
     #[inline(always)]
-    pub(crate) fn look_ahead<T: crate::GpuLayout>(&self, position: [usize; 3]) {
-        if self.step != 1 {
-            crate::record::access::look_ahead::<T>(&self.mapping, self.index(position));
+    pub(crate) fn look_ahead<T: crate::GpuLayout, I: super::Coordinates>(&self, index: I) {
+        if I::RANK == 1 && self.step != 1 {
+            crate::record::access::look_ahead::<T>(&self.mapping, self.index(index.widen(0)));
         }
     }
 

@@ -96,7 +96,7 @@ impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
     /// The index must be in bounds.
     #[inline(always)]
     pub unsafe fn set_unchecked(&mut self, index: I, record: T) {
-        self.window.look_ahead::<T>(index.widen(0));
+        self.window.look_ahead::<T, I>(index);
         let (mapping, index) = self.window.place(index.widen(0));
         // SAFETY: the caller's promise, and the view's invariant.
         unsafe { access::store(&mapping, index, record) }
@@ -110,7 +110,7 @@ impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
     #[inline(always)]
     #[track_caller]
     pub fn update<R>(&mut self, index: I, change: impl FnOnce(&mut T) -> R) -> R {
-        self.window.look_ahead::<T>(index.widen(0));
+        self.window.look_ahead::<T, I>(index);
         self.record_mut(index).update(change)
     }
 

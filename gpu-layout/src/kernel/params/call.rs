@@ -104,7 +104,7 @@ impl<'a> Call<'a> {
         self.flat &= span.window.mapping.flat && address == 0;
         self.native |= span.window.mapping.native;
         let region @ Region { extent: [width, height, depth], pitch } = span.window.region;
-        self.sizes |= width | height | depth | pitch[0] | region.span() / 4;
+        self.sizes |= width | height | depth | pitch[0] | (region.span() / 4);
         Ok(address)
     }
 

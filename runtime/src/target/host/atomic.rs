@@ -1,6 +1,6 @@
 //! Atomic operations, from `std`.
 
-use crate::atomic::{Bitwise, Primitive, update};
+use crate::atomic::{Bitwise, Primitive};
 use std::sync::atomic::{
     self, AtomicU32, AtomicU64,
     Ordering::{AcqRel, Relaxed, SeqCst},
@@ -46,19 +46,36 @@ macro_rules! extremes {
             // SAFETY: the caller's promise.
             unsafe {
                 let seen = Self::load(at);
-                if seen $stays value { seen } else { update(at, |seen| seen.$pick(value)) }
+                if seen $stays value { seen } else { update(at, move |seen| seen.$pick(value)) }
             }
         }
     )*};
 }
 
-/// Methods that are a loop around a compare-and-swap.
+/// Replaces a number by a function of it, and returns the number. The loop for a failed attempt is a call of its own,
+/// since the optimiser does not unroll a kernel's loops around another loop.
+#[inline(always)]
+unsafe fn update<T: Primitive>(at: *mut T, change: impl Fn(T) -> T) -> T {
+    #[cold]
+    #[inline(never)]
+    unsafe fn retry<T: Primitive>(at: *mut T, change: impl Fn(T) -> T) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { crate::atomic::update(at, change) }
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        let seen = T::load(at);
+        T::compare_exchange(at, seen, change(seen)).unwrap_or_else(|_| retry(at, change))
+    }
+}
+
+/// Methods that are a compare-and-swap.
 macro_rules! by_update {
     ($($name:ident: |$seen:ident, $value:ident| $new:expr;)*) => {$(
         #[inline(always)]
         unsafe fn $name(at: *mut Self, $value: Self) -> Self {
             // SAFETY: the caller's promise.
-            unsafe { update(at, |$seen| $new) }
+            unsafe { update(at, move |$seen| $new) }
         }
     )*};
 }
