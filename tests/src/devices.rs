@@ -17,6 +17,7 @@ pub fn gpu_or_skip() -> Option<Device> {
 pub fn skip<T>(reason: &str) -> Option<T> {
     // The test harness would hide `eprintln!`.
     let test = std::thread::current();
+    #[expect(clippy::explicit_write)]
     writeln!(std::io::stderr(), "skipped {}: {reason}", test.name().unwrap_or("a test")).unwrap();
     None
 }

@@ -7,6 +7,8 @@ pub mod core_methods;
 pub mod numerics;
 pub mod ordinary;
 pub mod records;
+pub mod references;
+pub mod rewritten;
 pub mod stacks;
 pub mod teams;
 pub mod views;

@@ -106,6 +106,40 @@ fn an_atomic_operation_whose_result_is_unused_is_a_reduction() {
 
 #[test]
 #[ignore = "needs rust-src"]
+fn a_large_array_that_is_left_alone_is_not_moved() {
+    assert_moves("next_species", 1, 1);
+}
+
+#[test]
+#[ignore = "needs rust-src"]
+fn a_reference_moves_only_the_element_that_is_indexed() {
+    assert_moves("share_in_first", 2, 2);
+}
+
+#[test]
+#[ignore = "needs rust-src"]
+fn a_field_that_is_only_overwritten_sometimes_is_not_loaded() {
+    assert_moves("restart", 1, 2);
+    assert_eq!(ptx("wrap", "batched").len(), 1);
+}
+
+#[test]
+#[ignore = "needs rust-src"]
+fn a_loop_that_looks_records_up_is_unrolled_and_loads_after_its_checks() {
+    let ptx = &ptx("sum_listed", "columns")[0];
+    let most = ptx.split("bra").map(|straight| traffic(straight)[0].len()).max();
+    assert_eq!(most, Some(8), "{ptx}");
+}
+
+#[test]
+#[ignore = "needs rust-src"]
+fn only_fast_math_leaves_the_rounding_open() {
+    let is_relaxed = |kernel| ptx(kernel, "columns")[0].contains("\tmul.f32");
+    assert_eq!([is_relaxed("evaluate"), is_relaxed("evaluate_fast")], [false, true]);
+}
+
+#[test]
+#[ignore = "needs rust-src"]
 fn a_barrier_between_two_branches_on_one_condition_stays_one() {
     assert_eq!(ptx("swap_halves", "columns")[0].lines().filter(|line| line.contains("bar.red")).count(), 1);
 }

@@ -21,6 +21,8 @@ mod populations;
 mod rearranging;
 mod recordings;
 mod reductions;
+mod references;
+mod rewritten;
 mod selections;
 mod sorts;
 mod stacks;
