@@ -63,6 +63,24 @@ pub fn grow_older(cell: &mut Cell) {
     cell.age = cell.age.wrapping_add(1);
 }
 
+/// A number that a kernel changes, beside something that it leaves alone.
+#[derive(Clone, Copy, Debug, GpuLayout)]
+pub struct Laden<T> {
+    pub x: f32,
+    pub load: T,
+}
+
+#[kernel(for <f32>, <[f32; 128]>, <[f32; 4096]>, <[[f64; 32]; 32]>)]
+pub fn advance<T: GpuLayout>(record: &mut Laden<T>) {
+    record.x += 1.0;
+}
+
+/// Adds `term` to the node that a value from 1 to 2 picks.
+#[kernel(for <[f32; 4]>, <Whole<[f32; 4]>>)]
+pub fn scatter_add<T: GpuLayout>(value: &f32, nodes: AtomicView<T>, term: T) {
+    nodes.add((((*value - 1.0) * nodes.len() as f32) as usize).min(nodes.len() - 1), term);
+}
+
 #[kernel]
 pub fn stencil(out: &mut f32, #[index] here: [usize; 2], input: View2<f32>) {
     let at = |offset| input.near(here, offset);

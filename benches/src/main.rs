@@ -8,6 +8,7 @@ mod harness;
 mod layouts;
 mod memory;
 mod molecules;
+mod records;
 
 use clap::Parser;
 use gpu_layout::Device;
@@ -28,10 +29,12 @@ struct Arguments {
 
 type Group = (&'static str, fn(&Bench) -> anyhow::Result<()>);
 
-const GPU_GROUPS: [Group; 20] = [
+const GPU_GROUPS: [Group; 22] = [
     ("drift", layouts::drift),
     ("convert", layouts::convert),
     ("bytes", layouts::bytes),
+    ("untouched", records::untouched_on_gpu),
+    ("atomics", records::atomics),
     ("transfer", layouts::transfer),
     ("pool", memory::pool),
     ("stencil", memory::stencil),
@@ -72,6 +75,7 @@ fn main() -> anyhow::Result<()> {
         harness::heading(&Device::cpu());
         if rows.is_empty() {
             cpu::drift_in_tiles()?;
+            records::untouched(&Device::cpu(), 1 << 16)?;
         }
         drafts::run_on_cpu(&rows)?;
     }

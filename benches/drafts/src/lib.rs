@@ -9,6 +9,7 @@
 
 pub mod chemistry;
 pub mod detector;
+pub mod fast_math;
 pub mod granular;
 pub mod heat;
 pub mod lattice_boltzmann;

@@ -101,7 +101,7 @@ pub fn p2g(p: &mut Particle, grid: AtomicView<Node, [usize; 3]>, clock: View<Clo
 }
 
 /// Takes a particle's velocity and its gradient from the grid, and moves the particle.
-fn gather(p: &mut Particle, grid: View3<Node>, dt: f32, prm: &Params) {
+pub(crate) fn gather(p: &mut Particle, grid: View3<Node>, dt: f32, prm: &Params) {
     let (base, fx, w) = stencil(p.x, prm.inv_dx);
     let (mut v, mut c) = (Vec3::ZERO, Mat3::ZERO);
     for k in 0..3 {

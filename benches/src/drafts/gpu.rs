@@ -11,8 +11,8 @@ use super::{
 };
 use anyhow::Result;
 use draft_kernels::{
-    chemistry, detector, granular, heat, lattice_boltzmann, monte_carlo, mpm, plasma, rigid_bodies, sparse,
-    sph,
+    chemistry, detector, fast_math, granular, heat, lattice_boltzmann, monte_carlo, mpm, plasma,
+    rigid_bodies, sparse, sph,
 };
 use glam::Vec3;
 use gpu_layout::{cuda::ByValue, prelude::*};
@@ -22,8 +22,14 @@ pub fn drafts<'a>() -> [Draft<Twins<'a>>; 15] {
         ("sparse matrix times vector", |twins| multiply(twins, 1 << 21)),
         ("cloud-in-cell deposit", |twins| deposit(twins, 160)),
         ("MPM particle to grid", |twins| particle_to_grid(twins, 128)),
-        ("MPM grid to particle", |twins| grid_to_particle(twins, 128, false)),
-        ("MPM grid to particle, with Max", |twins| grid_to_particle(twins, 128, true)),
+        ("MPM grid to particle", |twins| grid_to_particle(twins, 128, None)),
+        ("MPM grid to particle, with Max", |twins| {
+            grid_to_particle(
+                twins,
+                128,
+                Some(|p, top, grid, clock, prm| mpm::g2p_top_speed(p, top, grid, clock, prm)),
+            )
+        }),
         ("granular contacts", |twins| contacts(twins, 104)),
         ("lattice Boltzmann D3Q19", |twins| stream_and_collide(twins, [192, 160, 160])),
         ("one species of 32", |twins| produce(twins, 4_000_000)),
@@ -35,6 +41,15 @@ pub fn drafts<'a>() -> [Draft<Twins<'a>>; 15] {
         ("fetch_max into bins", |twins| find_peaks(twins, 1 << 25)),
         ("Boris push", |twins| push(twins, 160)),
     ]
+}
+
+/// Measures the draft that is bound by arithmetic with the option `fast_math`, against the same twin.
+pub fn with_fast_math(twins: &Twins) -> Result<Outcome> {
+    grid_to_particle(
+        twins,
+        128,
+        Some(|p, top, grid, clock, prm| fast_math::g2p_top_speed(p, top, grid, clock, prm)),
+    )
 }
 
 fn upload<T: GpuLayout>(twins: &Twins, records: &[T]) -> Result<GpuVec<T>> {
@@ -109,11 +124,21 @@ fn particle_to_grid(twins: &Twins, side: usize) -> Result<Outcome> {
 }
 
 /// With `only_top`, the kernels find the greatest speed instead of storing each.
-fn grid_to_particle(twins: &Twins, side: usize, only_top: bool) -> Result<Outcome> {
+/// A kernel that moves the particles and finds their greatest speed.
+type TopSpeed = fn(
+    &mut GpuVec<mpm::Particle>,
+    &mut Total<f32>,
+    &GpuArray3<mpm::Node>,
+    &GpuVec<mpm::Clock>,
+    mpm::Params,
+) -> gpu_layout::Result<()>;
+
+/// Without `top_speed`, it measures the kernel that notes every particle's speed.
+fn grid_to_particle(twins: &Twins, side: usize, top_speed: Option<TopSpeed>) -> Result<Outcome> {
     let Splash { particles, nodes, clock, params } = inputs::splash(side);
     let ((mut particles, copy), clock) = (pair(twins, &particles)?, upload(twins, &[clock])?);
     let (grid, nodes) = (GpuArray3::from_slice(copy.device(), [side; 3], &nodes)?, upload(twins, &nodes)?);
-    let (name, outputs) = if only_top { ("g2p_top_speed", 1) } else { ("g2p", copy.len()) };
+    let (name, outputs) = if top_speed.is_some() { ("g2p_top_speed", 1) } else { ("g2p", copy.len()) };
     let mut twin_speeds = blank::<f32>(twins, outputs)?;
     let arguments = (
         motion(&copy)?,
@@ -123,13 +148,13 @@ fn grid_to_particle(twins: &Twins, side: usize, only_top: bool) -> Result<Outcom
     );
     // SAFETY: these are the parameters of either twin, and all the runs move a particle by less than a cell.
     let twin = unsafe { twins.launcher(name, [copy.len(), 1, 1], arguments)? };
-    let (ours, speeds, peer) = if only_top {
+    let (ours, speeds, peer) = if let Some(kernel) = top_speed {
         // Both sides clear a number before each run, so that the same work is queued ahead of the timing.
         let mut state = (blank::<f32>(twins, 1)?, &mut particles, Total::new(copy.device())?);
         let ours = twins.bench.on_fresh(
             &mut state,
             |state| state.0.fill(0.0),
-            |(_, particles, top)| mpm::g2p_top_speed(&mut **particles, top, &grid, &clock, params),
+            |(_, particles, top)| kernel(particles, top, &grid, &clock, params),
         )?;
         (ours, vec![state.2.get()?], twins.bench.on_fresh(&mut twin_speeds, |top| top.fill(0.0), |_| twin())?)
     } else {

@@ -24,7 +24,14 @@ type Draft<Context> = (&'static str, fn(&Context) -> Result<Outcome>);
 
 /// Times the drafts on a GPU.
 pub fn run(bench: &Bench) -> Result<()> {
-    tabulate(&gpu::drafts(), &Twins::build(bench)?, &bench.rows)
+    let twins = Twins::build(bench)?;
+    tabulate(&gpu::drafts(), &twins, &bench.rows)?;
+    if bench.rows.is_empty() {
+        let Outcome { ours, peer, check } = gpu::with_fast_math(&twins)?;
+        report("MPM grid to particle, with Max, fast_math", ours, peer);
+        check?;
+    }
+    Ok(())
 }
 
 /// Times the drafts on the CPU. If there are filters, a draft's name must contain one of them.

@@ -1,0 +1,53 @@
+//! What a kernel pays for the fields that it leaves alone, and for adding a record atomically.
+
+use crate::harness::{Bench, RUNS, elapsed, report, samples, take_turns};
+use anyhow::{Result, ensure};
+use benches::Laden;
+use gpu_layout::prelude::*;
+
+/// The launches in one measurement, each of which is short.
+const LAUNCHES: usize = 100;
+
+pub fn untouched_on_gpu(bench: &Bench) -> Result<()> {
+    untouched(&bench.device, 1 << 21)
+}
+
+/// Times a kernel on one field beside a large array, against the same beside one number.
+pub fn untouched(device: &Device, len: usize) -> Result<()> {
+    compare("[f32; 128]", device, len, [0f32; 128])?;
+    compare("[f32; 4096]", device, len, [0f32; 4096])?;
+    compare("[[f64; 32]; 32]", device, len, [[0f64; 32]; 32])
+}
+
+fn compare<T: GpuLayout>(name: &str, device: &Device, len: usize, load: T) -> Result<()> {
+    fn time<T: GpuLayout>(records: &mut GpuVec<Laden<T>>) -> Result<f64> {
+        elapsed(|| {
+            (0..LAUNCHES).try_for_each(|_| benches::advance(&mut *records))?;
+            records.device().synchronize()
+        })
+    }
+    let mut large = GpuVec::filled(device, len, Laden { x: 0.0, load })?;
+    let mut small = GpuVec::filled(device, len, Laden { x: 0.0, load: 0f32 })?;
+    let [ours, peer] = take_turns(|| time(&mut large), || time(&mut small))?;
+    let expected = (RUNS * LAUNCHES) as f32;
+    ensure!(samples(len).all(|i| large.get(i).is_ok_and(|record| record.x == expected)), "a field is wrong");
+    report(&format!("beside {name} / beside f32"), ours, peer);
+    Ok(())
+}
+
+/// Times the atomic addition of four floats to random nodes, as one wide column and as four plain ones.
+pub fn atomics(bench: &Bench) -> Result<()> {
+    let (device, len, terms) = (&bench.device, 1 << 20, 1 << 24);
+    let mut values: GpuVec<f32> = GpuVec::filled(device, terms, 0.0)?;
+    benches::make_values(&mut values)?;
+    let mut wide: GpuVec<_> = GpuVec::filled(device, len, Whole([0f32; 4]))?;
+    let mut plain: GpuVec<_> = GpuVec::filled(device, len, [0f32; 4])?;
+    let term = [1.0, 2.0, 3.0, 4.0];
+    let ours = bench.on_device(|| benches::scatter_add(&values, &mut wide, Whole(term)))?;
+    let peer = bench.on_device(|| benches::scatter_add(&values, &mut plain, term))?;
+    let (wide, plain) = (wide.to_vec()?, plain.to_vec()?);
+    let total: f64 = plain.iter().map(|node| f64::from(node[0])).sum();
+    ensure!(total == (RUNS * terms) as f64 && wide.iter().map(|node| node.0).eq(plain), "the sums are wrong");
+    report("add Whole<[f32; 4]> / four columns", ours, peer);
+    Ok(())
+}
