@@ -1,6 +1,6 @@
 //! Kernels that reach a part of a large record, and that add whole records.
 
-use gpu_layout::prelude::*;
+use gpu_layout::{prelude::*, team::*};
 
 #[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
 pub struct Mixture {
@@ -59,4 +59,14 @@ pub struct Moments {
 #[kernel(for <Moments>, <[f32; 4]>, <Whole<[f32; 2]>>, <Whole<[f32; 9]>>)]
 pub fn add_to_bins<T: GpuLayout>(term: &T, #[index] i: usize, bins: AtomicView<T>) {
     bins.add(i % bins.len(), *term);
+}
+
+#[kernel(block = 64)]
+pub fn add_in_tile(
+    team: Team,
+    #[shared(1)] mut tile: Tile<Whole<[f32; 4]>>,
+    mut out: Chunk<Whole<[f32; 4]>>,
+) {
+    team.write_atomically(&mut tile, |_, sums| sums.add(0, Whole([1.0, 2.0, 3.0, 4.0])));
+    team.write(&mut out, |_, _, sum| *sum = tile.view().at(0));
 }

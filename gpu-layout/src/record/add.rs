@@ -37,9 +37,10 @@ impl Shape {
     }
 }
 
-/// The mapping must hold a `T` at this index, in global memory, and all access to it must be atomic.
+/// The mapping must hold a `T` at this index, and all access to it must be atomic. Only `global` memory has atomic
+/// operations on vectors.
 #[inline(always)]
-pub(crate) unsafe fn add<T: GpuLayout>(mapping: &Mapping, index: usize, record: &T) {
+pub(crate) unsafe fn add<T: GpuLayout>(mapping: &Mapping, index: usize, record: &T, global: bool) {
     const {
         assert!(
             T::SHAPE.is_made_of(&[b"f32", b"f64", b"u32", b"i32", b"u64", b"i64"]),
@@ -50,18 +51,19 @@ pub(crate) unsafe fn add<T: GpuLayout>(mapping: &Mapping, index: usize, record: 
     // SAFETY: the caller's promise. With one lane and the struct's own offsets, a tile is the struct.
     unsafe {
         if const { T::SHAPE.is_floats() && size_of::<T>().is_multiple_of(16) }
+            && global
             && mapping.native
             && mapping.lanes == 1
             && start.addr().is_multiple_of(16)
         {
             add_in_pieces(start.cast(), record);
         } else {
-            T::visit(&mut Add { mapping, index, record }, Cursor::START);
+            T::visit(&mut Add { mapping, index, record, global }, Cursor::START);
         }
     }
 }
 
-/// `W` must be all floats, and `at` the start of a packed wide column's value, or as aligned and padded as one.
+/// `W` must be all floats, and `at` the start of a packed wide column's value in global memory, or as aligned and padded as one.
 #[inline(always)]
 unsafe fn add_in_pieces<W>(at: *mut f32, value: &W) {
     let (numbers, len) = (core::ptr::from_ref(value).cast::<f32>(), size_of::<W>() / 4);
@@ -84,6 +86,7 @@ struct Add<'a, T> {
     mapping: &'a Mapping,
     index: usize,
     record: &'a T,
+    global: bool,
 }
 
 impl<T> Add<'_, T> {
@@ -127,7 +130,7 @@ impl<T> Visitor for Add<'_, T> {
         let fills_column = inner == 0 && column.width.native == size_of::<W>();
         // SAFETY: a packed column's values are aligned and padded to a power of two, or to 16 bytes.
         unsafe {
-            if const { W::SHAPE.is_floats() } && fills_column && !self.mapping.native {
+            if const { W::SHAPE.is_floats() } && self.global && fills_column && !self.mapping.native {
                 add_in_pieces(self.address(at), &*at.within::<W, T>(self.record));
             } else {
                 W::visit(self, at);

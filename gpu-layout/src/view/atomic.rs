@@ -67,7 +67,7 @@ impl<T: GpuLayout, I: Coordinates> AtomicView<'_, T, I> {
     ///
     /// The record may be a number, a vector or a struct, of 32-bit and 64-bit integers and floats. From compute
     /// capability 9.0 on, up to four `f32` that are stored [`Whole`](crate::Whole) or as `Aos` take one instruction,
-    /// which is about three times as fast as four.
+    /// unless they are in a team's tile.
     ///
     /// ```
     /// use gpu_layout::prelude::*;
@@ -84,13 +84,13 @@ impl<T: GpuLayout, I: Coordinates> AtomicView<'_, T, I> {
     #[track_caller]
     #[doc(alias = "atomicAdd")]
     pub fn add(&self, index: I, record: T) {
-        // SAFETY: `fenced_record` gives the position of a record, which is in global memory and is only accessed atomically.
+        // SAFETY: `fenced_record` gives the position of a record, which is only accessed atomically.
         self.fenced_record(
             index,
             false,
             true,
             #[inline(always)]
-            |(mapping, index)| unsafe { add(&mapping, index, &record) },
+            |(mapping, index)| unsafe { add(&mapping, index, &record, self.window.global) },
         );
     }
 

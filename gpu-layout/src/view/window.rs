@@ -18,12 +18,14 @@ pub struct Window {
     /// Promises that the extents, and the index of each row's start, fit in 32 bits. It is a constant in each entry point,
     /// and false for a line, which would gain nothing.
     pub(crate) narrow: bool,
+    /// Promises that the records are not in a team's shared memory. It is a constant too.
+    pub(crate) global: bool,
 }
 
 impl Window {
     #[inline(always)]
     pub(crate) const fn new(mapping: Mapping, region: Region) -> Self {
-        Self { mapping, region, step: 1, capacity: region.count(), narrow: false }
+        Self { mapping, region, step: 1, capacity: region.count(), narrow: false, global: false }
     }
 
     /// No window is narrow on the CPU. Saying so spares a helper that is not inlined the test.
@@ -81,7 +83,7 @@ impl Window {
         };
         (fits(0) && fits(1) && fits(2)).then(|| {
             let part = Self::new(self.mapping.skip(self.index(origin)), Region { extent, ..self.region });
-            Self { step: self.step, narrow: self.narrow, ..part }
+            Self { step: self.step, narrow: self.narrow, global: self.global, ..part }
         })
     }
 

@@ -84,3 +84,13 @@ fn whole_records_are_added_atomically_in_each_layout() {
     check::<Aos>();
     check::<Aosoa<16>>();
 }
+
+#[test]
+fn a_wide_column_is_added_atomically_in_shared_memory_too() {
+    on_each_device(|device| {
+        let mut sums = upload(device, [Whole([0.0; 4]); 64]);
+        add_in_tile(gpu_layout::team::Teams::covering(64, 64), &mut sums)?;
+        assert_eq!(sums.to_vec()?, [Whole([64.0, 128.0, 192.0, 256.0]); 64]);
+        Ok(())
+    });
+}

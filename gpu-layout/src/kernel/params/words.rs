@@ -121,6 +121,7 @@ impl Reader {
                 step: 1,
                 capacity,
                 narrow: self.narrow && I::RANK > 1,
+                global: true,
             }
         }
     }
