@@ -42,7 +42,7 @@ pub(super) fn gather(text: &str) -> Option<String> {
     let mut staying = HashSet::<&str>::from_iter(of_panics.flat_map(|each| each.operands.iter().copied()));
     staying.extend(checked_loads(blocks, &panics));
 
-    // A check goes on to a block that nothing else goes to.
+    // A check goes on to a block that nothing else goes to, and where no `phi` needs a value first.
     let mut entrances = HashMap::<&str, usize>::new();
     blocks
         .iter()
@@ -51,7 +51,8 @@ pub(super) fn gather(text: &str) -> Option<String> {
     let next = Vec::from_iter(blocks.iter().map(|block| match block.end.operands[..] {
         [_, a, b] if block.end.is("br i1") && panics.contains(a) != panics.contains(b) => {
             let passed = if panics.contains(a) { b } else { a };
-            numbers.get(passed).copied().filter(|_| entrances[passed] == 1)
+            let has_phi = |block: usize| blocks[block].body.first().is_some_and(|first| first.is("phi "));
+            numbers.get(passed).copied().filter(|&block| entrances[passed] == 1 && !has_phi(block))
         }
         _ => None,
     }));
@@ -62,10 +63,8 @@ pub(super) fn gather(text: &str) -> Option<String> {
         let (mut number, mut deferred, mut loads) = (first, Vec::new(), 0);
         loop {
             let block = &mut blocks[number];
-            // A block's `phi`s must stay its first instructions.
-            let phis = block.body.iter().take_while(|each| each.is("phi ")).count();
             let has_gained = !deferred.is_empty();
-            block.body.splice(phis..phis, deferred);
+            block.body.splice(..0, deferred);
             let Some(following) = next[number] else {
                 if has_gained {
                     schedule::just_in_time(block);

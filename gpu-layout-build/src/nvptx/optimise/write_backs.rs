@@ -10,6 +10,12 @@ use std::collections::{HashMap, HashSet};
 
 const QUESTION: &str = "@llvm.is.constant.i1(i1 ";
 
+/// No more choices than this are copied for one field, which bounds the depth of the recursion.
+const MOST_CHOICES: usize = 128;
+
+/// The instruction that gives each value, with the position of its block.
+type Definitions<'a> = HashMap<&'a str, (usize, &'a Instruction<'a>)>;
+
 /// Rewrites the text of a function, or returns `None` if no field of it is assigned on some paths only.
 pub(super) fn skip_unassigned(text: &str) -> Option<String> {
     let function = Function::parse(text.contains(QUESTION).then_some(text)?)?;
@@ -45,9 +51,11 @@ pub(super) fn skip_unassigned(text: &str) -> Option<String> {
             continue;
         }
         replaced.insert(call.text.as_ptr(), format!("  %{answer} = and i1 true, true\n"));
-        // The library uses the comparison twice. If the kernel uses it too, it stays.
-        if let &[first, second] = &users[equal][..] {
-            let user = if first.text.as_ptr() == call.text.as_ptr() { second } else { first };
+        // A comparison that the kernel uses too stays, and then decides at run time.
+        let others = Vec::from_iter(users[equal].iter().filter(|user| user.result != Some(answer)));
+        if let [user] = others[..]
+            && only_skips(user, answer, &users, &definitions)
+        {
             let text = replaced.entry(user.text.as_ptr()).or_insert_with(|| user.text.to_owned());
             *text = rename(text, equal, &unchanged);
             replaced.extend(store.and_then(|store| Some((store.text.as_ptr(), mirror.store(store)?))));
@@ -60,6 +68,33 @@ pub(super) fn skip_unassigned(text: &str) -> Option<String> {
             *text += replaced.get(&instruction.text.as_ptr()).map_or(instruction.text, String::as_str);
         })
     })
+}
+
+/// Whether an instruction only adds a term to the condition of one branch, of which `answer` is a term too. Since the
+/// answer may always be false, so may any other term.
+fn only_skips(
+    user: &Instruction,
+    answer: &str,
+    users: &HashMap<&str, Vec<&Instruction>>,
+    definitions: &Definitions,
+) -> bool {
+    let is_and = |each: &Instruction| {
+        each.is("and i1 ") || (each.is("select i1 ") && each.operation.ends_with(", i1 false"))
+    };
+    let mut last = user;
+    while is_and(last) {
+        let Some(&[next]) = last.result.and_then(|result| users.get(result)).map(Vec::as_slice) else {
+            return false;
+        };
+        last = next;
+    }
+    let (mut terms, mut seen) =
+        (Vec::from_iter(last.operands.first().filter(|_| last.is("br i1 "))), HashSet::new());
+    while let Some(&term) = terms.pop() {
+        let and = definitions.get(term).filter(|(_, each)| seen.insert(term) && is_and(each));
+        terms.extend(and.iter().flat_map(|(_, and)| &and.operands));
+    }
+    seen.contains(answer)
 }
 
 /// An instruction's text with another value in place of one of its operands.
@@ -112,7 +147,7 @@ impl<'a> Choice<'a> {
 /// Builds, for one comparison, copies of the choices that lead to its value.
 struct Mirror<'a> {
     function: &'a Function<'a>,
-    definitions: &'a HashMap<&'a str, (usize, &'a Instruction<'a>)>,
+    definitions: &'a Definitions<'a>,
     /// The address of the next store, which is most likely the one in question.
     stored_at: Option<&'a str>,
     prefix: String,
@@ -159,7 +194,7 @@ impl<'a> Mirror<'a> {
             ["or", .., a, b] => Some(Choice { kind: "i1", inputs: vec![a, b], by: Vec::new() }),
             _ => Choice::parse(instruction.operation),
         };
-        let Some(choice) = choice else {
+        let Some(choice) = choice.filter(|_| self.copies.len() < MOST_CHOICES) else {
             self.can_hold = true;
             return condition.into();
         };
@@ -224,7 +259,10 @@ impl<'a> Mirror<'a> {
         let Some((block, instruction)) = self.definition(value) else { return unrelated };
         let (is_phi, choice) = (instruction.is("phi "), Choice::parse(instruction.operation));
         let is_cast = instruction.is("bitcast ") && instruction.operands.len() == 1;
-        if (choice.is_none() && !is_cast) || (is_phi && earlier.contains(&block)) {
+        if (choice.is_none() && !is_cast)
+            || (is_phi && earlier.contains(&block))
+            || self.copies.len() >= MOST_CHOICES
+        {
             return unrelated;
         }
         let (name, is_new) = self.name(value, old);
@@ -262,13 +300,17 @@ mod tests {
     use super::*;
 
     /// A function that runs `before`, loads `%old`, runs `between`, and writes `%new` back as the library does.
-    fn rewritten(before: &str, between: &str) -> Option<String> {
-        skip_unassigned(&format!(
+    fn function(before: &str, between: &str) -> String {
+        format!(
             "define void @f(ptr %p, i1 %c, i32 %x) {{\nstart:\n  br label %load\n\nload:\n{before}  %old = load i32, ptr %p\n\
              {between}  %equal = icmp eq i32 %old, %new\n  %known = tail call i1 @llvm.is.constant.i1(i1 %equal)\n  \
              %skip = and i1 %known, %equal\n  br i1 %skip, label %next, label %write\n\n\
              write:\n  store i32 %new, ptr %p\n  br label %next\n\nnext:\n  br label %load\n}}\n"
-        ))
+        )
+    }
+
+    fn rewritten(before: &str, between: &str) -> Option<String> {
+        skip_unassigned(&function(before, between))
     }
 
     #[test]
@@ -291,6 +333,24 @@ mod tests {
     fn a_field_that_is_always_assigned_is_left_alone() {
         assert_eq!(rewritten("", "  %new = add i32 %old, 1\n"), None);
         assert_eq!(rewritten("", "  %new = select i1 %c, i32 %x, i32 7\n"), None);
+    }
+
+    #[test]
+    fn a_comparison_that_the_kernel_shares_is_not_weakened() {
+        let choice = "  %new = select i1 %c, i32 %x, i32 %old\n";
+        let shared = function("", choice).replace("  br i1 %skip", "  store i1 %skip, ptr %p\n  br i1 %skip");
+        let unrelated = function("", choice).replace("and i1 %known, %equal", "and i1 %c, %equal");
+        for text in [shared, unrelated] {
+            assert!(skip_unassigned(&text).unwrap().contains(", %equal\n"), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_long_chain_of_choices_does_not_exhaust_the_stack() {
+        let choices = String::from_iter(
+            (0..20_000).map(|n| format!("  %v{} = select i1 %c, i32 %x, i32 %v{n}\n", n + 1)),
+        );
+        assert_eq!(rewritten("", &choices.replace("%v0\n", "%old\n").replace("%v20000", "%new")), None);
     }
 
     #[test]
