@@ -15,7 +15,7 @@ use draft_kernels::{
     rigid_bodies, sparse, sph,
 };
 use glam::Vec3;
-use gpu_layout::{cuda::ByValue, prelude::*};
+use gpu_layout::{accumulate::Greatest, cuda::ByValue, prelude::*};
 
 pub fn drafts<'a>() -> [Draft<Twins<'a>>; 15] {
     [
@@ -127,7 +127,7 @@ fn particle_to_grid(twins: &Twins, side: usize) -> Result<Outcome> {
 /// A kernel that moves the particles and finds their greatest speed.
 type TopSpeed = fn(
     &mut GpuVec<mpm::Particle>,
-    &mut Total<f32>,
+    &mut Total<f32, Greatest>,
     &GpuArray3<mpm::Node>,
     &GpuVec<mpm::Clock>,
     mpm::Params,
