@@ -27,8 +27,9 @@ defaults! {
     (Domain<f32>, Lattice<f32>, CellList<f32>, Bricks<f32>) = (Domain<f32, 3>, Lattice<f32, 3>, CellList<f32, 3>, Bricks<f32, 3>);
 }
 
-/// Takes the private modules out of each path in a line, so that moving a file changes nothing.
-fn public_paths(line: &str, modules: &BTreeSet<&str>) -> String {
+/// Takes the private modules out of each path in a line, so that moving a file changes nothing. A trait that the crate's
+/// root exports is named from there, wherever it is defined.
+fn public_paths(line: &str, modules: &BTreeSet<&str>, traits: &BTreeSet<&str>) -> String {
     let shorten = |path: &str| {
         let (Some((first, rest)), true) = (path.split_once("::"), path.starts_with("gpu_layout")) else {
             return path.into();
@@ -41,7 +42,10 @@ fn public_paths(line: &str, modules: &BTreeSet<&str>) -> String {
                 kept = longer;
             }
         }
-        kept
+        let is_name = |letter: char| letter.is_alphanumeric() || "_:".contains(letter);
+        let is_trait = |path: &str| traits.contains(path.trim_end_matches(|letter| !is_name(letter)));
+        let from_root = format!("{first}::{}", kept.rsplit("::").next().unwrap());
+        if is_trait(&from_root) && !is_trait(&kept) { from_root } else { kept }
     };
     line.split_inclusive(|letter: char| !letter.is_alphanumeric() && !"_:".contains(letter))
         .map(shorten)
@@ -100,8 +104,10 @@ fn the_public_surface_is_as_recorded() {
         !line.starts_with("pub mod gpu_layout::prelude::kernel") && !line.contains("prelude::kernel::")
     });
     let modules = found.iter().filter_map(|line| line.strip_prefix("pub mod ")).collect();
-    let found =
-        BTreeSet::from_iter(found.iter().map(|line| public_paths(line, &modules)).chain(features(root)));
+    let traits = found.iter().filter_map(|line| line.strip_prefix("pub trait ")?.split([' ', '<']).next());
+    let traits = traits.map(|path| path.trim_end_matches(':')).collect();
+    let lines = found.iter().map(|line| public_paths(line, &modules, &traits));
+    let found = BTreeSet::from_iter(lines.chain(features(root)));
     let path = root.join("tests/surface.txt");
     if env::var("SURFACE").is_ok_and(|value| value == "overwrite") {
         fs::write(&path, String::from_iter(found.iter().map(|line| format!("{line}\n")))).unwrap();
