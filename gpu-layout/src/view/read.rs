@@ -94,7 +94,7 @@ impl<'a, T: GpuLayout, I: Coordinates> View<'a, T, I> {
     #[inline(always)]
     pub unsafe fn get_unchecked(&self, index: I) -> T {
         self.window.look_ahead::<T, I>(index);
-        let (mapping, index) = self.window.place(index.widen(0));
+        let (mapping, index) = self.window.place_to_gather::<T, I>(index);
         // SAFETY: the caller's promise, and the view's invariant.
         unsafe { access::load(&mapping, index) }
     }

@@ -69,6 +69,20 @@ impl Window {
         }
     }
 
+    /// [`Self::place`], for looking up a `T`. A line with one column has its start computed once, so that a GPU finds each
+    /// address in one instruction. That needs no spare register, which might be one that an earlier load has yet to fill.
+    #[inline(always)]
+    pub(crate) fn place_to_gather<T: crate::GpuLayout, I: super::Coordinates>(
+        &self,
+        index: I,
+    ) -> (Mapping, usize) {
+        if const { I::RANK == 1 && T::SHAPE.narrowest == T::SHAPE.packed } {
+            (self.mapping, self.index(index.widen(0)))
+        } else {
+            self.place(index.widen(0))
+        }
+    }
+
     #[inline(always)]
     pub(crate) const fn field(self, offset: Offset) -> Self {
         Self { mapping: self.mapping.field(offset), ..self }
