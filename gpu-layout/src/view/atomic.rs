@@ -198,7 +198,13 @@ impl<T: Atomic, I: Coordinates> AtomicView<'_, T, I> {
     /// A relaxed operation on the number's address, with the view's ordering.
     #[inline(always)]
     #[track_caller]
-    fn fenced<R>(&self, index: I, reads: bool, writes: bool, operation: impl FnOnce(*mut T) -> R) -> R {
+    pub(super) fn fenced<R>(
+        &self,
+        index: I,
+        reads: bool,
+        writes: bool,
+        operation: impl FnOnce(*mut T) -> R,
+    ) -> R {
         self.fenced_record(
             index,
             reads,

@@ -5,7 +5,7 @@ use crate::{
     GpuLayout,
     record::leaf::{assemble_bits, for_each_leaf},
 };
-use gpu_layout_runtime::target::pause;
+use gpu_layout_runtime::target::{pause_polling, poll};
 
 /// Each word holds 32 bits of the record, and this mark that it has arrived.
 const ARRIVED: u64 = 1 << 32;
@@ -52,7 +52,8 @@ impl AtomicView<'_, u64> {
             let record = assemble_bits(|_, bytes| {
                 let mut bits = 0;
                 for part in 0..bytes.div_ceil(4) {
-                    let word = self.load(next);
+                    // SAFETY: `fenced` gives the address of a word that is only accessed atomically.
+                    let word = self.fenced(next, true, false, |at| unsafe { poll(at) });
                     (bits, marks, next) =
                         (bits | u128::from(word as u32) << (32 * part), marks & word, next + 1);
                 }
@@ -62,7 +63,7 @@ impl AtomicView<'_, u64> {
                 // SAFETY: by the caller's promise, these are the leaves of the one record that was posted.
                 return unsafe { record.assume_init() };
             }
-            pause();
+            pause_polling();
         }
     }
 }

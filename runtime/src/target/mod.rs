@@ -16,7 +16,7 @@ mod instruction_set;
 // Each target also implements the traits of `crate::atomic`.
 pub use current::{
     OFFSET_EACH_COLUMN,
-    atomic::{add_floats, fence, leave_if_failed, pause},
+    atomic::{add_floats, fence, leave_if_failed, pause, pause_polling, poll},
     device_address, keep_narrow, keep_together, not_unrolled, print_line, read_only_address, unroll,
 };
 

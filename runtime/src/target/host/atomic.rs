@@ -25,6 +25,25 @@ pub fn pause() {
     std::thread::yield_now();
 }
 
+/// A relaxed load of a word that changes once at most, so that only the innermost loop around it can be waiting. That
+/// loop must call [`pause_polling`] in every turn. On a GPU, this spares the outer loops their checks for a panic.
+///
+/// # Safety
+///
+/// The word must be valid and aligned, and accessed only atomically.
+#[inline(always)]
+pub unsafe fn poll(at: *mut u64) -> u64 {
+    // SAFETY: the caller's promise.
+    unsafe { u64::load(at) }
+}
+
+/// Ends this invocation if another of its launch has panicked, and otherwise pauses.
+#[inline(always)]
+pub fn pause_polling() {
+    leave_if_failed();
+    pause();
+}
+
 /// Adds to `N` neighbouring numbers.
 ///
 /// # Safety

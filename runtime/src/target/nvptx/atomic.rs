@@ -25,6 +25,25 @@ pub fn leave_if_failed() {}
 #[inline(always)]
 pub fn pause() {}
 
+/// A relaxed load that the build does not take for a sign of waiting, since its type is spelt `u64` and not `b64`.
+///
+/// # Safety
+///
+/// The word must be valid and aligned, and accessed only atomically.
+#[inline(always)]
+pub unsafe fn poll(at: *mut u64) -> u64 {
+    let value;
+    // SAFETY: the caller's promise.
+    unsafe { asm!("ld.relaxed.gpu.u64 {}, [{}];", out(reg64) value, in(reg64) at, options(nostack)) };
+    value
+}
+
+/// Ends this thread if any has panicked.
+#[inline(always)]
+pub fn pause_polling() {
+    super::panic::leave_if_failed();
+}
+
 /// Adds to `N` neighbouring numbers, from 2 to 4. From compute capability 9.0 on, that is one instruction.
 ///
 /// # Safety
