@@ -47,15 +47,20 @@ fn sort(name: &str, len: usize) -> Result<()> {
 
 /// Times one kernel in tiles of 16 records against itself in plain columns.
 pub fn drift_in_tiles() -> Result<()> {
-    let host: Vec<_> = (0..1 << 22).into_par_iter().map(particle).collect();
+    tiles_and_columns("Aosoa<16> / Soa, 2^22 records", 1 << 22, 1)?;
+    tiles_and_columns("Aosoa<16> / Soa, 4096 records in cache", 4096, 500)
+}
+
+fn tiles_and_columns(name: &str, len: usize, repeats: usize) -> Result<()> {
+    let host: Vec<_> = (0..len).into_par_iter().map(particle).collect();
     let mut columns: GpuVec<_> = GpuVec::from_slice(&Device::cpu(), &host)?;
     let mut tiles = columns.to_layout::<Aosoa<16>>()?;
     let [ours, peer] = take_turns(
-        || elapsed(|| benches::drift(&mut tiles, 1e-3)),
-        || elapsed(|| benches::drift(&mut columns, 1e-3)),
+        || elapsed(|| (0..repeats).try_for_each(|_| benches::drift(&mut tiles, 1e-3))),
+        || elapsed(|| (0..repeats).try_for_each(|_| benches::drift(&mut columns, 1e-3))),
     )?;
     ensure!(tiles.to_vec()? == columns.to_vec()?, "the drifts differ between the layouts");
-    report("drift, Aosoa<16> / Soa", ours, peer);
+    report(name, ours, peer);
     Ok(())
 }
 
