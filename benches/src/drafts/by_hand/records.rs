@@ -91,6 +91,7 @@ pub fn reflect(motion: &mut Columns<2>, wall: f32) {
     );
 }
 
+#[allow(clippy::needless_range_loop, reason = "the index is that of a record, in each of the columns")]
 pub fn solve_spin(spins: &mut Columns<3>, inertia: &Columns<9>, momenta: &Columns<3>) {
     in_runs(
         momenta[0].len(),
