@@ -64,7 +64,7 @@ mod tests {
         //! kernel name=b::k variant=general id=4 block=32 resident=0 stack=0 line=1 packed=5 native=6\n//! refused uses `%`\n";
 
     fn complaint(image: Image) -> String {
-        image.entry(Variant::Columns).err().expect("there is no such entry").to_string()
+        image.entry(Variant::Columns).expect_err("there is no such entry").to_string()
     }
 
     #[test]
