@@ -31,6 +31,23 @@ pub fn negate_16_bits(out: &mut (f32, i16, bool), &x: &i16) {
     *out = (x.unsigned_abs() as f32, x.saturating_neg(), x.wrapping_neg() < 0);
 }
 
+/// A flag's result is wrong if its two conversions are folded into one. The loop leads NVIDIA's compiler to try that.
+#[kernel]
+pub fn convert_bits_of_flags(out: &mut [u64; 5], &[x, y]: &[u64; 2]) {
+    out[0] = (((x < y) & (x > 1)) as u8 as f32).to_bits().into();
+    out[1] = ((((x == y) ^ (y > 3)) as u8 as f32).to_bits() as f64).to_bits();
+    out[2] = f32::from_bits((x > 2) as u32) as u64;
+    out[3] = f64::from_bits((y > 2) as u64) as u64;
+    out[4] = (0..x).fold(y, |mixed, turn| mixed.rotate_left(5) ^ turn);
+}
+
+/// The flag is wrong if a comparison is merged into the minimum that saturates the sum.
+#[kernel]
+pub fn compare_saturated(out: &mut (u8, bool, bool), &[x, y, z]: &[u8; 3], table: View<u8>) {
+    let sum = x.saturating_add(y);
+    *out = (sum, sum < u8::MAX, if x > z { table.at(z as usize) & 1 == 1 } else { sum == u8::MAX });
+}
+
 /// Turns a result into an [`Outcome`]. Signed integers are sign-extended, and all NaNs become one.
 trait Widen {
     fn widen(self) -> Outcome;

@@ -2,7 +2,7 @@
 
 use super::{
     audit::Audit,
-    batching,
+    batching, casts,
     edit::{expect, replace_all, replace_first, unexpected},
     fast_math,
     ptx::{Item, Module},
@@ -117,7 +117,7 @@ fn standalone(
     let renamed = format!(".visible .entry {}", properties.symbol());
     body = replace_first(&body, &format!(".entry {}", entry.name), &renamed, place)?;
     body = replace_first(&body, "\n{\n", &start, place)?;
-    let code = wrapping::rewrite(&fast_math::apply(&(items + &body)))
+    let code = wrapping::rewrite(&casts::separate(&fast_math::apply(&(items + &body))))
         .map_err(|opcode| unexpected(place, &format!("{opcode} on a line of its own")))?;
     Ok(format!("{header}.extern .shared .align 16 .b8 {}[];\n{code}", shared_memory_symbol!()))
 }

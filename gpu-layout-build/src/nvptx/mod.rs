@@ -2,6 +2,7 @@
 
 mod audit;
 mod batching;
+mod casts;
 mod codegen;
 mod core_edits;
 mod edit;

@@ -114,3 +114,31 @@ fn negating_the_least_i16_wraps_in_16_bits() {
         Ok(())
     });
 }
+
+#[test]
+fn the_bits_of_a_converted_flag_are_converted_as_bits() {
+    on_each_device(|device| {
+        let mut out = upload(device, [[9; 5]; 2]);
+        convert_bits_of_flags(&mut out, &upload(device, [[3, 4], [0, 1]]))?;
+        let one = 0x3f80_0000;
+        assert_eq!(
+            out.to_vec()?,
+            [[one, (one as f64).to_bits(), 0, 0, 4 << 15 | 1 << 5 | 2], [0, 0, 0, 0, 1]]
+        );
+        Ok(())
+    });
+}
+
+#[test]
+fn a_saturated_sum_equals_the_greatest_byte_only_if_it_reaches_it() {
+    on_each_device(|device| {
+        let mut out = upload(device, [(0, false, false); 4]);
+        let inputs = upload(device, [[0, 0, 45], [5, 250, 45], [40, 250, 45], [9, 9, 1]]);
+        compare_saturated(&mut out, &inputs, &upload(device, [0_u8, 1]))?;
+        assert_eq!(
+            out.to_vec()?,
+            [(0, true, false), (255, false, true), (255, false, true), (18, true, true)]
+        );
+        Ok(())
+    });
+}
