@@ -4,6 +4,7 @@
 //! that the last one wrote. So `(flag as u8 as f32).to_bits() as u64` becomes 1. A `lop3` that only copies ends the
 //! chain, and is itself removed later.
 
+use super::ptx::Statement;
 use std::collections::HashMap;
 
 /// Puts such a copy before each conversion that reads a float as an integer, or an integer as a float.
@@ -11,14 +12,14 @@ pub(super) fn separate(ptx: &str) -> String {
     let mut text = String::with_capacity(ptx.len());
     for function in ptx.split_inclusive("\n}\n") {
         let holds_float = kinds(function);
+        let reinterprets = |Statement { opcode, sources, .. }: &Statement| {
+            opcode.starts_with("cvt.")
+                && holds_float.get(sources[0]).is_some_and(|&float| float != has_float(opcode, 0))
+        };
         for line in function.split_inclusive('\n') {
-            match Instruction::parse(line) {
-                Some(cast @ Instruction { name: "cvt", .. })
-                    if holds_float.get(cast.source).is_some_and(|&float| float != cast.has_float(0)) =>
-                {
-                    text += &through_copy(&cast)
-                }
-                _ => text += line,
+            match statement(line).filter(reinterprets) {
+                Some(cast) => text += &through_copy(&cast),
+                None => text += line,
             }
         }
     }
@@ -28,19 +29,20 @@ pub(super) fn separate(ptx: &str) -> String {
 /// For each register that may be part of a chain, whether it holds a float.
 fn kinds(function: &str) -> HashMap<&str, bool> {
     let mut kinds = HashMap::new();
-    for instruction in function.lines().filter_map(Instruction::parse) {
-        let kind = match instruction.name {
-            "cvt" => Some(instruction.has_float(1)),
-            "selp" if !instruction.source.starts_with('%') => Some(instruction.has_float(0)),
-            "mov" => kinds.get(instruction.source).copied(),
+    for Statement { opcode, targets, sources } in function.lines().filter_map(statement) {
+        let kind = match opcode.split('.').next() {
+            Some("cvt") => Some(has_float(opcode, 1)),
+            Some("selp") if !sources[0].starts_with('%') => Some(has_float(opcode, 0)),
+            Some("mov") => kinds.get(sources[0]).copied(),
             _ => None,
         };
-        kinds.extend(kind.map(|kind| (instruction.target, kind)));
+        kinds.extend(kind.map(|kind| (targets, kind)));
     }
     kinds
 }
 
-fn through_copy(Instruction { opcode, target, source, .. }: &Instruction) -> String {
+fn through_copy(Statement { opcode, targets, sources }: &Statement) -> String {
+    let source = sources[0];
     let copy = match source.trim_end_matches(|c: char| c.is_ascii_digit()) {
         "%rd" | "%fd" => format!(
             ".reg .b64 bits; .reg .b32 low, high; mov.b64 {{low, high}}, {source}; lop3.b32 low, low, 0, 0, 0xf0; \
@@ -52,35 +54,17 @@ fn through_copy(Instruction { opcode, target, source, .. }: &Instruction) -> Str
         ),
         _ => format!(".reg .b32 bits; lop3.b32 bits, {source}, 0, 0, 0xf0;"),
     };
-    format!("\t{{ {copy} {opcode} {target}, bits; }}\n")
+    format!("\t{{ {copy} {opcode} {targets}, bits; }}\n")
 }
 
-/// An instruction with a result, on a line of its own.
-struct Instruction<'a> {
-    /// The opcode up to its first dot.
-    name: &'a str,
-    opcode: &'a str,
-    target: &'a str,
-    /// The first of its sources.
-    source: &'a str,
+/// The statement on a line, unless it has a predicate or opens a block, which a rewritten line would lose.
+fn statement(line: &str) -> Option<Statement<'_>> {
+    Statement::parse(line.trim().strip_suffix(';').filter(|text| !text.starts_with(['@', '{']))?)
 }
 
-impl<'a> Instruction<'a> {
-    fn parse(line: &'a str) -> Option<Self> {
-        let (opcode, operands) = line.trim().strip_suffix(';')?.split_once(char::is_whitespace)?;
-        let mut operands = operands.split(',').map(str::trim);
-        Some(Self {
-            name: opcode.split_once('.')?.0,
-            opcode,
-            target: operands.next()?,
-            source: operands.next()?,
-        })
-    }
-
-    /// Whether a type in the opcode is a float. They are counted from the end, so a conversion reads 0 and writes 1.
-    fn has_float(&self, position: usize) -> bool {
-        self.opcode.rsplit('.').nth(position).is_some_and(|name| name.starts_with('f'))
-    }
+/// Whether a type in an opcode is a float. They are counted from the end, so a conversion reads 0 and writes 1.
+fn has_float(opcode: &str, position: usize) -> bool {
+    opcode.rsplit('.').nth(position).is_some_and(|name| name.starts_with('f'))
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Just enough of PTX's syntax to take a module apart into its top-level items.
+//! Just enough of PTX's syntax to take a module apart into its top-level items, and an instruction into its operands.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -73,6 +73,30 @@ impl<'a> Module<'a> {
             }
         }
         found.into_iter().map(|index| &self.items[index]).collect()
+    }
+}
+
+/// An instruction that writes registers.
+pub(super) struct Statement<'a> {
+    pub opcode: &'a str,
+    pub targets: &'a str,
+    pub sources: Vec<&'a str>,
+}
+
+impl<'a> Statement<'a> {
+    /// Reads the text before a semicolon, leaving out any predicate.
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let text = text.trim_start_matches(|c: char| c.is_whitespace() || c == '{' || c == '}');
+        let text = if text.starts_with('@') { text.split_once(char::is_whitespace)?.1 } else { text };
+        let (opcode, operands) = text.trim().split_once(char::is_whitespace)?;
+        let operands = operands.trim();
+        let (targets, sources) = operands.split_once(if operands.starts_with('{') { "}," } else { "," })?;
+        let writes_register = !targets.starts_with('[') && !opcode.starts_with(['.', '/']);
+        writes_register.then(|| Self {
+            opcode,
+            targets,
+            sources: sources.split(',').map(str::trim).collect(),
+        })
     }
 }
 

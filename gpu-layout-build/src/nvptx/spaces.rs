@@ -6,7 +6,7 @@
 //! A register that holds an address in shared memory gets a twin, which holds the same place as an offset into
 //! that memory. Accesses use the twin, so the driver's compiler can compute them in 32 bits.
 
-use super::edit::expect;
+use super::{edit::expect, ptx::Statement};
 use crate::Result;
 use gpu_layout_abi::read_only_mark;
 use std::collections::HashMap;
@@ -46,27 +46,7 @@ impl Value {
     }
 }
 
-struct Statement<'a> {
-    opcode: &'a str,
-    targets: &'a str,
-    sources: Vec<&'a str>,
-}
-
-impl<'a> Statement<'a> {
-    fn parse(text: &'a str) -> Option<Self> {
-        let text = text.trim_start_matches(|c: char| c.is_whitespace() || c == '{' || c == '}');
-        let text = if text.starts_with('@') { text.split_once(char::is_whitespace)?.1 } else { text };
-        let (opcode, operands) = text.trim().split_once(char::is_whitespace)?;
-        let operands = operands.trim();
-        let (targets, sources) = operands.split_once(if operands.starts_with('{') { "}," } else { "," })?;
-        let writes_register = !targets.starts_with('[') && !opcode.starts_with(['.', '/']);
-        writes_register.then(|| Self {
-            opcode,
-            targets,
-            sources: sources.split(',').map(str::trim).collect(),
-        })
-    }
-
+impl Statement<'_> {
     /// What it leaves in its targets, or `None` while a source is still unknown.
     fn result(&self, known: &HashMap<&str, Value>) -> Option<Value> {
         let source = |index: usize| {

@@ -7,7 +7,8 @@ use super::ptx::repeated_registers;
 use gpu_layout_abi::read_status;
 use std::collections::HashMap;
 
-/// The instructions of `AtomicView` that return what another thread has written.
+/// The instructions of `AtomicView` that return what another thread has written. The runtime's `poll` spells its
+/// type with `u` to stay out of this list, since its loop has a check of its own.
 const READS: [&str; 2] = ["ld.relaxed.gpu.b", "atom.relaxed.gpu."];
 
 /// Looking takes as long as a turn of such a loop, so an entry point does it once in this many.
