@@ -9,7 +9,7 @@ mod types;
 use proc_macro::TokenStream;
 use syn::parse_macro_input;
 
-/// Stores a struct, or a fieldless enum, as columns.
+/// Stores a struct or an enum as columns.
 #[proc_macro_derive(GpuLayout, attributes(gpu_layout))]
 pub fn derive_gpu_layout(input: TokenStream) -> TokenStream {
     record::derive(&parse_macro_input!(input)).into()

@@ -10,12 +10,22 @@ use std::fmt;
 /// A column's name is built only for those who ask.
 type Name<'a> = &'a mut dyn FnMut() -> String;
 
-/// Calls `each` with the name, shape and place of every column, in order of declaration.
-fn walk(shape: &Shape, start: Offset, name: Name, each: &mut dyn FnMut(Name, &Shape, Column)) {
+/// Calls `each` with the name, type and place of every column, in order of declaration.
+fn walk(shape: &Shape, start: Offset, name: Name, each: &mut dyn FnMut(Name, &'static str, Column)) {
+    let column = Column { start, width: shape.width(), align: shape.align };
     match shape.node {
         _ if shape.packed == 0 => {}
-        Node::Scalar(..) | Node::Whole(_) => {
-            each(name, shape, Column { start, width: shape.width(), align: shape.align })
+        Node::Scalar(type_name, _) => each(name, type_name, column),
+        Node::Whole(_) => each(name, "whole", column),
+        Node::Enum(_) | Node::Converted(_) => {
+            let (mut has_tag, mut payloads) = (matches!(shape.node, Node::Enum(_)), 0..);
+            shape.for_each_slot_column(start, |column| {
+                let is_tag = column.align == 1 && std::mem::take(&mut has_tag);
+                let number = if is_tag { None } else { payloads.next() };
+                let part = || number.map_or(".tag".into(), |number| format!(".payload[{number}]"));
+                let type_name = ["u8", "u16", "u32", "u64", "u128"][column.align.ilog2() as usize];
+                each(&mut || name() + &part(), type_name, column);
+            });
         }
         _ => shape.for_each_part(|label, offset, part| {
             walk(part, start.plus(offset), &mut || format!("{}{label}", name()), each);
@@ -35,7 +45,7 @@ pub(crate) fn columns(fields: &[(Offset, &Shape)]) -> std::sync::Arc<[Column]> {
 /// The bytes of a shape that hold values.
 fn data_bytes(shape: &Shape) -> usize {
     match shape.node {
-        Node::Scalar(..) => shape.size,
+        Node::Scalar(..) | Node::Enum(_) | Node::Converted(_) => shape.packed,
         Node::Array(element, len) => data_bytes(element) * len,
         Node::Struct(members) => members.iter().map(|member| data_bytes(member.shape)).sum(),
         Node::Whole(inner) => data_bytes(inner),
@@ -60,7 +70,8 @@ pub struct Description {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ColumnInfo {
-    /// The path from the record, such as `pos[1]` or `spin.x`.
+    /// The path from the record, such as `pos[1]` or `spin.x`. An enum with fields has `state.tag`, and `state.payload[0]`
+    /// and so on, which are unsigned integers.
     pub name: String,
     /// The scalar's type, or `whole` for a wide column.
     pub type_name: &'static str,
@@ -73,10 +84,10 @@ pub struct ColumnInfo {
 impl Description {
     pub(crate) fn new<T: GpuLayout>(mapping: &Mapping) -> Self {
         let mut columns = Vec::new();
-        walk(T::SHAPE, Offset::ZERO, &mut String::new, &mut |name, shape, column| {
+        walk(T::SHAPE, Offset::ZERO, &mut String::new, &mut |name, type_name, column| {
             columns.push(ColumnInfo {
                 name: name().trim_start_matches('.').to_owned(),
-                type_name: if let Node::Scalar(name, _) = shape.node { name } else { "whole" },
+                type_name,
                 offset: mapping.pick(column.start) * mapping.lanes,
                 width: mapping.pick(column.width),
             });

@@ -21,7 +21,7 @@ pub trait Layout: Sealed + Send + Sync + 'static {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Soa;
 
-/// Array of structs: the same bytes as a `Vec` of the records.
+/// Array of structs: the same bytes as a `Vec` of the records, unless they hold an enum with fields or a converted type.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Aos;
 
@@ -61,7 +61,7 @@ pub(crate) struct Placement {
 impl Placement {
     pub fn new<T: GpuLayout, L: Layout>(records: usize) -> Result<Self> {
         let native = L::LANES.is_some_and(|lanes| lanes < FEWEST_PACKED_LANES);
-        let width = if native { size_of::<T>() } else { T::SHAPE.packed };
+        let width = if native { T::SHAPE.size } else { T::SHAPE.packed };
         let place = || {
             let (mapping, capacity) = match L::LANES {
                 Some(lanes) => {

@@ -154,8 +154,10 @@ pub mod __private {
         record::{
             Plain, Wraps,
             builtin::Offsets,
+            coding::{Coded, Decoder, Encoder, Sink, Source},
             leaf::{Cursor, Visitor},
-            shape::{Member, Shape},
+            shape::{Member, Shape, Variant},
+            stored_bits, unwrapped,
         },
     };
     pub use gpu_layout_abi::{in_root_package, mark_entry};

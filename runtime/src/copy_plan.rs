@@ -50,8 +50,16 @@ impl End {
             words.map(|word| word as usize);
         // SAFETY: the host has no addresses in shared memory.
         let base = unsafe { crate::target::device_address(base as *mut u8) };
-        let mapping =
-            Mapping { base, first, lanes, tile_bytes, shift: shift as u32, native: false, flat: false };
+        let mapping = Mapping {
+            base,
+            first,
+            lanes,
+            tile_bytes,
+            shift: shift as u32,
+            native: false,
+            flat: false,
+            values: false,
+        };
         let region = Region { extent: [width, height, depth], pitch: [row, plane] };
         let after_panic = order != 0 && has_failed();
         Self { mapping, region, skip, order: order as *const u32, repeat: repeat != 0, after_panic }

@@ -5,16 +5,28 @@
 pub struct Offset {
     /// With the columns back to back, in order of declaration.
     pub packed: usize,
-    /// In the struct, as the compiler lays it out.
+    /// In the struct as it is stored: as the compiler lays it out, unless it holds an enum with fields or a converted type.
     pub native: usize,
+    /// In the Rust value, always as the compiler lays it out.
+    pub value: usize,
 }
 
 impl Offset {
-    pub const ZERO: Self = Self { packed: 0, native: 0 };
+    pub const ZERO: Self = Self::bytes(0);
+
+    /// An offset that is the same in every form of the record.
+    #[inline(always)]
+    pub const fn bytes(bytes: usize) -> Self {
+        Self { packed: bytes, native: bytes, value: bytes }
+    }
 
     #[inline(always)]
     pub const fn plus(self, other: Self) -> Self {
-        Self { packed: self.packed + other.packed, native: self.native + other.native }
+        Self {
+            packed: self.packed + other.packed,
+            native: self.native + other.native,
+            value: self.value + other.value,
+        }
     }
 }
 
@@ -42,6 +54,8 @@ pub struct Mapping {
     pub native: bool,
     /// Promises one packed tile. Where this is a constant, most of the formula folds away.
     pub flat: bool,
+    /// Whether the records are Rust values in a slice, and not in their stored form. A kernel's arguments never are.
+    pub values: bool,
 }
 
 // SAFETY: a mapping only computes addresses. Whoever dereferences them answers for that.
@@ -55,13 +69,37 @@ impl Mapping {
     /// Plain columns, each with room for `lanes` values.
     #[inline(always)]
     pub const fn columns(base: *mut u8, lanes: usize) -> Self {
-        Self { base, first: 0, lanes, tile_bytes: 0, shift: Self::ONE_TILE, native: false, flat: true }
+        Self {
+            base,
+            first: 0,
+            lanes,
+            tile_bytes: 0,
+            shift: Self::ONE_TILE,
+            native: false,
+            flat: true,
+            values: false,
+        }
     }
 
     /// Plain structs of `size` bytes.
     #[inline(always)]
     pub const fn structs(base: *mut u8, size: usize) -> Self {
-        Self { base, first: 0, lanes: 1, tile_bytes: size, shift: 0, native: true, flat: false }
+        Self {
+            base,
+            first: 0,
+            lanes: 1,
+            tile_bytes: size,
+            shift: 0,
+            native: true,
+            flat: false,
+            values: false,
+        }
+    }
+
+    /// The elements of a Rust slice.
+    #[inline(always)]
+    pub const fn values<T>(first: *mut T) -> Self {
+        Self { values: true, ..Self::structs(first.cast(), size_of::<T>()) }
     }
 
     /// Whichever of the two figures applies to this mapping.
@@ -104,6 +142,7 @@ impl Mapping {
     /// The same records, seen from one of their fields.
     #[inline(always)]
     pub const fn field(self, offset: Offset) -> Self {
+        let offset = Offset { native: if self.values { offset.value } else { offset.native }, ..offset };
         Self { base: self.base.wrapping_add(self.pick(offset) * self.lanes), ..self }
     }
 

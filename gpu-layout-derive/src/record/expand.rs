@@ -1,30 +1,37 @@
 //! Writes the call of the declarative macro that implements the trait.
 
-use super::parse::Record;
+use super::parse::{Field, Record};
 use crate::types::{mentions, parameters};
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Data, DeriveInput, Fields};
 
-pub fn implementation(Record { input, library, fields }: &Record) -> TokenStream {
+pub fn implementation(record @ Record { input, library, fields, variants }: &Record) -> TokenStream {
     let DeriveInput { attrs, vis, ident, generics, data } = input;
+    let (declared, passed) = parameters(generics);
+    let predicates: Vec<_> = generics.where_clause.iter().flat_map(|clause| &clause.predicates).collect();
+    let generic = record.all_fields().map(Field::stored).filter(|ty| mentions(ty.to_token_stream(), &passed));
+    let plain = (!passed.is_empty()).then(|| quote!(Self: #library::__private::Plain,));
+    let bounds = quote!(#plain #(#generic: #library::GpuLayout,)*);
     let style = match data {
-        Data::Enum(data) => {
+        Data::Enum(data) if variants.is_empty() => {
             let variants = data.variants.iter().map(|variant| &variant.ident);
-            return quote!(#library::__enum_layout!(#ident: #(#variants)*););
+            return quote!(#library::__scalar_layout!(#ident: #(#variants)*););
+        }
+        Data::Enum(_) => {
+            let variants = variants.iter().map(|(name, fields)| variant(name, fields));
+            return quote! {
+                #library::__enum_layout! {
+                    [#(#declared,)*] #ident<#(#passed),*>, [#(#predicates,)* #bounds] #(#variants)*
+                }
+            };
         }
         _ if fields.is_empty() => quote!(empty),
         Data::Struct(data) if matches!(data.fields, Fields::Named(_)) => quote!(named),
         _ => quote!(numbered),
     };
-    let (declared, passed) = parameters(generics);
-    let predicates: Vec<_> = generics.where_clause.iter().flat_map(|clause| &clause.predicates).collect();
-    let stored: Vec<_> =
-        fields.iter().map(|field| field.wrapper.as_ref().unwrap_or(&field.source.ty)).collect();
-    let generic = stored.iter().filter(|ty| mentions(ty.to_token_stream(), &passed));
-    let plain = (!passed.is_empty()).then(|| quote!(Self: #library::__private::Plain,));
-    let members = fields.iter().zip(&stored).map(|(field, stored)| {
-        let (syn::Field { vis, ty, .. }, member) = (field.source, &field.member);
+    let members = fields.iter().map(|field| {
+        let (syn::Field { vis, ty, .. }, member, stored) = (field.source, &field.member, field.stored());
         let wrapped = field.wrapper.as_ref().map(|wrapper| quote!(wrapped #wrapper));
         quote!([#vis] #member: #ty => #stored, [#wrapped])
     });
@@ -33,10 +40,19 @@ pub fn implementation(Record { input, library, fields }: &Record) -> TokenStream
     quote! {
         #library::__struct_layout! {
             #style [#(#open_ended)*] [#vis] #views for #ident<#(#passed),*>, Self,
-            [#(#declared,)*] [#(#passed,)*] [#(#predicates,)*] [#plain #(#generic: #library::GpuLayout,)*]
+            [#(#declared,)*] [#(#passed,)*] [#(#predicates,)*] [#bounds]
             #(#members)*
         }
     }
+}
+
+fn variant(name: &Ident, fields: &[Field]) -> TokenStream {
+    let fields = fields.iter().enumerate().map(|(position, field)| {
+        let (member, ty, stored) = (&field.member, &field.source.ty, field.stored());
+        let (new, old) = (format_ident!("__new{position}"), format_ident!("__old{position}"));
+        quote!(#member #new #old: #ty => #stored,)
+    });
+    quote!(#name { #(#fields)* })
 }
 
 /// An implementation beside an error, so that each use of the type is not reported too.

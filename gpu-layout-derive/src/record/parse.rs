@@ -1,13 +1,18 @@
 //! Reads and checks the item under the derive.
 
 use crate::{errors::Errors, types::not_plain_data};
-use syn::{Attribute, Data, DeriveInput, Member, Path, Type, meta::ParseNestedMeta, parse_quote};
+use syn::{
+    Attribute, Data, DeriveInput, Fields, Ident, Member, Path, Type, meta::ParseNestedMeta, parse_quote,
+};
 
 pub struct Record<'a> {
     pub input: &'a DeriveInput,
     /// The path to the `gpu_layout` crate.
     pub library: Path,
+    /// Those of a struct.
     pub fields: Vec<Field<'a>>,
+    /// Those of an enum, if any of them has fields.
+    pub variants: Vec<(&'a Ident, Vec<Field<'a>>)>,
 }
 
 pub struct Field<'a> {
@@ -30,17 +35,27 @@ impl<'a> Record<'a> {
             Ok(())
         });
 
-        let mut fields = Vec::new();
+        let (mut fields, mut variants) = (Vec::new(), Vec::new());
         match &input.data {
-            Data::Struct(data) => {
-                let each = data.fields.iter().zip(data.fields.members());
-                fields =
-                    each.map(|(source, member)| Field::new(source, member, &library, &mut errors)).collect();
-            }
+            Data::Struct(data) => fields = Field::all(&data.fields, &library, &mut errors),
             Data::Enum(data) if data.variants.is_empty() => {
                 errors.at(&input.ident, "an enum needs a variant to be stored")
             }
-            Data::Enum(data) => {
+            Data::Enum(data)
+                if data.variants.iter().any(|variant| !matches!(variant.fields, Fields::Unit)) =>
+            {
+                if let Some(variant) = data.variants.iter().nth(1 << u8::BITS) {
+                    errors.at(
+                        &variant.ident,
+                        "an enum with fields can have 256 variants; nest some in another",
+                    );
+                }
+                let mut read = |fields| Field::all(fields, &library, &mut errors);
+                variants = Vec::from_iter(
+                    data.variants.iter().map(|variant| (&variant.ident, read(&variant.fields))),
+                );
+            }
+            Data::Enum(_) => {
                 // Its padding would be moved as part of a number, and no constant can tell that it is there.
                 let reprs = input.attrs.iter().filter(|attribute| attribute.path().is_ident("repr"));
                 let mut lists = reprs.filter_map(|attribute| attribute.meta.require_list().ok());
@@ -48,31 +63,39 @@ impl<'a> Record<'a> {
                     errors
                         .at(list, "an enum with padding cannot be stored; put `align` on a struct around it");
                 }
-                if let Some(variant) =
-                    data.variants.iter().find(|variant| !matches!(variant.fields, syn::Fields::Unit))
-                {
-                    errors.at(
-                        &variant.fields,
-                        "an enum with fields has no columns; write a struct with a fieldless enum as its tag",
-                    );
-                }
             }
             Data::Union(data) => errors.at(
                 data.union_token,
                 "a union has no columns; write a struct, and convert with `to_bits` and `from_bits`",
             ),
         }
+        let record = Self { input, library, fields, variants };
         // A lifetime is there for a reference, which has its own message.
         if let Some(lifetime) = input.generics.lifetimes().next()
-            && !fields.iter().any(|field| not_plain_data(&field.source.ty).is_some())
+            && !record.all_fields().any(|field| not_plain_data(&field.source.ty).is_some())
         {
             errors.at(lifetime, "a record cannot borrow; remove the lifetime");
         }
-        (Self { input, library, fields }, errors.finish())
+        (record, errors.finish())
+    }
+
+    /// The fields of the struct, or of all the variants.
+    pub fn all_fields(&self) -> impl Iterator<Item = &Field<'a>> {
+        self.fields.iter().chain(self.variants.iter().flat_map(|(_, fields)| fields))
     }
 }
 
 impl<'a> Field<'a> {
+    /// The type that it is stored as.
+    pub fn stored(&self) -> &Type {
+        self.wrapper.as_ref().unwrap_or(&self.source.ty)
+    }
+
+    fn all(fields: &'a Fields, library: &Path, errors: &mut Errors) -> Vec<Self> {
+        let each = fields.iter().zip(fields.members());
+        each.map(|(source, member)| Self::new(source, member, library, errors)).collect()
+    }
+
     fn new(source: &'a syn::Field, member: Member, library: &Path, errors: &mut Errors) -> Self {
         let (ty, mut wrapper) = (&source.ty, None);
         options(&source.attrs, errors, |option| {

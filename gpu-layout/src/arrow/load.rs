@@ -1,11 +1,15 @@
-//! Reads a table, whose columns may be flat or nested.
+//! Reads a table into records.
 
-use super::{batch_len, failure, leaves::Leaf, open::Table};
-use crate::{Device, GpuLayout, GpuVec, Layout, Result};
-use arrow_array::{Array, ArrayRef, cast::AsArray};
-use arrow_data::ArrayData;
-use arrow_schema::{DataType, Field, Fields};
-use std::{mem::MaybeUninit, ops::Range, path::Path};
+use super::{
+    EXTENT, failure,
+    leaves::{Leaf, Role},
+    open::Table,
+    route::{Route, RowError, Values},
+    stored::Stored,
+};
+use crate::{Coordinates, Device, GpuArray, GpuLayout, GpuVec, Layout, Result, Soa};
+use arrow_array::{Array, ArrayRef, cast::AsArray, types::Float64Type};
+use std::path::Path;
 
 /// Reads a file that [`save`](super::save()) or any other program wrote, plain or compressed, into any layout.
 /// It may be in the IPC file format or the IPC stream format.
@@ -14,169 +18,144 @@ use std::{mem::MaybeUninit, ops::Range, path::Path};
 /// which is as long as the array in every row, and `spin.x` in a struct `spin`. As with any deserialiser, private
 /// fields get whatever valid values the file holds.
 ///
-/// A float that is null becomes NaN, since pandas stores a NaN as a null.
+/// An `Option` is `None` where all its columns are null. Any other float that is null becomes NaN, since pandas stores a NaN
+/// as a null. The columns of an enum's other variants are ignored. An integer in an `Option` or an enum may be a `float64`
+/// below 2^53, since pandas makes one of integers among nulls.
 ///
 /// # Errors
 ///
 /// [`Error::File`](crate::Error::File) names a field that is missing, is there twice or has another type, and the
 /// row of any other null or of a value that the field cannot have. It also reports a file that is cut short.
 pub fn load<T: GpuLayout, L: Layout>(device: &Device, path: impl AsRef<Path>) -> Result<GpuVec<T, L>> {
-    let (path, leaves) = (path.as_ref(), Leaf::all::<T>());
-    let table = Table::open(path)?;
-    let routes = leaves.iter().map(|leaf| Route::find(leaf, &leaves, table.schema.fields()));
-    let routes: Vec<_> = routes.collect::<Result<_, _>>().map_err(|cause| failure(path, cause))?;
+    read(device, path.as_ref(), Table::open(path.as_ref())?)
+}
 
-    let (mut loaded, mut room) = (GpuVec::new(device), Vec::<MaybeUninit<T>>::new());
-    for batch in table.batches(path, routes.iter().map(|route| route.column).collect()) {
+/// Reads a 2-D or 3-D array that [`save`](super::save()) wrote. The rules of [`load`] hold for its records.
+///
+/// Another program can write one too: row by row, with the schema's metadata `gpu-layout:extent` set to a text such as `640,480`.
+pub fn load_array<T: GpuLayout, I: Coordinates>(
+    device: &Device,
+    path: impl AsRef<Path>,
+) -> Result<GpuArray<T, I>> {
+    let (path, rank) = (path.as_ref(), I::RANK);
+    let table = Table::open(path)?;
+    let Some(text) = table.schema.metadata().get(EXTENT).cloned() else {
+        let advice = "`load` reads its rows, and `copy_from` puts them in an array";
+        return Err(failure(
+            path,
+            format_args!("it has no metadata `{EXTENT}` to give an array's extent; {advice}"),
+        ));
+    };
+    let lens = text.split(',').map(|len| len.trim().parse().ok()).collect::<Option<Vec<usize>>>();
+    let lens = lens.filter(|lens| lens.len() == rank);
+    let lens = lens
+        .ok_or_else(|| failure(path, format_args!("its extent is {text:?}, which is not {rank} numbers")))?;
+    let rows = read::<T, Soa>(device, path, table)?;
+    if lens.iter().try_fold(1_usize, |count, &len| count.checked_mul(len)) != Some(rows.len()) {
+        return Err(failure(
+            path,
+            format_args!("it has {} rows, which do not fill its extent of {lens:?}", rows.len()),
+        ));
+    }
+    let extent = I::narrow([0, 1, 2].map(|axis| lens.get(axis).copied().unwrap_or(1)));
+    GpuArray::build(device, extent, std::sync::Arc::new(crate::memory::StreamOrdered), |mut all| {
+        all.copy_from(&rows)
+    })
+}
+
+fn read<T: GpuLayout, L: Layout>(device: &Device, path: &Path, table: Table) -> Result<GpuVec<T, L>> {
+    let leaves = Leaf::all::<T>();
+    let find = |leaf: &Leaf| {
+        leaf.has_column().then(|| Route::find(leaf, &leaves, table.schema.fields())).transpose()
+    };
+    let routes: Vec<_> =
+        leaves.iter().map(find).collect::<Result<_, _>>().map_err(|cause| failure(path, cause))?;
+
+    let mut loaded = GpuVec::new(device);
+    for batch in table.batches(path, routes.iter().flatten().map(|route| route.column).collect()) {
         let batch = batch?;
+        let mut columns = batch.columns().iter();
+        let sources = Vec::from_iter(
+            routes.iter().map(|route| route.as_ref().and_then(|route| Some((route, columns.next()?)))),
+        );
         loaded.reserve(batch.num_rows())?;
-        for start in (0..batch.num_rows()).step_by(batch_len::<T>()) {
-            let rows = start..batch.num_rows().min(start + batch_len::<T>());
-            room.resize(rows.len(), MaybeUninit::uninit());
-            for ((leaf, route), column) in leaves.iter().zip(&routes).zip(batch.columns()) {
-                route.read(leaf, column, rows.clone(), &mut room).map_err(|(row, cause)| {
+        for rows in Stored::<T>::batches(batch.num_rows()) {
+            let mut stored = Stored::<T>::new(rows.len());
+            for (position, leaf) in leaves.iter().enumerate() {
+                let parts = if let Role::Presence(len) = leaf.role { len + 1 } else { 1 };
+                let values = sources[position..][..parts]
+                    .iter()
+                    .flatten()
+                    .map(|(route, column)| route.values(column, rows.clone()));
+                // SAFETY: the leaves before this one have been written.
+                unsafe { write(leaf, values, &mut stored) }.map_err(|(row, cause)| {
                     failure(path, format_args!("`{}` in row {}: {cause}", leaf.name, loaded.len() + row))
                 })?;
             }
-            // SAFETY: every leaf of every record has been written, with a value that it admits.
-            loaded.extend_from_slice(unsafe { room.assume_init_ref() })?;
+            // SAFETY: every leaf that a record has, has been written with a value that it admits.
+            unsafe { stored.append_to(&mut loaded) }?;
         }
     }
     Ok(loaded)
 }
 
-/// The way from a table to one scalar of each row.
-struct Route {
-    column: usize,
-    steps: Vec<Step>,
-}
-
-#[derive(Clone, Copy)]
-enum Step {
-    Member(usize),
-    Element { index: usize, of: usize },
-}
-
-impl Route {
-    fn find(leaf: &Leaf, all: &[Leaf], columns: &Fields) -> Result<Self, String> {
-        let (name, mut found) = (&leaf.name, Vec::new());
-        for (column, field) in columns.iter().enumerate() {
-            let rest = name.strip_prefix(field.name());
-            let mut note =
-                |steps: &[Step], at: &Field| found.push((Self { column, steps: steps.into() }, at.clone()));
-            rest.into_iter().for_each(|rest| follow(name, rest, field, all, &[], &mut note));
-        }
-        match found.pop() {
-            None => {
-                let names = Vec::from_iter(columns.iter().take(20).map(|field| field.name()));
-                Err(format!("it has no field `{name}`; its columns start {names:?}"))
-            }
-            Some(_) if !found.is_empty() => Err(format!("it has the field `{name}` twice")),
-            Some((route, column)) => match leaf.expect_type(&column) {
-                Ok(()) => Ok(route),
-                Err([there, wanted]) => Err(format!("its field `{name}` is {there}, not {wanted}")),
-            },
-        }
+/// Writes a leaf of each record that has it, from its own column, or from those of its value if it is an `Option`'s tag.
+/// The tags that it depends on must have been written.
+unsafe fn write<'a, T: GpuLayout>(
+    leaf: &Leaf,
+    columns: impl Iterator<Item = Result<Values<'a>, RowError>>,
+    stored: &mut Stored<T>,
+) -> Result<(), RowError> {
+    let (size, nan) = (leaf.shape.size, leaf.nan());
+    if !leaf.has_column() {
+        // SAFETY: the caller's promise.
+        stored
+            .records()
+            .filter(|record| unsafe { leaf.is_in(record) })
+            .for_each(|record| _ = record[leaf.offset].write(0));
     }
-
-    /// Writes the leaf of each record. An error has the record's index.
-    fn read<T>(
-        &self,
-        leaf: &Leaf,
-        column: &ArrayRef,
-        rows: Range<usize>,
-        records: &mut [MaybeUninit<T>],
-    ) -> Result<(), (usize, String)> {
-        let (mut array, mut places) = (column, Vec::from_iter(rows));
-        let expect_values = |array: &ArrayRef, places: &[usize]| {
-            let null = array.nulls().and_then(|nulls| places.iter().position(|&place| nulls.is_null(place)));
-            null.map_or(Ok(()), |row| Err((row, "it is null".to_owned())))
-        };
-        for &step in &self.steps {
-            expect_values(array, &places)?;
-            array = match step {
-                Step::Member(index) => array.as_struct().column(index),
-                Step::Element { index, of } => {
-                    let (values, elements) = list(array);
-                    for (row, place) in places.iter_mut().enumerate() {
-                        let elements = elements(*place);
-                        if elements.len() != of {
-                            return Err((row, format!("its list has {} elements, not {of}", elements.len())));
-                        }
-                        *place = elements.start + index;
-                    }
-                    values
+    for values in columns {
+        let values = values?;
+        let (array, data) = (values.array, values.array.to_data());
+        let floats = array.as_primitive_opt::<Float64Type>().filter(|_| leaf.data_type().is_integer());
+        for (row, (record, place)) in stored.records().zip(values.present()).enumerate() {
+            let fail = |cause: String| (row, cause);
+            let bytes = match (leaf.role, place) {
+                // SAFETY: the caller's promise.
+                _ if !unsafe { leaf.is_in(record) } => continue,
+                (Role::Presence(_), None) => continue,
+                (Role::Presence(_), Some(_)) => &[1][..],
+                (_, None) => nan
+                    .as_ref()
+                    .filter(|_| values.places[row].is_some())
+                    .ok_or_else(|| fail("it is null".into()))?,
+                (Role::Tag(variants), Some(place)) => {
+                    let name = text(array, place);
+                    let tag = variants.iter().position(|variant| variant.label() == name);
+                    &[tag.ok_or_else(|| fail(format!("its type has no variant {name:?}")))? as u8]
                 }
-            };
-        }
-        let nan = leaf.nan().filter(|_| array.null_count() > 0);
-        if nan.is_none() {
-            expect_values(array, &places)?;
-        }
-        let (data, size): (ArrayData, _) = (array.to_data(), leaf.shape.size);
-        for (row, (record, place)) in records.iter_mut().zip(places).enumerate() {
-            let bytes = match (array.as_boolean_opt(), &nan) {
-                (Some(flags), _) => &[u8::from(flags.value(place))][..],
-                (_, Some(nan)) if data.is_null(place) => nan,
-                _ => &data.buffers()[0][(data.offset() + place) * size..][..size],
+                (Role::Scalar, Some(place)) => match (array.as_boolean_opt(), floats) {
+                    (Some(flags), _) => &[u8::from(flags.value(place))][..],
+                    (_, Some(floats)) => {
+                        let float = floats.value(place);
+                        let inexact =
+                            || fail(format!("the float {float} is not exactly a {}", leaf.data_type()));
+                        &leaf.integer_from(float).ok_or_else(inexact)?[..size]
+                    }
+                    _ => &data.buffers()[0][(data.offset() + place) * size..][..size],
+                },
             };
             if !leaf.admits(bytes) {
-                return Err((row, "its type has no such value".into()));
+                return Err(fail("its type has no such value".into()));
             }
-            // SAFETY: the leaf is one of this type's, so its bytes are inside the record.
-            unsafe { record.as_mut_ptr().cast::<u8>().add(leaf.offset).copy_from(bytes.as_ptr(), size) };
+            record[leaf.offset..][..size].write_copy_of_slice(bytes);
         }
-        Ok(())
     }
+    Ok(())
 }
 
-/// Notes each way from the field `at` along `rest`, which is the end of `name`.
-fn follow(
-    name: &str,
-    rest: &str,
-    at: &Field,
-    all: &[Leaf],
-    steps: &[Step],
-    note: &mut dyn FnMut(&[Step], &Field),
-) {
-    match at.data_type() {
-        _ if rest.is_empty() => note(steps, at),
-        DataType::Struct(members) => {
-            for (index, member) in members.iter().enumerate() {
-                if let Some(rest) = rest.strip_prefix('.').and_then(|rest| rest.strip_prefix(member.name())) {
-                    follow(name, rest, member, all, &[steps, &[Step::Member(index)]].concat(), note);
-                }
-            }
-        }
-        DataType::FixedSizeList(element, _) | DataType::List(element) | DataType::LargeList(element) => {
-            let array = &name[..name.len() - rest.len()];
-            let last = all.iter().rev().find_map(|leaf| subscript(leaf.name.strip_prefix(array)?));
-            if let (Some((index, rest)), Some((last, _))) = (subscript(rest), last) {
-                let steps = [steps, &[Step::Element { index, of: last + 1 }]].concat();
-                follow(name, rest, element, all, &steps, note);
-            }
-        }
-        _ => {}
-    }
-}
-
-/// Splits `[3].x` into 3 and `.x`.
-fn subscript(path: &str) -> Option<(usize, &str)> {
-    let (index, rest) = path.strip_prefix('[')?.split_once(']')?;
-    Some((index.parse().ok()?, rest))
-}
-
-type Elements<'a> = Box<dyn Fn(usize) -> Range<usize> + 'a>;
-
-/// The values of all the lists in an array, and where those of each list are.
-fn list(array: &ArrayRef) -> (&ArrayRef, Elements<'_>) {
-    if let Some(lists) = array.as_fixed_size_list_opt() {
-        let len = lists.value_length() as usize;
-        (lists.values(), Box::new(move |n| n * len..(n + 1) * len))
-    } else if let Some(lists) = array.as_list_opt::<i32>() {
-        (lists.values(), Box::new(|n| lists.offsets()[n] as usize..lists.offsets()[n + 1] as usize))
-    } else {
-        let lists = array.as_list::<i64>();
-        (lists.values(), Box::new(|n| lists.offsets()[n] as usize..lists.offsets()[n + 1] as usize))
-    }
+fn text(array: &ArrayRef, place: usize) -> &str {
+    let short = array.as_string_opt::<i32>().map(|texts| texts.value(place));
+    let long = || array.as_string_opt::<i64>().map(|texts| texts.value(place));
+    short.or_else(long).unwrap_or_else(|| array.as_string_view().value(place))
 }

@@ -21,28 +21,30 @@
 //! | Rust | Arrow |
 //! |---|---|
 //! | an integer of up to 64 bits, `f16`, `f32`, `f64`, `bool` | the same |
-//! | an enum | its discriminant, in an integer of its size, which is signed if any is negative |
+//! | a fieldless enum | its discriminant, in an integer of its size, which is signed if any is negative |
+//! | an `Option` | the columns of its value, which are null for `None` |
+//! | an enum with fields, `state` | the variant's name in the text column `state`; its fields in `state.Moving.speed`, or in `state.Stuck` for the only one of a tuple variant, which are null in the rows of other variants |
+//! | an `Option` whose value may be all nulls itself | as an enum with the variants `None` and `Some` |
+//! | a `NonZero` integer; a converted type | the integer; the record that it is stored as |
 //! | `char`, `bf16` | their bits, as `uint32` and `uint16` |
 //! | `i128`, `u128` | `fixed_size_binary[16]`, little-endian; Polars' `Int128` and `UInt128` load too |
 
 mod leaves;
 mod load;
 mod open;
+mod route;
 mod save;
 mod schema;
+mod stored;
 
-pub use load::load;
+pub use load::{load, load_array};
 pub use save::save;
 
 use crate::Error;
 use std::{fmt::Display, io, path::Path};
 
-/// The host holds records of about this many bytes at a time.
-const BATCH_BYTES: usize = 64 << 20;
-
-fn batch_len<T>() -> usize {
-    (BATCH_BYTES / size_of::<T>().max(1)).max(1)
-}
+/// The key in a schema's metadata that has an array's extent.
+const EXTENT: &str = "gpu-layout:extent";
 
 fn failure(path: &Path, cause: impl Display) -> Error {
     Error::in_file(path, cause, None)

@@ -14,7 +14,11 @@ pub(super) fn read(schema: ipc::Schema) -> Result<Schema, ArrowError> {
     if !schema.endianness().equals_to_target_endianness() {
         return Err(ArrowError::ParseError("its byte order is not this machine's".into()));
     }
-    Ok(Schema::new(read_all(schema.fields().into_iter().flatten())?))
+    let entries = schema.custom_metadata().into_iter().flatten();
+    let metadata = HashMap::from_iter(
+        entries.filter_map(|entry| Some((entry.key()?.to_owned(), entry.value()?.to_owned()))),
+    );
+    Ok(Schema::new_with_metadata(read_all(schema.fields().into_iter().flatten())?, metadata))
 }
 
 /// The name of the type that a field has in the file, if it has a stand-in here.

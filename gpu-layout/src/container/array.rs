@@ -66,7 +66,7 @@ impl<T: GpuLayout, I: Coordinates> GpuArray<T, I> {
     }
 
     /// `initialise` must write every record, and read none.
-    fn build(
+    pub(crate) fn build(
         device: &Device,
         extent: I,
         resource: Arc<dyn MemoryResource>,

@@ -3,6 +3,7 @@
 use crate::{
     Description, GpuLayout, Scalar, Soa, Split, View, ViewMut,
     layout::{CACHE_LINE, Placement},
+    record::access,
     view::Window,
 };
 use gpu_layout_runtime::mapping::{Mapping, Offset, Region};
@@ -83,9 +84,9 @@ impl<T: GpuLayout> HostVec<T> {
     /// Appends a record.
     pub fn push(&mut self, record: T) {
         self.reserve(1);
-        let index = self.len;
+        // SAFETY: there is room. The record counts only once it is there, since a conversion in it may panic.
+        unsafe { access::store(&self.view_mut().window.mapping, self.len, record) };
         self.len += 1;
-        self.view_mut().set(index, record);
     }
 
     /// Removes the last record.

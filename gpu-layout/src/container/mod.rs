@@ -14,6 +14,7 @@ mod records;
 mod slice;
 mod slice_mut;
 pub(crate) mod span;
+mod staging;
 pub(crate) mod total;
 mod vec;
 

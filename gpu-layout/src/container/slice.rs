@@ -5,7 +5,7 @@ use crate::{
     Coordinates, Device, FieldList, GpuLayout, PitchedPtr, Result, Scalar, Selection, Split, View, ViewMut,
     memory::DevicePtr, view::Window,
 };
-use gpu_layout_runtime::mapping::{Mapping, Offset, Region};
+use gpu_layout_runtime::mapping::Offset;
 use std::{fmt, marker::PhantomData, ops::RangeBounds};
 
 /// The blocks that cover some records with one thread each, for a kernel launched by other means.
@@ -86,24 +86,14 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSlice<'a, T, I> {
 
     /// Downloads the records, row by row.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let (mut records, len) = (Vec::<T>::new(), self.len());
-        let too_much =
-            |_| crate::Error::OutOfMemory { requested: len.saturating_mul(size_of::<T>()), free: None };
-        records.try_reserve_exact(len).map_err(too_much)?;
-        let room =
-            Window::new(Mapping::structs(records.as_mut_ptr().cast(), size_of::<T>()), Region::line(len));
-        // SAFETY: the room is the vector's spare capacity, and a download that succeeds has filled it.
-        unsafe {
-            self.span.download(room, Moved::all::<T>())?;
-            records.set_len(len);
-        }
-        Ok(records)
+        // SAFETY: the slice's invariant.
+        unsafe { self.span.to_vec() }
     }
 
     /// Downloads into as many records on the host: a slice, a `Vec`, or a view of a [`HostVec`](crate::HostVec).
     pub fn download<'h>(&self, host: impl Into<ViewMut<'h, T>>) -> Result<()> {
         // SAFETY: both hold `T`, and the view is exclusive.
-        unsafe { self.span.download(host.into().window, Moved::all::<T>()) }
+        unsafe { self.span.download_values(host.into(), Moved::all::<T>(), T::clone_from) }
     }
 
     /// Downloads the chosen fields, and leaves the others as they are.
@@ -112,8 +102,9 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSlice<'a, T, I> {
         host: impl Into<ViewMut<'h, T>>,
         fields: Selection<S>,
     ) -> Result<()> {
+        let assign = |record: &mut T, new: &T| fields.set(record, fields.get(new));
         // SAFETY: both hold `T`, and the view is exclusive.
-        unsafe { self.span.download(host.into().window, Moved::some(fields)) }
+        unsafe { self.span.download_values(host.into(), Moved::some(fields), assign) }
     }
 
     /// Waits for the kernels that write the records, and views them in place.

@@ -92,7 +92,7 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSliceMut<'a, T, I> {
     /// [`HostVec`](crate::HostVec).
     pub fn upload<'h>(&mut self, host: impl Into<View<'h, T>>) -> Result<()> {
         // SAFETY: both hold `T`.
-        unsafe { self.span.upload(host.into().window, Moved::all::<T>()) }
+        unsafe { self.span.upload_values(host.into(), Moved::all::<T>()) }
     }
 
     /// Uploads the chosen fields, and leaves the others as they are.
@@ -102,7 +102,7 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSliceMut<'a, T, I> {
         fields: Selection<S>,
     ) -> Result<()> {
         // SAFETY: both hold `T`.
-        unsafe { self.span.upload(host.into().window, Moved::some(fields)) }
+        unsafe { self.span.upload_values(host.into(), Moved::some(fields)) }
     }
 
     /// Copies from records of the same shape, on any device and in any layout. A vector and an array need only

@@ -2,7 +2,7 @@
 
 use crate::{
     Error, FieldList, GpuLayout, Result, Selection, Stream, description,
-    record::leaf::{Cursor, for_each_leaf},
+    record::{coding::for_each_slot, leaf::Cursor},
     view::Window,
 };
 use gpu_layout_runtime::{
@@ -27,10 +27,7 @@ pub(crate) struct Moved {
 
 impl Moved {
     pub fn all<T: GpuLayout>() -> Self {
-        Self {
-            columns: description::columns(&[(Offset::ZERO, T::SHAPE)]),
-            record_bytes: Some(size_of::<T>()),
-        }
+        Self { columns: description::columns(&[(Offset::ZERO, T::SHAPE)]), record_bytes: Some(T::SHAPE.size) }
     }
 
     pub fn some<S: FieldList>(fields: Selection<S>) -> Self {
@@ -71,10 +68,10 @@ pub(crate) fn shape(extent: [usize; 3]) -> String {
     }
 }
 
-/// The byte that all of a record's leaves are made of, if there is one.
-fn only_byte<T: GpuLayout>(record: &T) -> Option<u8> {
+/// The byte that all of a record's slots are made of, if there is one.
+pub(super) fn only_byte<T: GpuLayout>(record: &T) -> Option<u8> {
     let (mut first, mut alike) = (None, true);
-    for_each_leaf(record, |bits, bytes| {
+    for_each_slot(record, |bytes, _, bits| {
         alike &= bits.to_le_bytes()[..bytes].iter().all(|byte| byte == first.get_or_insert(*byte));
     });
     first.filter(|_| alike)
@@ -138,22 +135,6 @@ impl<'a> Span<'a> {
             } else {
                 transfer.cross(source.access(false), self.access(true))
             }
-        }
-    }
-
-    /// # Safety
-    ///
-    /// The span must be room for records of type `T`, borrowed exclusively.
-    pub(crate) unsafe fn fill<T: GpuLayout>(self, record: T) -> Result<()> {
-        let one = [record];
-        let source = side(crate::View::from(&one).window);
-        // SAFETY: the caller's promise; `one` outlives the call.
-        unsafe {
-            Moved::all::<T>().to(self.window, source).fill(
-                only_byte(&record),
-                &self.stream(),
-                &[self.access(true)],
-            )
         }
     }
 }

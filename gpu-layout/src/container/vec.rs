@@ -207,7 +207,7 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
     pub fn extend_from_slice<'h>(&mut self, host: impl Into<View<'h, T>>) -> Result<()> {
         let host = host.into();
         // SAFETY: `grow` gives room for records of this type, and all of it is written.
-        self.grow(host.len(), |room| unsafe { room.upload(host.window, Moved::all::<T>()) })
+        self.grow(host.len(), |room| unsafe { room.upload_values(host, Moved::all::<T>()) })
     }
 
     /// Appends the records of an iterator.
@@ -234,7 +234,7 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
     }
 
     /// Lengthens the vector by `count`, if `initialise` succeeds in filling the new part.
-    fn grow(&mut self, count: usize, initialise: impl FnOnce(Span) -> Result<()>) -> Result<()> {
+    pub(crate) fn grow(&mut self, count: usize, initialise: impl FnOnce(Span) -> Result<()>) -> Result<()> {
         if count != 0 {
             self.reserve(count)?;
             initialise(Span {

@@ -60,6 +60,13 @@ pub unsafe fn borrow_raw<T: GpuLayout, R>(
     len: usize,
     work: impl FnOnce(GpuSliceMut<T>) -> Result<R>,
 ) -> Result<R> {
+    if T::SHAPE.coded {
+        let name = std::any::type_name::<T>();
+        return Err(Error::Invalid(format!(
+            "a buffer of `{name}` cannot be borrowed, since a kernel cannot take Rust's own bytes for an enum with fields \
+             or a converted type; copy the records to a `GpuVec`"
+        )));
+    }
     let layout = Layout::array::<T>(len).map_err(|_| Error::too_many_bytes(len, size_of::<T>()))?;
     let mut start = DevicePtr::dangling(Layout::new::<(u128, T)>());
     if layout.size() != 0 {

@@ -8,6 +8,7 @@ use crate::{
         kind::Kind,
         parts::Label,
         shape::{Node, Shape},
+        slots::Slots,
     },
 };
 use gpu_layout_runtime::mapping::{Mapping, Offset};
@@ -19,6 +20,10 @@ use std::collections::BTreeMap;
 /// `view.pos(i, k)`, and `spin.x` is `view.spin_x(i)`. A name that C++ or the view has taken gets a `_` after it,
 /// and a number too if it is still taken. An enum is the integer of its size, and `char`, `f16` and `bf16` are
 /// their bits. Indices are not checked. `size()` asserts that the records passed are those of the header.
+///
+/// An enum with fields, `state`, has `state_tag(i)`, which is the position of its variant, and a test for each variant,
+/// such as `state_is_Moving(i)`. Its fields are `state_Moving_speed(i)`, or `state_Stuck(i)` for the only one of a tuple
+/// variant. Variants share memory, as in a union: read only the fields of the present one, and write them all with a new tag.
 ///
 /// ```
 /// use gpu_layout::{cuda, prelude::*};
@@ -107,38 +112,86 @@ struct Place {
     within: Vec<String>,
     /// The width of that wide column, inside one.
     whole: Option<usize>,
+    /// Inside an enum or a converted type: its slots, and the terms that count those before this field.
+    slots: Option<(Slots, Vec<(Slots, String)>)>,
+    /// The tag that the accessor compares with, if it tests for a variant.
+    variant: Option<usize>,
 }
 
 impl Place {
     fn descend(mut self, shape: &'static Shape, mapping: &Mapping, leaves: &mut Vec<(Self, &'static Shape)>) {
         match shape.node {
             _ if shape.packed == 0 => {}
-            Node::Scalar(..) => leaves.push((self, shape)),
+            Node::Scalar(..) => {
+                if let Some((all, before)) = self.slots.take() {
+                    self.advance_bytes(all.position(shape.size, 0, 1), "");
+                    for (slots, times) in before {
+                        self.advance_bytes(slots.count(shape.size) * shape.size, &times);
+                    }
+                }
+                leaves.push((self, shape));
+            }
+            Node::Whole(inner) if self.slots.is_some() => self.descend(inner, mapping, leaves),
             Node::Whole(inner) => {
                 self.whole.get_or_insert(mapping.pick(shape.width()));
                 self.descend(inner, mapping, leaves);
             }
             Node::Array(element, _) => {
-                self.advance(element.width(), &format!(" * k{}", self.indices), mapping);
+                self.advance(element.width(), element.slots, &format!(" * k{}", self.indices), mapping);
                 self.indices += 1;
                 self.descend(element, mapping, leaves);
             }
-            Node::Struct(_) => shape.for_each_part(|label, offset, member| {
-                let mut place = self.clone();
-                if let Label::Name(name) = label {
-                    place.path.push(name);
+            Node::Struct(_) => {
+                let mut before = Slots::NONE;
+                shape.for_each_part(|label, offset, member| {
+                    let mut place = self.named(Some(label));
+                    place.advance(offset, before, "", mapping);
+                    place.descend(member, mapping, leaves);
+                    before = before.plus(member.slots);
+                });
+            }
+            Node::Converted(stored) => {
+                self.slots.get_or_insert((shape.slots, Vec::new()));
+                self.descend(stored, mapping, leaves);
+            }
+            Node::Enum(variants) => {
+                self.slots.get_or_insert((shape.slots, Vec::new()));
+                self.named(Some(Label::Name("tag"))).descend(u8::SHAPE, mapping, leaves);
+                for (tag, variant) in variants.iter().enumerate() {
+                    let (name, mut before) = (Some(Label::Name(variant.label())), u8::SHAPE.slots);
+                    let test = self.named(Some(Label::Name("is"))).named(name);
+                    Self { variant: Some(tag), ..test }.descend(u8::SHAPE, mapping, leaves);
+                    for (label, field) in variant.parts() {
+                        let mut place = self.named(name).named(label);
+                        place.advance(Offset::ZERO, before, "", mapping);
+                        place.descend(field, mapping, leaves);
+                        before = before.plus(field.slots);
+                    }
                 }
-                place.advance(offset, "", mapping);
-                place.descend(member, mapping, leaves);
-            }),
+            }
         }
     }
 
-    fn advance(&mut self, by: Offset, times: &str, mapping: &Mapping) {
-        match self.whole {
-            Some(_) => self.within.push(format!("{}{times}", by.native)),
-            None => self.column.push(format!("{}{times}", mapping.pick(by))),
+    fn named(&self, label: Option<Label>) -> Self {
+        let mut place = self.clone();
+        if let Some(Label::Name(name)) = label {
+            place.path.push(name);
         }
+        place
+    }
+
+    /// Moves on by an offset, or by some slots if the place is among those.
+    fn advance(&mut self, by: Offset, slots: Slots, times: &str, mapping: &Mapping) {
+        match (&mut self.slots, self.whole) {
+            (Some((_, before)), _) => before.push((slots, times.into())),
+            (None, Some(_)) => self.advance_bytes(by.native, times),
+            (None, None) => self.advance_bytes(mapping.pick(by), times),
+        }
+    }
+
+    fn advance_bytes(&mut self, bytes: usize, times: &str) {
+        let terms = if self.whole.is_some() { &mut self.within } else { &mut self.column };
+        terms.push(format!("{bytes}{times}"));
     }
 
     fn accessor(&self, name: &str, scalar: &Shape) -> String {
@@ -147,9 +200,13 @@ impl Place {
             (sum(&self.column), self.whole.unwrap_or(scalar.size), sum(&self.within));
         let indices: String = (0..self.indices).map(|n| format!(", std::size_t k{n}")).collect();
         let scalar = type_name(scalar);
+        let (result, test) = match self.variant {
+            Some(tag) => ("bool ".into(), format!(" == {tag}")),
+            None => (format!("{scalar} &"), String::new()),
+        };
         format!(
-            "  __host__ __device__ {scalar} &{name}(std::size_t i{indices}) const {{\n    \
-            return *static_cast<{scalar} *>(at(i, {column}, {width}, {within}));\n  }}\n"
+            "  __host__ __device__ {result}{name}(std::size_t i{indices}) const {{\n    \
+            return *static_cast<{scalar} *>(at(i, {column}, {width}, {within})){test};\n  }}\n"
         )
     }
 }

@@ -28,12 +28,13 @@ impl Shape {
                 }
                 index == members.len()
             }
+            Node::Enum(_) | Node::Converted(_) => false,
         }
     }
 
     /// Whether its bytes are those of an array of 2 to 32 `f32`, with no padding.
     const fn is_floats(&self) -> bool {
-        self.is_made_of(&[b"f32"]) && self.size == 4 * self.words && self.words >= 2 && self.words <= 32
+        self.is_made_of(&[b"f32"]) && self.size == 4 * self.words() && self.words() >= 2 && self.words() <= 32
     }
 }
 

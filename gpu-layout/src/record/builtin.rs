@@ -5,12 +5,12 @@ use super::{
     leaf::{Cursor, Visitor},
     shape::{Member, Shape},
 };
-use core::marker::PhantomData;
+use core::{marker::PhantomData, num::*};
 use gpu_layout_runtime::{mapping::Offset, unrolled};
 
 macro_rules! scalars {
     ($($type:ty),*) => {$(
-        $crate::__enum_layout!($type:);
+        $crate::__scalar_layout!($type:);
 
         impl $crate::Sealed for $type {}
 
@@ -21,6 +21,8 @@ macro_rules! scalars {
 pub(super) use scalars;
 
 scalars!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f32, f64, bool, char);
+scalars!(NonZeroU8, NonZeroU16, NonZeroU32, NonZeroU64, NonZeroU128, NonZeroUsize);
+scalars!(NonZeroI8, NonZeroI16, NonZeroI32, NonZeroI64, NonZeroI128, NonZeroIsize);
 
 /// Implements the trait for a type that starts with `$len` elements of `$element`, and holds nothing else.
 macro_rules! array_layout {
@@ -52,7 +54,11 @@ array_layout!([T: GpuLayout, const N: usize] [T; N] = [T; N]);
 
 #[inline(always)]
 pub(super) const fn element<T: GpuLayout>(index: usize) -> Offset {
-    Offset { packed: index * const { T::SHAPE.packed }, native: index * size_of::<T>() }
+    Offset {
+        packed: index * const { T::SHAPE.packed },
+        native: index * const { T::SHAPE.size },
+        value: index * size_of::<T>(),
+    }
 }
 
 /// Where an element of an array of `N` starts. It panics if the index is out of bounds.
@@ -71,7 +77,7 @@ const MOST_WRITTEN_OUT: usize = 64;
 pub(super) unsafe fn visit_elements<T: GpuLayout, const N: usize>(visitor: &mut impl Visitor, at: Cursor) {
     // SAFETY: the caller's promise.
     unsafe {
-        if const { N > MOST_WRITTEN_OUT || N * T::SHAPE.words > 2 * MOST_WRITTEN_OUT } {
+        if const { N > MOST_WRITTEN_OUT || N * T::SHAPE.words() > 2 * MOST_WRITTEN_OUT } {
             visitor.large_array::<T, N>(at);
         } else {
             unrolled!(index < N => T::visit(visitor, at.plus(element::<T>(index))));
@@ -92,16 +98,25 @@ unsafe impl<T: ?Sized + Send + Sync + 'static> GpuLayout for PhantomData<T> {
 }
 
 /// Gives the offset of each field of a struct in turn.
-pub struct Offsets(usize);
+pub struct Offsets {
+    /// Whether the struct is coded, so that its fields are stored in their order and not at their own offsets.
+    in_order: bool,
+    packed: usize,
+    native: usize,
+}
 
 impl Offsets {
-    pub const FIRST: Self = Self(0);
+    pub const fn of(record: &Shape) -> Self {
+        Self { in_order: record.coded, packed: 0, native: 0 }
+    }
 
+    /// Takes the field's [`Shape::footprint`], and its offset in the Rust value.
     #[inline(always)]
-    pub const fn next(&mut self, packed_width: usize, native: usize) -> Offset {
-        let packed = self.0;
-        self.0 += packed_width;
-        Offset { packed, native }
+    pub const fn next(&mut self, [packed, size, align]: [usize; 3], value: usize) -> Offset {
+        let native = if self.in_order { (self.native + (align - 1)) & !(align - 1) } else { value };
+        let offset = Offset { packed: self.packed, native, value };
+        (self.packed, self.native) = (self.packed + packed, native + size);
+        offset
     }
 }
 
@@ -118,16 +133,16 @@ macro_rules! tuples {
 
             #[inline(always)]
             unsafe fn visit(visitor: &mut impl Visitor, at: Cursor) {
-                let mut offsets = Offsets::FIRST;
+                let mut offsets = const { Offsets::of(Self::SHAPE) };
                 // SAFETY: the caller's promise.
-                unsafe { $($name::visit(visitor, at.plus(offsets.next(const { $name::SHAPE.packed }, core::mem::offset_of!(Self, $index))));)* }
+                unsafe { $($name::visit(visitor, at.plus(offsets.next(const { $name::SHAPE.footprint() }, core::mem::offset_of!(Self, $index))));)* }
             }
 
             #[inline(always)]
             unsafe fn split<V: Split>(parent: &V) -> Self::Fields<V> {
-                let mut offsets = Offsets::FIRST;
+                let mut offsets = const { Offsets::of(Self::SHAPE) };
                 // SAFETY: the caller's promise; the elements are disjoint.
-                unsafe { ($(parent.field(offsets.next(const { $name::SHAPE.packed }, core::mem::offset_of!(Self, $index))),)*) }
+                unsafe { ($(parent.field(offsets.next(const { $name::SHAPE.footprint() }, core::mem::offset_of!(Self, $index))),)*) }
             }
         }
     )*};

@@ -18,7 +18,7 @@ impl Kind {
             Node::Scalar(_, values @ [_, ..]) if values.iter().any(|&value| value < 0) => Self::Signed,
             Node::Scalar("bool", []) => Self::Bool,
             Node::Scalar("f16" | "f32" | "f64", []) => Self::Float,
-            Node::Scalar(name, []) if name.starts_with('i') => Self::Signed,
+            Node::Scalar(name, []) if name.starts_with('i') || name.starts_with("NonZeroI") => Self::Signed,
             _ => Self::Unsigned,
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! Once inlined, every position is a constant and the record lives in registers.
 
-use super::{GpuLayout, builtin::element};
+use super::{GpuLayout, builtin::element, coding::Coded};
 use core::{mem::MaybeUninit, ops::BitXor};
 use gpu_layout_runtime::mapping::{Column, Offset};
 
@@ -46,17 +46,25 @@ impl Cursor {
         Self { offset: self.offset.plus(offset), ..self }
     }
 
-    /// The column that starts here, if `T` is what is stored in it.
+    /// The column that starts here, if it is this wide and aligned.
     #[inline(always)]
-    pub(crate) const fn column<T>(self, packed: usize) -> Column {
+    const fn column_with(self, width: Offset, align: usize) -> Column {
         match self.whole {
             Some(column) => column,
-            None => Column {
-                start: self.offset,
-                width: Offset { packed, native: size_of::<T>() },
-                align: align_of::<T>(),
-            },
+            None => Column { start: self.offset, width, align },
         }
+    }
+
+    /// The column that starts here, if `T` is what is stored in it.
+    #[inline(always)]
+    pub(crate) const fn column<T: GpuLayout>(self) -> Column {
+        self.column_with(const { T::SHAPE.width() }, const { T::SHAPE.align })
+    }
+
+    /// The slot at a byte of the coded value that starts here, as the only leaf of a record.
+    #[inline(always)]
+    pub(crate) const fn slot(self, byte: usize) -> Self {
+        Self { offset: Offset { value: 0, ..self.offset.plus(Offset::bytes(byte)) }, ..self }
     }
 
     #[inline(always)]
@@ -67,14 +75,14 @@ impl Cursor {
     /// The column of a leaf here, and the leaf's offset within that column's values.
     #[inline(always)]
     pub(crate) const fn leaf<B>(self) -> (Column, usize) {
-        let column = self.column::<B>(size_of::<B>());
+        let column = self.column_with(Offset::bytes(size_of::<B>()), align_of::<B>());
         (column, self.offset.native - column.start.native)
     }
 
     /// The leaf here, within a record in ordinary memory.
     #[inline(always)]
     pub(crate) const fn within<B, T>(self, record: *const T) -> *mut B {
-        record.wrapping_byte_add(self.offset.native).cast::<B>().cast_mut()
+        record.wrapping_byte_add(self.offset.value).cast::<B>().cast_mut()
     }
 }
 
@@ -83,6 +91,11 @@ impl Cursor {
 #[allow(clippy::missing_safety_doc)]
 pub trait Visitor: Sized {
     unsafe fn leaf<B: Bits>(&mut self, at: Cursor);
+
+    /// An enum with fields, or a converted type. A visitor that is never made for a coded record may leave this out.
+    unsafe fn coded<C: Coded>(&mut self, _: Cursor) {
+        unreachable!("this visitor takes plain records only")
+    }
 
     /// A `T` kept as one wide column. `at` is already inside that column.
     #[inline(always)]
@@ -131,65 +144,8 @@ pub(crate) unsafe fn visit_in_loop<E: GpuLayout>(visitor: &mut impl Visitor, at:
     }
 }
 
-/// Builds a record from its leaves' bits, which `source` gives in order.
-///
-/// # Safety
-///
-/// The bits must be those of a valid `T`.
+/// Room for `A`, which is one or more `T`, in which writing the leaves makes valid values.
 #[inline(always)]
-pub(crate) unsafe fn assemble<T: GpuLayout>(source: impl FnMut(Cursor, usize) -> u128) -> T {
-    // SAFETY: the caller's promise.
-    unsafe { assemble_bits(source).assume_init() }
-}
-
-/// The same from any bits.
-#[inline(always)]
-pub(crate) fn assemble_bits<T: GpuLayout>(source: impl FnMut(Cursor, usize) -> u128) -> MaybeUninit<T> {
-    struct Assemble<T, F>(*mut T, F);
-    impl<T, F: FnMut(Cursor, usize) -> u128> Visitor for Assemble<T, F> {
-        #[inline(always)]
-        unsafe fn leaf<B: Bits>(&mut self, at: Cursor) {
-            // SAFETY: the leaf lies within the record.
-            unsafe { at.within::<B, T>(self.0).write(B::narrow((self.1)(at, size_of::<B>()))) }
-        }
-    }
-    let mut record = MaybeUninit::<T>::uninit();
-    // SAFETY: the visitor was made for a `T`.
-    unsafe { T::visit(&mut Assemble(record.as_mut_ptr(), source), Cursor::START) };
-    record
-}
-
-/// Shows `each` the bits of every leaf, in order, with its size in bytes.
-#[inline(always)]
-pub(crate) fn for_each_leaf<T: GpuLayout>(record: &T, mut each: impl FnMut(u128, usize)) {
-    // SAFETY: `assemble` names the leaves of `T`, and gets back the bits of a valid one.
-    unsafe {
-        assemble::<T>(
-            #[inline(always)]
-            |at, bytes| {
-                let bits = bits_at(record, at, bytes);
-                each(bits, bytes);
-                bits
-            },
-        );
-    }
-}
-
-/// The bits of the leaf of `bytes` at a position in a record.
-///
-/// # Safety
-///
-/// The record must have such a leaf.
-#[inline(always)]
-pub(crate) unsafe fn bits_at<T>(record: &T, at: Cursor, bytes: usize) -> u128 {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match bytes {
-            1 => at.within::<u8, T>(record).read().widen(),
-            2 => at.within::<u16, T>(record).read().widen(),
-            4 => at.within::<u32, T>(record).read().widen(),
-            8 => at.within::<u64, T>(record).read().widen(),
-            _ => at.within::<u128, T>(record).read(),
-        }
-    }
+pub(crate) fn blank<T: GpuLayout, A>() -> MaybeUninit<A> {
+    if const { T::SHAPE.spare_lanes } { MaybeUninit::zeroed() } else { MaybeUninit::uninit() }
 }

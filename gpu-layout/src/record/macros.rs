@@ -23,9 +23,10 @@ macro_rules! impl_layout {
     };
 }
 
-/// Declares a wrapper that gives a layout to another crate's struct, all of whose fields are public.
+/// Declares a wrapper that gives a layout to another crate's type.
 ///
-/// A field of that type then takes `#[gpu_layout(with = Wrapper)]`, and its views are of the wrapper.
+/// A field of that type then takes `#[gpu_layout(with = Wrapper)]`, and its views are of the wrapper. If all the
+/// type's fields are public, repeat them:
 ///
 /// ```
 /// use gpu_layout::prelude::*;
@@ -45,9 +46,27 @@ macro_rules! impl_layout {
 ///     amplitude: other_crate::Complex<f32>,
 /// }
 /// ```
+///
+/// Otherwise name a record to store in its place, after `via`, with a conversion each way. They run on both devices, whenever
+/// the field is loaded or stored. If one panics, the record stays as it was. They must give the same result each time.
+///
+/// ```
+/// use core::time::Duration;
+/// use gpu_layout::prelude::*;
+///
+/// gpu_layout::foreign_layout! {
+///     pub struct Nanoseconds(Duration) via u64 { store: |time| time.as_nanos() as u64, load: Duration::from_nanos }
+/// }
+///
+/// #[derive(Clone, Copy, GpuLayout)]
+/// struct Event {
+///     #[gpu_layout(with = Nanoseconds)]
+///     time: Duration,
+/// }
+/// ```
 #[macro_export]
 macro_rules! foreign_layout {
-    ($(#[$attribute:meta])* $vis:vis struct $wrapper:ident($type:ty) as $views:ident { $($field:ident: $field_type:ty),+ $(,)? }) => {
+    (@wrapper $(#[$attribute:meta])* $vis:vis $wrapper:ident $type:ty) => {
         #[doc = concat!("Stores a `", stringify!($type), "` in columns.")]
         $(#[$attribute])*
         #[derive(Clone, Copy)]
@@ -56,6 +75,35 @@ macro_rules! foreign_layout {
 
         // SAFETY: it is `repr(transparent)`, with a public field.
         unsafe impl $crate::__private::Wraps<$type> for $wrapper {}
+    };
+    ($(#[$attribute:meta])* $vis:vis struct $wrapper:ident($type:ty) via $stored:ty { store: $store:expr, load: $load:expr $(,)? }) => {
+        $crate::foreign_layout!(@wrapper $(#[$attribute])* $vis $wrapper $type);
+
+        const _: () = {
+            const __STORE: fn($type) -> $stored = $store;
+            const __LOAD: fn($stored) -> $type = $load;
+
+            $crate::__coded_layout!([] $wrapper, [] $crate::__private::Shape::converted::<Self>(<$stored as $crate::GpuLayout>::SHAPE));
+
+            // SAFETY: both methods move one `$stored`, whose slots the shape has.
+            unsafe impl $crate::__private::Coded for $wrapper {
+                #[inline(always)]
+                unsafe fn decode(from: &mut $crate::__private::Decoder<impl $crate::__private::Source>) -> Self {
+                    // SAFETY: the caller's promise.
+                    Self(__LOAD(unsafe { from.field() }))
+                }
+
+                #[inline(always)]
+                unsafe fn encode(self, old: Self, is_stored: bool, to: &mut $crate::__private::Encoder<impl $crate::__private::Sink>) {
+                    let old = if is_stored { ::core::option::Option::Some(__STORE(old.0)) } else { ::core::option::Option::None };
+                    // SAFETY: the caller's promise.
+                    unsafe { to.converted(old, __STORE(self.0)) }
+                }
+            }
+        };
+    };
+    ($(#[$attribute:meta])* $vis:vis struct $wrapper:ident($type:ty) as $views:ident { $($field:ident: $field_type:ty),+ $(,)? }) => {
+        $crate::foreign_layout!(@wrapper $(#[$attribute])* $vis $wrapper $type);
 
         $crate::__struct_layout! {
             named [] [$vis] $views for $wrapper, $type, [] [] [] []
@@ -101,9 +149,9 @@ macro_rules! __struct_layout {
 
             #[inline(always)]
             unsafe fn visit(visitor: &mut impl $crate::__private::Visitor, at: $crate::__private::Cursor) {
-                let mut offsets = $crate::__private::Offsets::FIRST;
+                let mut offsets = const { $crate::__private::Offsets::of(<Self as $crate::GpuLayout>::SHAPE) };
                 $(
-                    let offset = offsets.next(const { <$stored as $crate::GpuLayout>::SHAPE.packed }, $crate::__private::offset_of!($source, $field));
+                    let offset = offsets.next(const { <$stored as $crate::GpuLayout>::SHAPE.footprint() }, $crate::__private::offset_of!($source, $field));
                     // SAFETY: the caller's promise.
                     unsafe { <$stored as $crate::GpuLayout>::visit(visitor, at.plus(offset)) };
                 )*
@@ -111,11 +159,11 @@ macro_rules! __struct_layout {
 
             #[inline(always)]
             unsafe fn split<__V: $crate::Split>(parent: &__V) -> Self::Fields<__V> {
-                let mut offsets = $crate::__private::Offsets::FIRST;
+                let mut offsets = const { $crate::__private::Offsets::of(<Self as $crate::GpuLayout>::SHAPE) };
                 // SAFETY: the caller's promise; the fields are disjoint.
                 unsafe {
                     $crate::__struct_layout!(@value $style $views {
-                        $($field: parent.field::<$stored>(offsets.next(const { <$stored as $crate::GpuLayout>::SHAPE.packed }, $crate::__private::offset_of!($source, $field)))),*
+                        $($field: parent.field::<$stored>(offsets.next(const { <$stored as $crate::GpuLayout>::SHAPE.footprint() }, $crate::__private::offset_of!($source, $field)))),*
                     })
                 }
             }
@@ -145,7 +193,7 @@ macro_rules! __struct_layout {
 /// Implements the trait for a type that is one leaf: a fieldless enum with these variants, or a number.
 #[doc(hidden)]
 #[macro_export]
-macro_rules! __enum_layout {
+macro_rules! __scalar_layout {
     ($type:ty: $($variant:ident)*) => {
         // SAFETY: all its bytes are one aligned integer, which is only ever copied.
         #[automatically_derived]

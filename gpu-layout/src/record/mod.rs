@@ -4,6 +4,9 @@ pub(crate) mod access;
 pub(crate) mod add;
 #[doc(hidden)]
 pub(crate) mod builtin;
+#[doc(hidden)]
+pub(crate) mod coding;
+mod enums;
 mod foreign;
 pub(crate) mod kind;
 #[doc(hidden)]
@@ -13,6 +16,7 @@ pub(crate) mod parts;
 pub(crate) mod select;
 #[doc(hidden)]
 pub(crate) mod shape;
+pub(crate) mod slots;
 mod whole;
 
 pub use whole::Whole;
@@ -23,8 +27,8 @@ use shape::Shape;
 
 /// Plain data that is stored as one column for each scalar in it.
 ///
-/// Derive it on a struct or a fieldless enum. It is already there for integers, floats, `bool`, `char`,
-/// arrays and tuples, and with the features of those names for the types of `glam` and `half`.
+/// Derive it on a struct or an enum. It is already there for integers and their `NonZero` forms, floats, `bool`, `char`,
+/// arrays, tuples, `Option` and `Result`. The features `glam`, `half`, `nalgebra` and `num-complex` add those crates' types.
 ///
 /// ```
 /// use gpu_layout::prelude::*;
@@ -41,6 +45,10 @@ use shape::Shape;
 /// The derive also declares `AtomFields<V>`: a struct with a view of each field, as visible as the field. It is
 /// `#[non_exhaustive]` if the record is.
 ///
+/// An enum with fields is stored as a column of one-byte tags, and as many columns of each width as any one variant
+/// needs. A tag is the position of the variant in the declaration, so there may be 256. A kernel that only tests the variant
+/// loads only the tag. Such an enum has no views of its fields, and neither does `whole` have any effect inside it.
+///
 /// | attribute | on | effect |
 /// |---|---|---|
 /// | `#[gpu_layout(whole)]` | a field | stores it as one wide column; see [`Whole`] |
@@ -50,12 +58,12 @@ use shape::Shape;
 /// # Safety
 ///
 /// Implement it only through the derive or [`impl_layout!`](crate::impl_layout); its hidden items change
-/// without notice. They must describe every byte of the type that is not padding, as aligned scalars.
+/// without notice. They must describe every byte of the type that is not padding, as aligned scalars or coded parts.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be stored in columns",
     label = "this type is not `GpuLayout`",
     note = "add `#[derive(Clone, Copy, GpuLayout)]` to it; if it belongs to another crate, see `gpu_layout::foreign_layout!`",
-    note = "a record is plain data: for a `String` use bytes, for a `Vec` an array, and for an `Option` the value and a `bool`"
+    note = "a record is plain data: for a `String` use bytes, and for a `Vec` an array or a `Jagged`"
 )]
 pub unsafe trait GpuLayout: Copy + Send + Sync + 'static {
     /// One view for each field, made from the view `V` of whole records.
@@ -108,6 +116,24 @@ pub trait Scalar: GpuLayout + crate::Sealed {}
     note = "`with` takes a wrapper that `gpu_layout::foreign_layout!` declared for the field's type"
 )]
 pub unsafe trait Wraps<T> {}
+
+// SAFETY: a type has its own layout.
+unsafe impl<T> Wraps<T> for T {}
+
+/// A copy of a field as the type that it is stored as. It is made as bits, since the optimiser would lose track of a `bool`
+/// that had been narrowed to one bit on the way.
+#[inline(always)]
+pub const fn stored_bits<W: Wraps<T> + Copy, T>(field: &T) -> core::mem::MaybeUninit<W> {
+    // SAFETY: the two have the same layout.
+    unsafe { *core::ptr::from_ref(field).cast() }
+}
+
+/// The field that a stored value stands for.
+#[inline(always)]
+pub const fn unwrapped<W: Wraps<T> + Copy, T>(wrapper: W) -> T {
+    // SAFETY: the two have the same layout and the same values.
+    unsafe { core::mem::transmute_copy(&wrapper) }
+}
 
 /// The supertraits of [`GpuLayout`] under one name, for generated bounds.
 pub trait Plain: Copy + Send + Sync + 'static {}

@@ -1,40 +1,69 @@
-//! What the host asks of a shape at run time.
+//! The parts of a shape, and what the host asks of it at run time.
 
-use super::shape::{Node, Shape};
+use super::{
+    builtin::Offsets,
+    shape::{Node, Shape, Variant},
+};
 use core::fmt;
-use gpu_layout_runtime::mapping::Offset;
+use gpu_layout_runtime::mapping::{Column, Offset};
 
 impl Shape {
-    /// From one value to the next.
+    /// From one stored value to the next.
     pub(crate) const fn width(&self) -> Offset {
-        Offset { packed: self.packed, native: self.size }
+        Offset { packed: self.packed, ..Offset::bytes(self.size) }
     }
 
-    /// Calls `each` with the members of a struct, or the elements of an array, and where they start in it.
+    /// The bytes of its columns, and the size and alignment of its stored struct.
+    pub const fn footprint(&self) -> [usize; 3] {
+        [self.packed, self.size, self.align]
+    }
+
+    /// Calls `each` with the members of a struct, or the elements of an array, and where they are stored in it.
     pub(crate) fn for_each_part(&self, mut each: impl FnMut(Label, Offset, &'static Self)) {
-        let mut packed = 0;
-        let mut next = |label, native, shape: &'static Self| {
-            each(label, Offset { packed, native }, shape);
-            packed += shape.packed;
-        };
+        let mut offsets = Offsets::of(self);
+        let mut next =
+            |label, own, shape: &'static Self| each(label, offsets.next(shape.footprint(), own), shape);
         match self.node {
             Node::Array(element, len) => {
                 (0..len).for_each(|k| next(Label::Index(k), k * element.size, element))
             }
-            Node::Struct(members) => members.iter().for_each(|member| {
-                next(Label::Name(member.name.trim_start_matches("r#")), member.offset, member.shape);
-            }),
-            Node::Scalar(..) | Node::Whole(_) => {}
+            Node::Struct(members) => {
+                members.iter().for_each(|member| next(Label::named(member.name), member.offset, member.shape))
+            }
+            Node::Scalar(..) | Node::Whole(_) | Node::Enum(_) | Node::Converted(_) => {}
+        }
+    }
+
+    /// Calls `each` with the column of every slot, for an enum or a converted type that is stored at `start`.
+    pub(crate) fn for_each_slot_column(&self, mut start: Offset, mut each: impl FnMut(Column)) {
+        for bytes in self.slots.widths() {
+            each(Column { start, width: Offset::bytes(bytes), align: bytes });
+            start = start.plus(Offset::bytes(bytes));
         }
     }
 
     /// Whether it is a number, or an array of them, so that any bits are a value.
     pub(crate) fn takes_any_bits(&self) -> bool {
         match self.node {
-            Node::Scalar(name, variants) => variants.is_empty() && !["bool", "char"].contains(&name),
+            Node::Scalar(name, variants) => {
+                variants.is_empty() && !["bool", "char"].contains(&name) && !name.starts_with("NonZero")
+            }
             Node::Array(element, _) => element.takes_any_bits(),
-            Node::Struct(_) | Node::Whole(_) => false,
+            Node::Struct(_) | Node::Whole(_) | Node::Enum(_) | Node::Converted(_) => false,
         }
+    }
+}
+
+impl Variant {
+    /// Its name, as other languages see it.
+    pub(crate) fn label(&self) -> &'static str {
+        self.name.trim_start_matches("r#")
+    }
+
+    /// Its fields with their names. The only field of a tuple variant, as in `Some(x)`, has none.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = (Option<Label>, &'static Shape)> {
+        let is_named = !matches!(self.fields, [("0", _)]);
+        self.fields.iter().map(move |&(name, shape)| (is_named.then(|| Label::named(name)), shape))
     }
 }
 
@@ -43,6 +72,12 @@ impl Shape {
 pub(crate) enum Label {
     Name(&'static str),
     Index(usize),
+}
+
+impl Label {
+    fn named(identifier: &'static str) -> Self {
+        Self::Name(identifier.trim_start_matches("r#"))
+    }
 }
 
 impl fmt::Display for Label {

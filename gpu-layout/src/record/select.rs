@@ -70,7 +70,7 @@ impl<T, F> Copy for Field<T, F> {}
 
 impl<T, F> fmt::Debug for Field<T, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} at byte {}", core::any::type_name::<F>(), self.offset.native)
+        write!(f, "{} at byte {}", core::any::type_name::<F>(), self.offset.value)
     }
 }
 
@@ -121,13 +121,13 @@ macro_rules! field_lists {
             #[inline(always)]
             fn get(self, record: &T) -> Self::Values {
                 // SAFETY: a `Field` is the place of a field of its type, which its maker was allowed to name.
-                unsafe { ($(core::ptr::from_ref(record).byte_add(self.$index.offset.native).cast::<$name>().read(),)*) }
+                unsafe { ($(core::ptr::from_ref(record).byte_add(self.$index.offset.value).cast::<$name>().read(),)*) }
             }
 
             #[inline(always)]
             fn set(self, record: &mut T, values: Self::Values) {
                 // SAFETY: as in `get`.
-                unsafe { $(core::ptr::from_mut(record).byte_add(self.$index.offset.native).cast::<$name>().write(values.$index);)* }
+                unsafe { $(core::ptr::from_mut(record).byte_add(self.$index.offset.value).cast::<$name>().write(values.$index);)* }
             }
 
             #[inline(always)]

@@ -25,7 +25,7 @@ unsafe impl<T: GpuLayout> GpuLayout for Whole<T> {
     #[inline(always)]
     unsafe fn visit(visitor: &mut impl Visitor, at: Cursor) {
         // SAFETY: the caller's promise.
-        unsafe { visitor.whole::<T>(at.inside(at.column::<T>(const { Self::SHAPE.packed }))) }
+        unsafe { visitor.whole::<T>(at.inside(at.column::<Self>())) }
     }
 
     unsafe fn split<V: Split>(_: &V) {}

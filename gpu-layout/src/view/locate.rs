@@ -3,12 +3,20 @@
 use super::Window;
 use crate::{
     GpuLayout,
-    record::leaf::{Bits, Cursor, Visitor},
+    record::{
+        coding::Coded,
+        leaf::{Bits, Cursor, Visitor},
+    },
 };
+use gpu_layout_runtime::mapping::Column;
 
 impl Window {
     /// The column's number and the record's position, if the address is in one of these records of type `T`.
     pub(crate) fn locate<T: GpuLayout>(self, address: *const u8) -> Option<(usize, [usize; 3])> {
+        if T::SHAPE.coded && self.mapping.values {
+            // Rust's own bytes for an enum are no columns.
+            return None;
+        }
         let mut search = Locate { window: self, address: address.addr(), columns: 0, found: None };
         // SAFETY: the visitor only computes.
         unsafe { T::visit(&mut search, Cursor::START) };
@@ -24,8 +32,8 @@ struct Locate {
 }
 
 impl Locate {
-    fn try_column<B>(&mut self, at: Cursor) {
-        let (Window { mapping, region, step, .. }, column) = (self.window, at.leaf::<B>().0);
+    fn try_column(&mut self, column: Column) {
+        let Window { mapping, region, step, .. } = self.window;
         let position = || {
             let distance =
                 self.address.checked_sub(mapping.base.addr() + mapping.pick(column.start) * mapping.lanes)?;
@@ -49,10 +57,14 @@ impl Locate {
 
 impl Visitor for Locate {
     unsafe fn leaf<B: Bits>(&mut self, at: Cursor) {
-        self.try_column::<B>(at);
+        self.try_column(at.leaf::<B>().0);
     }
 
     unsafe fn whole<W: GpuLayout>(&mut self, at: Cursor) {
-        self.try_column::<W>(at);
+        self.try_column(at.leaf::<W>().0);
+    }
+
+    unsafe fn coded<C: Coded>(&mut self, at: Cursor) {
+        C::SHAPE.for_each_slot_column(at.offset, |column| self.try_column(column));
     }
 }

@@ -266,7 +266,7 @@ impl<'a, T: GpuLayout, I: Coordinates> View<'a, T, I> {
     pub fn from_slice(records: &'a [T], extent: I) -> Option<Self> {
         let [width, height, depth] = extent.widen(1);
         (width.checked_mul(height)?.checked_mul(depth)? == records.len()).then(|| {
-            let mapping = Mapping::structs(records.as_ptr().cast_mut().cast(), size_of::<T>());
+            let mapping = Mapping::values(records.as_ptr().cast_mut());
             // SAFETY: the window is the borrowed slice.
             unsafe { Self::new(Window::new(mapping, Region::dense(extent.widen(1)))) }
         })

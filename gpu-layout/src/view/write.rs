@@ -40,7 +40,7 @@ impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
     #[inline(always)]
     pub fn from_slice(records: &'a mut [T], extent: I) -> Option<Self> {
         View::from_slice(records, extent)?;
-        let mapping = Mapping::structs(records.as_mut_ptr().cast(), size_of::<T>());
+        let mapping = Mapping::values(records.as_mut_ptr());
         // SAFETY: the window is the exclusively borrowed slice.
         Some(unsafe { Self::new(Window::new(mapping, Region::dense(extent.widen(1)))) })
     }

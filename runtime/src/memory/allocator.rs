@@ -118,11 +118,7 @@ impl<T: Copy + Default> NewAllocator<T> {
         let (mut value, size) = (T::default(), size_of::<T>());
         let array = self.0.allocate(count, stream)?;
         let side = |base: *mut T, count| Side::new(Mapping::structs(base.cast(), size), Region::line(count));
-        let column = Column {
-            start: Offset::ZERO,
-            width: Offset { packed: size, native: size },
-            align: align_of::<T>(),
-        };
+        let column = Column { start: Offset::ZERO, width: Offset::bytes(size), align: align_of::<T>() };
         let (source, target) = (side(&raw mut value, 1), side(array.as_raw(), count));
         let transfer = Transfer {
             source,

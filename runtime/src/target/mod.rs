@@ -50,6 +50,6 @@ pub mod gpu {
         block, block_size, grid_size, mark_fast_math, opaque,
         panic::{exit, has_failed},
         proven, shared_memory, thread,
-        warp::{agreeing, ballot, shuffle},
+        warp::{agreeing, ballot, shuffle, shuffle_bytes},
     };
 }

@@ -87,10 +87,10 @@ mod tests {
         };
         let (structs, columns) = (room(&from)?, room(&to)?);
         let transfer = |source: Mapping, target: Mapping| {
-            let bytes = |bytes| Offset { packed: bytes, native: bytes };
             let [source, target] = [source, target].map(|mapping| Side::new(mapping, Region::line(LEN)));
-            let columns =
-                [0, 4].map(|start| Column { start: bytes(start), width: bytes(4), align: 4 }).into();
+            let columns = [0, 4]
+                .map(|start| Column { start: Offset::bytes(start), width: Offset::bytes(4), align: 4 })
+                .into();
             Transfer { source, target, count: LEN, columns, record_bytes: Some(8), constant: None }
         };
         let on_host = |records: &mut Vec<[u32; 2]>| Mapping::structs(records.as_mut_ptr().cast(), 8);

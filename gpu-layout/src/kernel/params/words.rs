@@ -58,13 +58,20 @@ impl Reader {
         }
     }
 
+    /// Passes over some words, and returns the address of the first.
+    #[inline(always)]
+    pub(crate) unsafe fn skip(&mut self, count: usize) -> *const u64 {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.next = self.next.add(count);
+            self.next.sub(count)
+        }
+    }
+
     #[inline(always)]
     pub(crate) unsafe fn word(&mut self) -> u64 {
         // SAFETY: the caller's promise.
-        unsafe {
-            self.next = self.next.add(1);
-            self.next.sub(1).read()
-        }
+        unsafe { self.skip(1).read() }
     }
 
     #[inline(always)]
@@ -110,7 +117,7 @@ impl Reader {
             } else {
                 let (shift, native) = (mode as u32, mode >> 32 != 0);
                 (
-                    Mapping { base, first, lanes, tile_bytes, shift, native, flat: false },
+                    Mapping { base, first, lanes, tile_bytes, shift, native, flat: false, values: false },
                     limited(width, limit),
                 )
             };

@@ -3,6 +3,7 @@
 use super::{Load, Store, address};
 use crate::record::{
     GpuLayout,
+    coding::Coded,
     leaf::{Bits, Cursor, Visitor},
 };
 use gpu_layout_runtime::{mapping::Mapping, target::cpu::prefetch};
@@ -12,6 +13,12 @@ impl<T, const R: usize> Visitor for Load<'_, T, R> {
     unsafe fn large_array<E: GpuLayout, const N: usize>(&mut self, at: Cursor) {
         // SAFETY: the caller's promise.
         unsafe { self.load_large::<E, N>(at) }
+    }
+
+    #[inline(always)]
+    unsafe fn coded<C: Coded>(&mut self, at: Cursor) {
+        // SAFETY: the caller's promise.
+        unsafe { self.load_coded::<C>(at) }
     }
 
     #[inline(always)]
@@ -27,6 +34,12 @@ impl<T, const R: usize> Visitor for Store<'_, T, R> {
     unsafe fn large_array<E: GpuLayout, const N: usize>(&mut self, at: Cursor) {
         // SAFETY: the caller's promise.
         unsafe { self.store_large::<E, N>(at) }
+    }
+
+    #[inline(always)]
+    unsafe fn coded<C: Coded>(&mut self, at: Cursor) {
+        // SAFETY: the caller's promise.
+        unsafe { self.store_coded::<C>(at) }
     }
 
     #[inline(always)]
@@ -55,6 +68,10 @@ pub(crate) fn look_ahead<T: GpuLayout>(mapping: &Mapping, index: usize) {
 struct Prefetch<'a>(&'a Mapping, usize);
 
 impl Visitor for Prefetch<'_> {
+    /// Which of its columns will be needed depends on the variant.
+    #[inline(always)]
+    unsafe fn coded<C: Coded>(&mut self, _: Cursor) {}
+
     #[inline(always)]
     unsafe fn leaf<B: Bits>(&mut self, at: Cursor) {
         let starts_column = at.leaf::<B>().1 == 0;

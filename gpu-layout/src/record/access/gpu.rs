@@ -3,6 +3,7 @@
 use super::{Load, Store, address};
 use crate::record::{
     GpuLayout,
+    coding::Coded,
     leaf::{Bits, Cursor, Visitor},
 };
 use core::{mem::MaybeUninit, ptr::copy_nonoverlapping};
@@ -44,9 +45,10 @@ unsafe fn copy_aligned(from: *const u8, to: *mut u8, bytes: usize) {
 
 /// The width of the wide column that `at` is inside, if `W` fills it and it can be moved as vectors.
 #[inline(always)]
-fn vector_width<W>(at: Cursor, flat: bool) -> Option<usize> {
+fn vector_width<W: GpuLayout>(at: Cursor, flat: bool) -> Option<usize> {
     let (column, inner) = at.leaf::<W>();
-    let fits = inner == 0
+    let fits = const { !W::SHAPE.coded }
+        && inner == 0
         && column.width.native == size_of::<W>()
         && (1..=size_of::<Scratch>()).contains(&column.width.packed);
     (flat && fits).then_some(column.width.packed)
@@ -57,6 +59,12 @@ impl<T, const R: usize> Visitor for Load<'_, T, R> {
     unsafe fn large_array<E: GpuLayout, const N: usize>(&mut self, at: Cursor) {
         // SAFETY: the caller's promise.
         unsafe { self.load_large::<E, N>(at) }
+    }
+
+    #[inline(always)]
+    unsafe fn coded<C: Coded>(&mut self, at: Cursor) {
+        // SAFETY: the caller's promise.
+        unsafe { self.load_coded::<C>(at) }
     }
 
     #[inline(always)]
@@ -122,6 +130,12 @@ impl<T, const R: usize> Visitor for Store<'_, T, R> {
     unsafe fn large_array<E: GpuLayout, const N: usize>(&mut self, at: Cursor) {
         // SAFETY: the caller's promise.
         unsafe { self.store_large::<E, N>(at) }
+    }
+
+    #[inline(always)]
+    unsafe fn coded<C: Coded>(&mut self, at: Cursor) {
+        // SAFETY: the caller's promise.
+        unsafe { self.store_coded::<C>(at) }
     }
 
     #[inline(always)]

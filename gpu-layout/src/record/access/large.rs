@@ -5,12 +5,13 @@
 //! and LLVM passes it what they were copied from. If the kernel leaves the array alone, that is one place for both. So
 //! the loop has nothing to store, and the loop that loads has no purpose.
 
-use super::{Load, Store, address};
+use super::{Load, Store, address, coded::Columns};
 use crate::{
     optimiser::inlined_late,
     record::{
         GpuLayout,
-        leaf::{Bits, Cursor, Visitor, visit_in_loop},
+        coding::{self, Coded},
+        leaf::{Bits, Cursor, Visitor, blank, visit_in_loop},
     },
 };
 use core::{mem::MaybeUninit, ptr::copy_nonoverlapping};
@@ -24,6 +25,14 @@ struct Fetch<'a> {
 }
 
 impl Visitor for Fetch<'_> {
+    #[inline(always)]
+    unsafe fn coded<C: Coded>(&mut self, at: Cursor) {
+        // SAFETY: the copy and the columns both have this part here.
+        unsafe {
+            at.within::<C, u8>(self.origin).write(Columns::of::<C>(self.mapping, self.index, at).load())
+        }
+    }
+
     #[inline(always)]
     unsafe fn leaf<B: Bits>(&mut self, at: Cursor) {
         // SAFETY: both addresses are those of this leaf.
@@ -40,6 +49,17 @@ struct Change<'a> {
 }
 
 impl Visitor for Change<'_> {
+    #[inline(always)]
+    unsafe fn coded<C: Coded>(&mut self, at: Cursor) {
+        // SAFETY: the copies and the columns all have this part here.
+        unsafe {
+            let new = &*at.within::<C, u8>(self.new);
+            if self.old.is_none_or(|old| coding::differ(&*at.within(old), new)) {
+                coding::encode(None, new, Columns::of::<C>(self.mapping, self.index, at));
+            }
+        }
+    }
+
     #[inline(always)]
     unsafe fn leaf<B: Bits>(&mut self, at: Cursor) {
         // SAFETY: all three addresses are those of this leaf.
@@ -59,7 +79,7 @@ impl<T, const R: usize> Load<'_, T, R> {
         // SAFETY: the caller's promise. The loop writes every leaf of the copy.
         unsafe {
             unrolled!(r in batch R => {
-                let mut copy = MaybeUninit::<[E; N]>::uninit();
+                let mut copy = blank::<E, [E; N]>();
                 let origin = origin(copy.as_mut_ptr(), at);
                 visit_in_loop::<E>(&mut Fetch { mapping: self.mapping, index: self.index + r, origin }, at, not_unrolled(N));
                 copy_nonoverlapping(copy.as_ptr(), at.within(self.records.add(r)), 1);
@@ -95,7 +115,7 @@ impl<T, const R: usize> Store<'_, T, R> {
 /// Where a record would start, if this copy were the array at a position in it.
 #[inline(always)]
 fn origin<A>(copy: *const A, at: Cursor) -> *const u8 {
-    copy.cast::<u8>().wrapping_sub(at.offset.native)
+    copy.cast::<u8>().wrapping_sub(at.offset.value)
 }
 
 /// The record at `index` must have such an array at this position, which still holds `old`.

@@ -10,12 +10,16 @@
 #[cfg_attr(gpu_build, path = "gpu.rs")]
 mod twin;
 
+mod coded;
 mod large;
 
 pub(crate) use twin::look_ahead;
 
-use super::{GpuLayout, leaf::Cursor};
-use core::{array, mem::MaybeUninit};
+use super::{
+    GpuLayout,
+    leaf::{Cursor, blank},
+};
+use core::array;
 use gpu_layout_runtime::mapping::Mapping;
 
 #[inline(always)]
@@ -27,7 +31,7 @@ pub(super) fn address<B>(mapping: &Mapping, at: Cursor, index: usize) -> *mut B 
 /// The address of a record that is a single column.
 #[inline(always)]
 pub(crate) fn place<T: GpuLayout>(mapping: &Mapping, index: usize) -> *mut T {
-    mapping.address(Cursor::START.column::<T>(const { T::SHAPE.packed }), index).cast()
+    mapping.address(Cursor::START.column::<T>(), index).cast()
 }
 
 #[inline(always)]
@@ -39,13 +43,17 @@ pub(crate) unsafe fn load<T: GpuLayout>(mapping: &Mapping, index: usize) -> T {
 #[inline(always)]
 pub(crate) unsafe fn store<T: GpuLayout>(mapping: &Mapping, index: usize, record: T) {
     // SAFETY: the caller's promise.
-    unsafe { T::visit(&mut Store { mapping, index, old: None, new: &[record] }, Cursor::START) }
+    unsafe { store_run(mapping, index, None, &[record]) }
 }
 
 /// Loads `R` neighbours. If there are several, the mapping must be flat and their position a multiple of `R`.
 #[inline(always)]
 pub(crate) unsafe fn load_run<T: GpuLayout, const R: usize>(mapping: &Mapping, index: usize) -> [T; R] {
-    let mut records = MaybeUninit::<[T; R]>::uninit();
+    if const { T::SHAPE.coded } && mapping.values {
+        // SAFETY: the caller's promise. The mapping is a slice of values.
+        return unsafe { mapping.locate(index).0.cast::<[T; R]>().read() };
+    }
+    let mut records = blank::<T, [T; R]>();
     // SAFETY: the walk writes every leaf of every record, with the bits of valid ones.
     unsafe {
         T::visit(&mut Load::<T, R> { mapping, index, records: records.as_mut_ptr().cast() }, Cursor::START);
@@ -62,7 +70,28 @@ pub(crate) unsafe fn update_run<T: GpuLayout, const R: usize>(
     new: &[T; R],
 ) {
     // SAFETY: the caller's promise.
-    unsafe { T::visit(&mut Store { mapping, index, old: Some(old), new }, Cursor::START) }
+    unsafe { store_run(mapping, index, Some(old), new) }
+}
+
+#[inline(always)]
+unsafe fn store_run<T: GpuLayout, const R: usize>(
+    mapping: &Mapping,
+    index: usize,
+    old: Option<&[T; R]>,
+    new: &[T; R],
+) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if const { T::SHAPE.coded } && mapping.values {
+            mapping.locate(index).0.cast::<[T; R]>().write(*new);
+        } else if const { T::SHAPE.converts } {
+            let rehearsal = coded::rehearse(old, new);
+            T::visit(&mut Store { mapping, index, old, new }, Cursor::START);
+            rehearsal.finish();
+        } else {
+            T::visit(&mut Store { mapping, index, old, new }, Cursor::START);
+        }
+    }
 }
 
 /// Lends a copy of a record to `change`, and stores the columns that it may have changed.

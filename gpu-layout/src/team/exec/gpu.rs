@@ -3,8 +3,12 @@
 use super::{COUNTER_BYTES, Launch, WARP};
 use crate::{
     GpuLayout,
-    record::leaf::{assemble, bits_at},
+    record::{
+        coding::Coded,
+        leaf::{Bits, Cursor, Visitor},
+    },
 };
+use core::{mem::MaybeUninit, ptr::copy_nonoverlapping};
 use gpu_layout_runtime::target::{gpu, unroll};
 
 pub(crate) use gpu::{ballot, barrier, warp_barrier};
@@ -46,19 +50,43 @@ unsafe fn expect_all_lanes() {
 /// The `value` of another lane, which must not have exited.
 #[inline(always)]
 unsafe fn value_of_lane<T: GpuLayout>(value: T, lane: usize) -> T {
+    let mut result = MaybeUninit::new(value);
     // SAFETY: the caller's promise; every word of the result comes from one lane's valid value.
     unsafe {
-        assemble(
-            #[inline(always)]
-            |at, bytes| {
-                let (bits, mut result) = (bits_at(&value, at, bytes), 0);
-                for word in 0..bytes.div_ceil(4) {
-                    result |=
-                        u128::from(gpu::shuffle((bits >> (32 * word)) as u32, lane as u32)) << (32 * word);
-                }
-                result
-            },
-        )
+        T::visit(&mut Shuffle(result.as_mut_ptr(), lane as u32), Cursor::START);
+        result.assume_init()
+    }
+}
+
+/// Replaces each part of a value by that of a lane.
+struct Shuffle<T>(*mut T, u32);
+
+impl<T> Visitor for Shuffle<T> {
+    #[inline(always)]
+    unsafe fn leaf<B: Bits>(&mut self, at: Cursor) {
+        // SAFETY: the leaf lies within the value, and all lanes come here.
+        unsafe {
+            let (bits, mut result) = (at.within::<B, T>(self.0).read().widen(), 0);
+            for word in 0..size_of::<B>().div_ceil(4) {
+                result |= u128::from(gpu::shuffle((bits >> (32 * word)) as u32, self.1)) << (32 * word);
+            }
+            at.within::<B, T>(self.0).write(B::narrow(result));
+        }
+    }
+
+    /// Its own bytes travel, since lanes with different variants must make the same calls.
+    #[inline(always)]
+    unsafe fn coded<C: Coded>(&mut self, at: Cursor) {
+        for start in (0..size_of::<C>()).step_by(4) {
+            let (mut word, len) = (MaybeUninit::<u32>::uninit(), (size_of::<C>() - start).min(4));
+            // SAFETY: the bytes lie within the value, and all lanes come here.
+            unsafe {
+                let bytes = at.within::<u8, T>(self.0).add(start);
+                copy_nonoverlapping(bytes, word.as_mut_ptr().cast(), len);
+                word = gpu::shuffle_bytes(word, self.1);
+                copy_nonoverlapping(word.as_ptr().cast(), bytes, len);
+            }
+        }
     }
 }
 

@@ -63,8 +63,8 @@ struct Shared {
     /// For messages. MPI registers the memory that it meets, so that is kept.
     pinned: Arc<Pool<Pinned>>,
     direct: Arc<Pool>,
-    /// The types of records that all ranks have agreed on. A message's tag is a place in this list.
-    types: RefCell<Vec<TypeId>>,
+    /// The types of records that all ranks have agreed on, with their stored sizes. A message's tag is a place in this list.
+    types: RefCell<Vec<(TypeId, usize)>>,
     traffic: Cell<Traffic>,
 }
 

@@ -105,7 +105,7 @@ impl Ranks {
         (mut arriving, received): (Parcel<T>, &Shares),
     ) -> Result<Parcel<T>> {
         assert!(leaving.len() == sent.total() && arriving.capacity() >= received.total());
-        let (tag, stream, own) = (self.tag::<T>()?, leaving.device().stream(), self.rank());
+        let ((tag, size), stream, own) = (self.tag(leaving)?, leaving.device().stream(), self.rank());
         // SAFETY: there is room. Nothing reads the parcel unless every share has been written.
         unsafe { arriving.set_len(received.total()) };
         arriving.slice_mut(received.of(own))?.copy_from(leaving.slice(sent.of(own))?)?;
@@ -115,8 +115,8 @@ impl Ranks {
             let others = shares.0.iter().filter(|(rank, _)| *rank != own);
             Vec::from_iter(others.map(|(rank, share)| Message {
                 rank: *rank,
-                address: base + (share.start * size_of::<T>()) as u64,
-                bytes: share.len() * size_of::<T>(),
+                address: base + (share.start * size) as u64,
+                bytes: share.len() * size,
             }))
         };
         let is_as_expected = cuda::lend(&stream, (leaving, &mut arriving), |(from, to)| {
@@ -137,18 +137,20 @@ impl Ranks {
     }
 
     /// Bytes are taken for a `T` only if they were sent as one. So all ranks compare a type when they first use it.
-    fn tag<T: GpuLayout>(&self) -> Result<usize> {
+    /// Returns the tag of its messages, and the bytes of a record in them.
+    fn tag<T: GpuLayout>(&self, parcel: &Parcel<T>) -> Result<(usize, usize)> {
         let mut types = self.0.types.borrow_mut();
-        if let Some(tag) = types.iter().position(|&known| known == TypeId::of::<T>()) {
-            return Ok(tag);
+        if let Some(tag) = types.iter().position(|known| known.0 == TypeId::of::<T>()) {
+            return Ok((tag, types[tag].1));
         }
         let identity = (TypeId::of::<T>(), gpu_layout::layout_hash::<T>(), types.len());
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(identity);
         if self.all_gather(hash).iter().any(|&other| other != hash) {
             return Err(out_of_step::<T>());
         }
-        types.push(TypeId::of::<T>());
-        Ok(types.len() - 1)
+        let size = parcel.describe().record_bytes;
+        types.push((TypeId::of::<T>(), size));
+        Ok((types.len() - 1, size))
     }
 }
 

@@ -4,6 +4,8 @@
 //!
 //! All threads of the warp that have not exited must make the same call.
 
+use core::mem::MaybeUninit;
+
 gpu_layout_abi::llvm_intrinsics! {
     #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
     fn shuffle_sync(mask: u32, value: u32, lane: u32, clamp: u32) -> u32;
@@ -16,6 +18,20 @@ gpu_layout_abi::llvm_intrinsics! {
 pub unsafe fn shuffle(value: u32, lane: u32) -> u32 {
     // SAFETY: the caller's promise.
     unsafe { shuffle_sync(u32::MAX, value, lane, 31) }
+}
+
+/// [`shuffle`], for a word that may be padding.
+#[inline(always)]
+pub unsafe fn shuffle_bytes(value: MaybeUninit<u32>, lane: u32) -> MaybeUninit<u32> {
+    let result;
+    // SAFETY: the caller's promise. Assembly, unlike an intrinsic, may take bytes that are not initialised.
+    unsafe {
+        core::arch::asm!(
+            "shfl.sync.idx.b32 {0}, {1}, {2}, 31, -1;",
+            out(reg32) result, in(reg32) value, in(reg32) lane, options(nostack),
+        );
+    }
+    result
 }
 
 /// One bit for each lane whose `predicate` holds. A lane that has exited gives 0.
