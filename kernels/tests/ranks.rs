@@ -13,6 +13,7 @@ struct Cargo {
     id: u32,
     force: [f64; 3],
     is_odd: bool,
+    partner: Option<u16>,
 }
 
 fn upload<T: GpuLayout>(device: &Device, records: impl IntoIterator<Item = T>) -> GpuVec<T> {
@@ -34,7 +35,11 @@ fn cargo(ranks: &Ranks, rank: usize) -> Vec<(Cargo, u32)> {
     let ids = (0..if rank == 1 { 0 } else { 700 + rank as u32 }).map(|n| 1000 * rank as u32 + n);
     Vec::from_iter(ids.map(|id| {
         let to = Random::new(1, id.into(), 0).next_u32() % ranks.count() as u32;
-        (Cargo { id, force: [id.into(), 0.5, -1.0], is_odd: id % 2 == 1 }, if to == 2 { 0 } else { to })
+        let partner = (id % 3 == 0).then_some(id as u16);
+        (
+            Cargo { id, force: [id.into(), 0.5, -1.0], is_odd: id % 2 == 1, partner },
+            if to == 2 { 0 } else { to },
+        )
     }))
 }
 
@@ -78,11 +83,11 @@ fn ghosts_get_the_chosen_fields_and_send_their_sums_back(ranks: &Ranks, device: 
     let mut all =
         upload(device, own.iter().map(|pair| pair.0).chain(ghosts.iter().map(|_| Cargo::default())));
     let before = ranks.traffic();
-    halo.gather_fields(all.as_mut_slice().select(select!(Cargo { id, is_odd })))?;
+    halo.gather_fields(all.as_mut_slice().select(select!(Cargo { id, is_odd, partner })))?;
     let without_force = ghosts.iter().map(|ghost| Cargo { force: [0.0; 3], ..*ghost });
     assert_eq!(all.slice(own.len()..)?.to_vec()?, Vec::from_iter(without_force));
     let leaving = own.iter().filter(|&&(_, to)| to as usize != ranks.rank()).count();
-    assert_eq!(ranks.traffic().bytes - before.bytes, 2 * 8 * leaving as u64);
+    assert_eq!(ranks.traffic().bytes - before.bytes, 2 * 12 * leaving as u64);
     halo.gather(&mut all)?;
     // The first call sorts the ghosts by owner, and must not keep what skipped kernels have left.
     leave_a_panic(device)?;

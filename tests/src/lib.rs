@@ -4,6 +4,7 @@ pub mod algorithms;
 pub mod arrays;
 pub mod basics;
 pub mod core_methods;
+pub mod enums;
 pub mod numerics;
 pub mod ordinary;
 pub mod records;

@@ -52,6 +52,16 @@ fn untouched_bools_and_enums_are_not_stored_again() {
 
 #[test]
 #[ignore = "needs rust-src"]
+fn an_enum_moves_only_the_columns_that_a_kernel_uses() {
+    assert_moves("stir", 1, 1);
+    let moved = |kernel| traffic(&ptx(kernel, "columns")[0]).map(|kinds| kinds.join(" "));
+    assert_eq!(moved("weigh")[1], "b64");
+    assert!(!moved("compress").concat().contains("b64"), "{:?}", moved("compress"));
+    assert!(moved("count_fluid")[0].split(' ').all(|kind| kind == "b8"), "{:?}", moved("count_fluid"));
+}
+
+#[test]
+#[ignore = "needs rust-src"]
 fn assertions_helpers_and_picked_elements_move_only_what_they_use() {
     assert_moves("checked_with_assert_eq", 1, 1);
     assert_moves("through_helpers", 1, 1);

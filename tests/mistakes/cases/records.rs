@@ -13,7 +13,7 @@ struct Pointing { next: [*const f32; 2] }
 union Either { bits: u32, value: f32 }
 
 #[derive(Clone, Copy, GpuLayout)]
-enum Shape { Point, Circle(f32) }
+enum Shape { Point, Circle(&'static f32) }
 
 #[derive(Clone, Copy, GpuLayout)]
 struct Misspelt { #[gpu_layout(hole)] pos: [f32; 3] }

@@ -8,6 +8,7 @@ mod between_devices;
 mod buffers;
 mod conformance;
 mod core_methods;
+mod enums;
 mod foreign;
 mod grids;
 mod guests;

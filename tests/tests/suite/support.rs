@@ -1,8 +1,8 @@
 //! What several tests need: random records, comparison by bits, and errors as text.
 
 use gpu_layout::{Result, prelude::*, random::Random};
-use gpu_layout_tests::records::*;
-use std::fmt::Debug;
+use gpu_layout_tests::{enums::*, records::*};
+use std::{fmt::Debug, num::NonZero, time::Duration};
 use upstream::{Complex, Span};
 
 pub use gpu_layout_tests::{devices, gpu_or_skip, skip};
@@ -78,6 +78,10 @@ pub fn double(random: &mut Random) -> f64 {
     f64::from_bits([bits, bits, 1 << 63, bits | 0x7ff0_0000_0000_0001][random.next_u32() as usize % 4])
 }
 
+pub fn coin(random: &mut Random) -> bool {
+    random.next_u32() % 2 == 1
+}
+
 macro_rules! samples {
     ($($type:ty: |$random:pat_param| $make:expr, |$this:pat_param| $bits:expr;)*) => {$(
         impl Sample for $type {
@@ -100,6 +104,29 @@ samples! {
     Padded: |r| Padded { a: r.next_u32() as u8, b: double(r), c: r.next_u32() as u16 }, |p| (p.a, p.b.to_bits(), p.c);
     Wide: |r| Wide { pos: [(); 3].map(|()| single(r)), odd: [(); 3].map(|()| u8::random(r)), padded: Padded::random(r), id: r.next_u32() as u16 },
         |w| (w.pos.map(f32::to_bits), w.odd, w.padded.bits(), w.id);
+    Matter: |r| match r.next_u32() % 4 {
+        0 => Matter::Void,
+        1 => Matter::Fluid { density: single(r), is_hot: coin(r) },
+        2 => Matter::Solid([double(r), double(r)], char::from_u32(r.next_u32() % 0xd000).unwrap()),
+        _ => Matter::Label(u8::random(r), NonZero::new(r.next_u32() % 3), -i128::from(r.next_u64()) << 40),
+    }, |matter| (matter, match *matter {
+        Matter::Fluid { density, .. } => [density.to_bits().into(); 2],
+        Matter::Solid(strain, _) => strain.map(f64::to_bits),
+        _ => [0; 2],
+    });
+    Parcel: |r| Parcel {
+        id: r.next_u32() as u16,
+        matter: Matter::random(r),
+        mass: double(r),
+        partners: [(); 2].map(|()| coin(r).then(|| r.next_u32())),
+        outcome: match (NonZero::new(r.next_u32() as i8 % 2), [(); 2].map(|()| coin(r).then(|| coin(r)))) {
+            (Some(code), _) => Err(code),
+            (None, all) => Ok(if coin(r) { Either::One(all[0]) } else { Either::Many { all } }),
+        },
+        wide: (u8::random(r), coin(r).then(|| single(r))),
+        alarm: if coin(r) { Alarm::Off(coin(r), 'z') } else { Alarm::Set(u8::random(r), Duration::from_micros(r.next_u32().into())) },
+    }, |p| (p.id, p.matter.bits(), p.mass.to_bits(), p.partners, p.outcome, p.wide.0, p.wide.1.map(f32::to_bits), p.alarm);
+    Sparse: |r| [(); 70].map(|()| coin(r).then(|| r.next_u32() as u16)), |sparse| sparse;
     Zoo: |r| Zoo {
         phase: [Phase::Solid, Phase::Liquid, Phase::Gas][r.next_u32() as usize % 3],
         nothing: (Unit, Only::One, [], ()),

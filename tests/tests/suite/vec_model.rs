@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use gpu_layout::{HostVec, Layout, Result, prelude::*};
-use gpu_layout_tests::{basics::assign, records::*};
+use gpu_layout_tests::{basics::assign, enums::*, records::*};
 use proptest::{
     prelude::*,
     test_runner::{Config, RngSeed, TestRunner},
@@ -158,5 +158,7 @@ records! {
     wide_columns_behave_as_in_a_vec: Wide, true;
     a_record_of_no_size_behaves_as_in_a_vec: Unit, true;
     a_record_of_201_columns_behaves_as_in_a_vec: Long, false;
+    an_enum_behaves_as_in_a_vec: Matter, true;
+    a_record_of_enums_behaves_as_in_a_vec: Parcel, true;
     a_byte_behaves_as_in_a_vec: u8, false;
 }
