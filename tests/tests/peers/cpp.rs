@@ -5,8 +5,8 @@ use gpu_layout::{
     cuda::{self, Module, RawView},
     prelude::*,
 };
-use gpu_layout_tests::{devices, records::*};
-use std::{fs, process::Command};
+use gpu_layout_tests::{devices, enums::*, records::*};
+use std::{fs, num::NonZero, process::Command};
 
 const FOR_THE_HOST: &str = "--shared -x c++ -D__host__= -D__device__= --cudart=none --cudadevrt=none";
 
@@ -25,6 +25,9 @@ struct Awkward {
     #[gpu_layout(whole)]
     wide: [Padded; 2],
     narrow: [Padded; 3],
+    matter: Matter,
+    #[gpu_layout(whole)]
+    partners: [Option<u16>; 2],
 }
 
 fn awkward(n: i32, r#struct: Phase) -> Awkward {
@@ -41,6 +44,12 @@ fn awkward(n: i32, r#struct: Phase) -> Awkward {
         nothing: (Unit, []),
         wide: [0, 1].map(|m| padded(n + m, -n - m, 3 * n + m)),
         narrow: [0, 1, 2].map(|k| padded(k, n * k, n + k)),
+        matter: match n % 3 {
+            0 => Matter::Fluid { density: n as f32, is_hot: true },
+            1 => Matter::Solid([n.into(), 0.5], 'q'),
+            _ => Matter::Label(9, NonZero::new(n as u32), (-n).into()),
+        },
+        partners: [0, 1].map(|m| (n % 2 == m).then_some(n as u16)),
     }
 }
 

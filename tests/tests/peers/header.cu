@@ -23,6 +23,24 @@ __host__ __device__ void write(Awkward v, std::size_t i) {
     v.narrow_b(i, k) = n * k;
     v.narrow_c(i, k) = n + k;
   }
+  v.matter_tag(i) = 1 + n % 3;
+  if (v.matter_is_Fluid(i)) {
+    v.matter_Fluid_density(i) = n;
+    v.matter_Fluid_is_hot(i) = true;
+  } else if (v.matter_is_Solid(i)) {
+    v.matter_Solid_0(i, 0) = n;
+    v.matter_Solid_0(i, 1) = 0.5;
+    v.matter_Solid_1(i) = 'q';
+  } else {
+    v.matter_Label_0(i) = 9;
+    v.matter_Label_1_tag(i) = 1;
+    v.matter_Label_1_Some(i) = n;
+    v.matter_Label_2(i) = -n;
+  }
+  for (int m = 0; m < 2; ++m) {
+    v.partners_tag(i, m) = n % 2 == m;
+    if (v.partners_is_Some(i, m)) v.partners_Some(i, m) = n;
+  }
 }
 
 extern "C" void on_host(Awkward v) {

@@ -52,3 +52,45 @@ fn python_reads_what_we_save_and_we_read_what_it_writes() -> gpu_layout::Result<
     }
     Ok(())
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
+enum State {
+    Free,
+    Stuck(u32),
+    Moving { speed: f32, is_hot: bool },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
+struct Grain {
+    partner: Option<u32>,
+    contact: Option<[f64; 2]>,
+    state: State,
+}
+
+#[test]
+#[ignore = "needs pyarrow, pandas and Polars"]
+fn an_option_is_a_null_and_a_variant_is_its_name() -> gpu_layout::Result<()> {
+    let grains = [
+        Grain { partner: Some(7), contact: None, state: State::Free },
+        Grain { partner: None, contact: Some([0.5, -1.0]), state: State::Stuck(4) },
+        Grain { partner: Some(0), contact: None, state: State::Moving { speed: 2.5, is_hot: true } },
+    ];
+    let (device, folder) = (Device::cpu(), tempfile::tempdir().unwrap());
+    let path = |name: &str| folder.path().join(name).with_extension("arrow");
+    arrow::save(path("ours"), &GpuVec::<Grain>::from_slice(&device, &grains)?)?;
+    let python = Command::new("python3").args(["-c", include_str!("enums.py")]).current_dir(&folder).status();
+    assert!(python.unwrap().success());
+
+    let load = |name| arrow::load::<Grain, Soa>(&device, path(name));
+    for name in ["pandas", "polars"] {
+        assert_eq!(load(name)?.to_vec()?, grains, "{name}");
+    }
+    assert_eq!(load("first")?.to_vec()?, grains[..1]);
+    for (name, cause) in [
+        ("fraction", "`partner` in row 0: the float 7.5 is not exactly a UInt32"),
+        ("missing", "`state.Stuck` in row 0: it is null"),
+    ] {
+        assert_eq!(load(name).unwrap_err().to_string(), format!("{}: {cause}", path(name).display()));
+    }
+    Ok(())
+}

@@ -3,11 +3,11 @@
 use crate::support::*;
 use gpu_layout::{
     Result,
-    arrow::{load, save},
+    arrow::{load, load_array, save},
     prelude::*,
     random::Random,
 };
-use gpu_layout_tests::{basics::expect_positive, records::*};
+use gpu_layout_tests::{basics::expect_positive, enums::*, records::*};
 use std::fs;
 use tempfile::TempDir;
 
@@ -28,6 +28,64 @@ fn every_kind_of_record_comes_back_bit_for_bit_in_another_layout() {
         let kinds =
             [round_trip::<Zoo>, round_trip::<Wide>, round_trip::<Long>, round_trip::<u8>, round_trip::<Unit>];
         kinds.into_iter().try_for_each(|round_trip| round_trip(device))
+    });
+}
+
+#[test]
+fn enums_and_options_come_back_bit_for_bit() {
+    on_each_device(|device| {
+        [round_trip::<Matter>, round_trip::<Parcel>, round_trip::<Sparse>]
+            .into_iter()
+            .try_for_each(|round_trip| round_trip(device))
+    });
+}
+
+#[test]
+fn an_option_that_holds_only_nulls_is_told_from_none() -> Result<()> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let records = [(None, None), (Some(None), Some(())), (Some(Some(0_u8)), None)];
+    save(&file, &upload(&Device::cpu(), records))?;
+    assert_eq!(load::<(Option<Option<u8>>, Option<()>), Soa>(&Device::cpu(), &file)?.to_vec()?, records);
+    Ok(())
+}
+
+#[test]
+fn a_value_that_an_enum_or_a_non_zero_integer_cannot_have_is_refused() -> Result<()> {
+    #[derive(Clone, Copy, Debug, GpuLayout)]
+    enum Fewer {
+        Void,
+        Fluid { density: f32 },
+    }
+    let (device, file) = (Device::cpu(), tempfile::NamedTempFile::new().unwrap());
+    save(&file, &upload(&device, [Matter::Void, Matter::Solid([0.0; 2], 'a')]))?;
+    assert_fails(load::<Fewer, Soa>(&device, &file), "in row 1: its type has no variant \"Solid\"");
+    save(&file, &upload(&device, [Some(3_u32), None, Some(0)]))?;
+    assert_fails(
+        load::<Option<std::num::NonZeroU32>, Soa>(&device, &file),
+        "in row 2: its type has no such value",
+    );
+    Ok(())
+}
+
+#[test]
+fn an_array_comes_back_with_its_extent() {
+    on_each_device(|device| {
+        let (file, records) = (tempfile::NamedTempFile::new().unwrap(), Wide::many(2, 105));
+        let cube = GpuArray3::from_slice(device, [7, 5, 3], &records)?;
+        save(&file, &cube)?;
+        let loaded: GpuArray3<Wide> = load_array(device, &file)?;
+        assert_eq!(loaded.extent(), [7, 5, 3]);
+        assert_same_bits(&loaded.to_vec()?, &records);
+        assert_same_bits(&load::<Wide, Aos>(device, &file)?.to_vec()?, &records);
+        assert_fails(load_array::<Wide, [usize; 2]>(device, &file), "which is not 2 numbers");
+
+        let plane = GpuArray2::from_slice(device, [21, 5], &records)?;
+        let window = plane.as_slice().window([2, 1], [4, 3])?;
+        save(&file, window)?;
+        assert_same_bits(&load_array::<Wide, [usize; 2]>(device, &file)?.to_vec()?, &window.to_vec()?);
+        save(&file, &upload(device, records))?;
+        assert_fails(load_array::<Wide, [usize; 2]>(device, &file), "no metadata `gpu-layout:extent`");
+        Ok(())
     });
 }
 
