@@ -101,6 +101,7 @@ impl Sink for Chain {
 impl Replay for Graph {
     unsafe fn run(&mut self, queue: &dyn Queue) -> Result<()> {
         let _bound = CudaQueue::of(queue).map(CudaQueue::bound).transpose()?;
+        let _may_panic = CudaQueue::of(queue).map(|queue| queue.status_changes.read());
         // SAFETY: the caller vouches for the addresses, and holds the queue that the stream belongs to.
         unsafe { call!(cuGraphLaunch(self.executable.0, self.target.stream.0)) }
     }

@@ -18,7 +18,7 @@ use crate::{
     recording::Step,
     transfer::Transfer,
 };
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use std::{alloc::Layout, any::Any, ptr, sync::Arc};
 
 /// A new stream asks this many of the dropped ones, oldest first, whether their work is done.
@@ -42,6 +42,9 @@ pub(super) struct CudaQueue {
     pub target: Target,
     slot: Option<StreamSlot>,
     taking_panic: Mutex<()>,
+    /// Shared by whatever queues a change of the status, and held alone while a copy by index is queued. Such a copy of a
+    /// wide record is several launches, and if they saw different statuses an enum could get another record's tag.
+    pub status_changes: RwLock<()>,
     /// Keeps the target's stream alive, if it is another library's. The slot then lends only its status.
     owner: Option<Box<dyn Any + Send + Sync>>,
 }
@@ -69,7 +72,13 @@ impl CudaQueue {
             }
         };
         let target = Target { context, stream: slot.stream, status: slot.status.address };
-        let queue = Self { target, slot: Some(slot), taking_panic: Mutex::new(()), owner: None };
+        let queue = Self {
+            target,
+            slot: Some(slot),
+            taking_panic: Mutex::new(()),
+            status_changes: RwLock::new(()),
+            owner: None,
+        };
         // A panic that the last owner never took is not ours.
         if queue.take_panic()?.is_some() {
             queue.wait()?;
@@ -89,6 +98,7 @@ impl CudaQueue {
             target: Target { context, stream, status: 0 },
             slot: None,
             taking_panic: Mutex::new(()),
+            status_changes: RwLock::new(()),
             owner: None,
         }
     }
@@ -195,11 +205,14 @@ impl Queue for CudaQueue {
     }
 
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
+        let _may_panic = self.status_changes.read();
         // SAFETY: the caller's promise.
         unsafe { self.bound()?.target.launch(&launch.gpu, &mut launch.words) }
     }
 
     unsafe fn copy(&self, transfer: &Transfer) -> Result<()> {
+        let is_by_index = [&transfer.source, &transfer.target].iter().any(|side| !side.0.order.is_null());
+        let _one_status = is_by_index.then(|| self.status_changes.write());
         // SAFETY: the caller's promise.
         unsafe { copy::run(&mut self.bound()?.target, transfer) }
     }
@@ -258,6 +271,7 @@ impl Queue for CudaQueue {
     fn take_panic(&self) -> Result<Option<KernelPanic>> {
         let _one_at_a_time = self.taking_panic.lock();
         let status = self.slot.as_ref().map(|slot| &slot.status).filter(|status| status.has_panic());
+        let _clears = status.map(|_| self.status_changes.read());
         status.map(|status| status.take(self.bound()?.target.stream)).transpose()
     }
 }
