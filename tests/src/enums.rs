@@ -25,7 +25,7 @@ gpu_layout::foreign_layout! {
     /// Storing a time that does not fit panics.
     #[derive(Debug, PartialEq)]
     pub struct Micros(Duration) via u32 {
-        store: |time| u32::try_from(time.as_micros()).ok().expect("the time is too long"),
+        store: |time| u32::try_from(time.as_micros()).expect("the time is too long"),
         load: |micros| Duration::from_micros(micros.into()),
     }
 }

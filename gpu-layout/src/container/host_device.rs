@@ -11,6 +11,9 @@ use crate::{
 ///
 /// The host's access waits for pending kernels. It is a plain borrow, so there is no guard to forget. Sealed.
 ///
+/// Both refuse a record that holds an enum with fields, a converted type or a padded vector such as `Vec3A`, since that is not
+/// stored as its own bytes.
+///
 /// ```
 /// use gpu_layout::{Mirrored, ZeroCopy, prelude::*};
 ///
@@ -79,6 +82,13 @@ impl<T: GpuLayout> ZeroCopy<T> {
 
     /// An empty buffer, from a resource whose memory the host can reach.
     pub fn new_in(device: &Device, allocator: impl MemoryResource) -> Result<Self> {
+        if T::SHAPE.is_built_on_download() {
+            return Err(crate::Error::Invalid(format!(
+                "`{}` is not stored as its own bytes, so the host cannot have a plain slice of it; use `host_view` on a \
+                 `GpuVec` in `Pinned` memory",
+                std::any::type_name::<T>()
+            )));
+        }
         let mut buffer = Self(GpuVec::new_in(device, allocator)?);
         if buffer.0.allocator().kind() == crate::memory::MemoryKind::Device {
             buffer.host()?;
@@ -117,7 +127,7 @@ impl<T: GpuLayout> HostDeviceBuffer<T> for ZeroCopy<T> {
     }
 
     fn host(&mut self) -> Result<&[T]> {
-        // SAFETY: the view is of a whole `Aos` vector, which is a plain array, and lasts as long as the borrow.
+        // SAFETY: the view is of a whole `Aos` vector, which `new_in` has found to be a plain array. It lasts as long as the borrow.
         Ok(unsafe { &*structs(self.0.as_slice().host_view()?.window) })
     }
 

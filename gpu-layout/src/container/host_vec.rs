@@ -76,8 +76,15 @@ impl<T: GpuLayout> HostVec<T> {
     pub fn reserve(&mut self, additional: usize) {
         if additional > self.capacity - self.len {
             let mut larger = Self::with_capacity(self.len.saturating_add(additional).max(2 * self.capacity));
-            larger.extend(self.view());
-            *self = larger;
+            let (from, to) = (self.view().window.mapping, larger.view_mut().window.mapping);
+            for &column in &*crate::description::columns(&[(Offset::ZERO, T::SHAPE)]) {
+                // SAFETY: the column's values are adjacent, and both vectors have room for these.
+                unsafe {
+                    to.address(column, 0)
+                        .copy_from_nonoverlapping(from.address(column, 0), self.len * column.width.packed)
+                };
+            }
+            *self = Self { len: self.len, ..larger };
         }
     }
 

@@ -34,6 +34,10 @@ impl Moved {
         Self { columns: description::columns(fields.0.places().as_ref()), record_bytes: None }
     }
 
+    pub fn is_all(&self) -> bool {
+        self.record_bytes.is_some()
+    }
+
     /// A transfer that fills `target`.
     pub fn to(self, target: Window, source: Side) -> Transfer {
         let Self { columns, record_bytes } = self;

@@ -46,10 +46,15 @@ impl Span<'_> {
             // SAFETY: the caller's promise, and the view is exclusive.
             return unsafe { self.download(host.window, moved) };
         }
-        let mut staged = HostVec::from_iter(host.as_view());
-        // SAFETY: the caller's promise, and the vector is our own.
-        unsafe { self.download(staged.view_mut().window, moved) }?;
-        for (index, new) in staged.view().iter().enumerate() {
+        let mut staged = if moved.is_all() {
+            HostVec::with_capacity(host.len())
+        } else {
+            HostVec::<T>::from_iter(host.as_view())
+        };
+        let room = Window::new(staged.view_mut().window.mapping, Region::line(host.len()));
+        // SAFETY: the caller's promise, and the room is our own. Whatever the download leaves out was there before.
+        let downloaded = unsafe { self.download(room, moved).map(|()| View::<T>::new(room)) }?;
+        for (index, new) in downloaded.iter().enumerate() {
             host.update(index, |record| assign(record, &new));
         }
         Ok(())

@@ -106,8 +106,8 @@ pub struct Offsets {
 }
 
 impl Offsets {
-    pub const fn of(record: &Shape) -> Self {
-        Self { in_order: record.coded, packed: 0, native: 0 }
+    pub const fn new(is_coded: bool) -> Self {
+        Self { in_order: is_coded, packed: 0, native: 0 }
     }
 
     /// Takes the field's [`Shape::footprint`], and its offset in the Rust value.
@@ -133,14 +133,14 @@ macro_rules! tuples {
 
             #[inline(always)]
             unsafe fn visit(visitor: &mut impl Visitor, at: Cursor) {
-                let mut offsets = const { Offsets::of(Self::SHAPE) };
+                let mut offsets = const { Offsets::new(Self::SHAPE.coded) };
                 // SAFETY: the caller's promise.
                 unsafe { $($name::visit(visitor, at.plus(offsets.next(const { $name::SHAPE.footprint() }, core::mem::offset_of!(Self, $index))));)* }
             }
 
             #[inline(always)]
             unsafe fn split<V: Split>(parent: &V) -> Self::Fields<V> {
-                let mut offsets = const { Offsets::of(Self::SHAPE) };
+                let mut offsets = const { Offsets::new(Self::SHAPE.coded) };
                 // SAFETY: the caller's promise; the elements are disjoint.
                 unsafe { ($(parent.field(offsets.next(const { $name::SHAPE.footprint() }, core::mem::offset_of!(Self, $index))),)*) }
             }

@@ -48,7 +48,8 @@ macro_rules! impl_layout {
 /// ```
 ///
 /// Otherwise name a record to store in its place, after `via`, with a conversion each way. They run on both devices, whenever
-/// the field is loaded or stored. If one panics, the record stays as it was. They must give the same result each time.
+/// the field is loaded or stored. If one panics, the record stays as it was. They must give the same result each time, and
+/// storing a value that was loaded should give the record that it was loaded from.
 ///
 /// ```
 /// use core::time::Duration;
@@ -149,7 +150,7 @@ macro_rules! __struct_layout {
 
             #[inline(always)]
             unsafe fn visit(visitor: &mut impl $crate::__private::Visitor, at: $crate::__private::Cursor) {
-                let mut offsets = const { $crate::__private::Offsets::of(<Self as $crate::GpuLayout>::SHAPE) };
+                let mut offsets = const { $crate::__private::Offsets::new(false $(| <$stored as $crate::GpuLayout>::SHAPE.coded)*) };
                 $(
                     let offset = offsets.next(const { <$stored as $crate::GpuLayout>::SHAPE.footprint() }, $crate::__private::offset_of!($source, $field));
                     // SAFETY: the caller's promise.
@@ -159,7 +160,7 @@ macro_rules! __struct_layout {
 
             #[inline(always)]
             unsafe fn split<__V: $crate::Split>(parent: &__V) -> Self::Fields<__V> {
-                let mut offsets = const { $crate::__private::Offsets::of(<Self as $crate::GpuLayout>::SHAPE) };
+                let mut offsets = const { $crate::__private::Offsets::new(false $(| <$stored as $crate::GpuLayout>::SHAPE.coded)*) };
                 // SAFETY: the caller's promise; the fields are disjoint.
                 unsafe {
                     $crate::__struct_layout!(@value $style $views {

@@ -20,7 +20,7 @@ impl Shape {
 
     /// Calls `each` with the members of a struct, or the elements of an array, and where they are stored in it.
     pub(crate) fn for_each_part(&self, mut each: impl FnMut(Label, Offset, &'static Self)) {
-        let mut offsets = Offsets::of(self);
+        let mut offsets = Offsets::new(self.coded);
         let mut next =
             |label, own, shape: &'static Self| each(label, offsets.next(shape.footprint(), own), shape);
         match self.node {
@@ -48,8 +48,8 @@ impl Shape {
             Node::Scalar(name, variants) => {
                 variants.is_empty() && !["bool", "char"].contains(&name) && !name.starts_with("NonZero")
             }
-            Node::Array(element, _) => element.takes_any_bits(),
-            Node::Struct(_) | Node::Whole(_) | Node::Enum(_) | Node::Converted(_) => false,
+            Node::Array(inner, _) | Node::Whole(inner) => inner.takes_any_bits(),
+            Node::Struct(_) | Node::Enum(_) | Node::Converted(_) => false,
         }
     }
 }

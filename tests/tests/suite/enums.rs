@@ -177,6 +177,28 @@ fn lanes_and_teams_exchange_enums() {
 }
 
 #[test]
+fn a_conversion_runs_only_on_values_that_are_stored() -> Result<()> {
+    gpu_layout::foreign_layout! {
+        /// Each trip through it adds one.
+        struct Drifting(u32) via u32 { store: |n| n + 1, load: |n| n }
+    }
+    let mut drifting = HostVec::from_iter([Drifting(0)]);
+    drifting.reserve(10_000);
+    assert_eq!(drifting.view().at(0).0, 1);
+
+    let mut host = [Micros(Duration::MAX)];
+    upload(&Device::cpu(), [Micros(Duration::ZERO)]).as_slice().download(&mut host)?;
+    assert_eq!(host, [Micros(Duration::ZERO)]);
+    Ok(())
+}
+
+#[test]
+fn a_plain_slice_of_stored_enums_is_refused() {
+    assert_fails(gpu_layout::ZeroCopy::filled(&Device::cpu(), 1, Some(7_u32)), "not stored as its own bytes");
+    assert_fails(gpu_layout::Mirrored::<glam::Vec3A>::new(&Device::cpu()), "not stored as its own bytes");
+}
+
+#[test]
 fn another_librarys_buffer_of_enums_is_refused() {
     let mut options = [Some(1_u32)];
     let address = options.as_mut_ptr() as u64;

@@ -93,10 +93,7 @@ impl<T, const R: usize> Store<'_, T, R> {
         // SAFETY: the caller's promise.
         unsafe {
             unrolled!(r in batch R => {
-                let old = match self.old {
-                    Some(old) => Some(&*at.within::<C, T>(&old[r])),
-                    None => None,
-                };
+                let old = self.old.map(|old| &*at.within::<C, T>(&old[r]));
                 coding::encode(old, &*at.within(&self.new[r]), Columns::of::<C>(self.mapping, self.index + r, at));
             });
         }
