@@ -3,6 +3,7 @@
 
 mod errors;
 mod kernel;
+mod parameter;
 mod record;
 mod types;
 
@@ -13,6 +14,12 @@ use syn::parse_macro_input;
 #[proc_macro_derive(GpuLayout, attributes(gpu_layout))]
 pub fn derive_gpu_layout(input: TokenStream) -> TokenStream {
     record::derive(&parse_macro_input!(input)).into()
+}
+
+/// Makes a struct of views and values one parameter of a kernel.
+#[proc_macro_derive(Parameter, attributes(gpu_layout, column, device, index, own, shared, total))]
+pub fn derive_parameter(input: TokenStream) -> TokenStream {
+    parameter::derive(&parse_macro_input!(input)).into()
 }
 
 /// Turns a function into a kernel.

@@ -1,6 +1,6 @@
 //! What can be told about a type from its spelling. The traits catch the rest, with less helpful words.
 
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use syn::Type;
 
 /// Looks through parentheses, and through the invisible ones around a `macro_rules!` argument.
@@ -34,12 +34,36 @@ pub fn is_primitive(ty: &Type) -> bool {
     matches!(peel(ty), Type::Path(path) if names.split(' ').any(|name| path.path.is_ident(name)))
 }
 
+/// Whether the tokens have one of these names, or a macro that might expand to one.
 pub fn mentions(tokens: TokenStream, names: &[&Ident]) -> bool {
     tokens.into_iter().any(|token| match token {
         TokenTree::Ident(ident) => names.contains(&&ident),
         TokenTree::Group(group) => mentions(group.stream(), names),
-        _ => false,
+        TokenTree::Punct(punct) => punct.as_char() == '!' && !names.is_empty(),
+        TokenTree::Literal(_) => false,
     })
+}
+
+/// Gives another name to each lifetime that `generics` declares.
+pub fn with_lifetimes(tokens: TokenStream, generics: &syn::Generics, name: &str) -> TokenStream {
+    let mut follows_quote = false;
+    let each = tokens.into_iter().map(|token| {
+        let is_quote = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '\'');
+        match (std::mem::replace(&mut follows_quote, is_quote), token) {
+            (true, TokenTree::Ident(old))
+                if generics.lifetimes().any(|declared| declared.lifetime.ident == old) =>
+            {
+                Ident::new(name, old.span()).into()
+            }
+            (_, TokenTree::Group(old)) => {
+                let mut group = Group::new(old.delimiter(), with_lifetimes(old.stream(), generics, name));
+                group.set_span(old.span());
+                group.into()
+            }
+            (_, other) => other,
+        }
+    });
+    each.collect()
 }
 
 /// The parameters of `generics` as they are declared without defaults, and as they are passed.

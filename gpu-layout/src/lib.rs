@@ -57,8 +57,9 @@ mod unroll;
 mod view;
 
 pub use accumulate::{Max, Min, Sum};
-pub use gpu_layout_derive::GpuLayout;
+pub use gpu_layout_derive::{GpuLayout, Parameter};
 pub use gpu_layout_runtime::{PitchedPtr, PitchedPtrMut};
+pub use kernel::params::{Parameter, fields::Fields};
 pub use math::real::Real;
 pub use record::{
     GpuLayout, Scalar, Split, Whole, layout_hash,
@@ -104,17 +105,20 @@ host_only! {
     };
     pub use description::{ColumnInfo, Description};
     pub use gpu_layout_runtime::{Device, Error, Event, KernelPanic, Result, Stream, memory};
-    pub use kernel::params::argument::Argument;
+    pub use kernel::params::argument::{Argument, ToKernel};
     pub use layout::{Aos, Aosoa, Layout, Soa};
     pub use recording::{Lend, Loan, Recording};
 }
 
 /// The names under which a kernel's parameters appear in its launcher's signature.
 ///
-/// `&T` appears as [`Ref<T>`](parameter::Ref), `&mut T` as [`Mut<T>`](parameter::Mut), a `#[column]` parameter as
-/// [`Column`](parameter::Column), and any other type `P` as `fn(P)`.
+/// `&T` appears as [`Ref<T>`](parameter::Ref), and `&mut T` as [`Mut<T>`](parameter::Mut). A parameter marked `#[column]`,
+/// `#[device]` or `#[total]` appears as [`Column`](parameter::Column), [`OnDevice`](parameter::OnDevice) or
+/// [`Finished`](parameter::Finished). Any other type `P` appears as `fn(P)`.
 pub mod parameter {
     pub use crate::kernel::params::{
+        finished::Finished,
+        on_device::OnDevice,
         record::{Mut, Ref},
         view::Column,
     };
@@ -149,7 +153,14 @@ pub mod __private {
         hash::{mix, mix_text},
         kernel::{
             Kernel, entry,
-            params::{Checked, Param, index::OwnIndex, tile::Fixed},
+            params::{
+                Param,
+                fields::{Halves, Same, hide, update},
+                group::{Group, Grouped},
+                index::OwnIndex,
+                spelling,
+                tile::Fixed,
+            },
         },
         record::{
             Plain, Wraps,
@@ -165,7 +176,7 @@ pub mod __private {
     pub use memoffset::offset_of;
 
     super::host_only! {
-        pub use crate::kernel::{launch::{launch, registry::Registration}, params::call::Call};
+        pub use crate::kernel::{launch::{launch, registry::Registration}, params::{argument::Bind, call::Call}};
         pub use gpu_layout_runtime::image::Image;
         pub use inventory::submit;
     }

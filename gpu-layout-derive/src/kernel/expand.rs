@@ -1,13 +1,13 @@
 //! Writes a kernel as a marker type that holds its body, and a function of its name that launches it.
 
-use super::{
-    parse::{Kernel, PARAMETER_ATTRIBUTES, Parameter, Role},
-    register,
+use super::{parse::Kernel, register, writes};
+use crate::{
+    parameter::{Parameter, Scope, is_role, nested},
+    types::parameters,
 };
-use crate::types::{is_primitive, parameters};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{FnArg, ItemFn, Pat, Path, spanned::Spanned};
+use quote::{ToTokens, format_ident, quote};
+use syn::{FnArg, ItemFn, Pat, Path};
 
 pub fn kernel(kernel: &Kernel) -> TokenStream {
     let Kernel { function, library, instances, .. } = kernel;
@@ -51,7 +51,9 @@ pub fn kernel(kernel: &Kernel) -> TokenStream {
 
     let call = Ident::new("call", Span::mixed_site());
     let (inputs, bindings): (Vec<_>, Vec<_>) = (kernel.parameters.iter().enumerate())
-        .map(|(position, parameter)| argument(parameter, position, library, &call))
+        .map(|(position, parameter)| {
+            argument(parameter, position, Scope { library, generics: &passed }, &call)
+        })
         .unzip();
     let inputs = inputs.iter().flatten();
     let statics = sig.generics.type_params().map(|parameter| &parameter.ident);
@@ -94,6 +96,9 @@ fn implementation(
     if let Some(stand_in) = register::stand_in_for_broken(&function.block) {
         *body.block = stand_in;
     }
+    for (position, (_, parameter)) in list.iter().enumerate() {
+        writes::lend_fields(&mut body, position, parameter, library);
+    }
     body.vis = syn::Visibility::Inherited;
     body.sig.ident = format_ident!("__body");
     body.attrs
@@ -101,15 +106,11 @@ fn implementation(
 
     let names: Vec<_> =
         (0..list.len()).map(|position| format_ident!("item{position}", span = Span::mixed_site())).collect();
-    let pattern = names.iter().rfold(quote!(()), |rest, name| quote!((#name, #rest)));
-    let types = list
-        .iter()
-        .map(|parameter| {
-            let (marker, span) = (marker_type(parameter, library), parameter.source.ty.span());
-            quote_spanned!(span=> <#marker as #library::__private::Checked>::Param)
-        })
-        .rfold(quote!(()), |rest, ty| quote!((#ty, #rest)));
-    let call = quote!(__body::<#(#passed),*>(#(#names),*));
+    let scope = Scope { library, generics: &passed };
+    let (pattern, types) =
+        (nested(names.iter()), nested(list.iter().map(|(_, parameter)| parameter.param(scope))));
+    let items = list.iter().zip(&names).map(|((_, parameter), name)| parameter.value(name));
+    let call = quote!(__body::<#(#passed),*>(#(#items),*));
     let call = if sig.unsafety.is_some() { quote!(unsafe { #call }) } else { call };
     quote! {
         #[allow(clippy::multiple_bound_locations)]
@@ -132,46 +133,37 @@ fn implementation(
     }
 }
 
-/// The type that implements `Param`. Wrapping in `fn(…)` is what lets a view's lifetime stay unwritten.
-fn marker_type(Parameter { source, role }: &Parameter, library: &Path) -> TokenStream {
-    let ty = &source.ty;
-    match role {
-        Role::Each(record) => quote_spanned!(ty.span()=> #library::parameter::Ref<#record>),
-        Role::EachMut(record) => quote_spanned!(ty.span()=> #library::parameter::Mut<#record>),
-        Role::Index => quote_spanned!(ty.span()=> #library::__private::OwnIndex<#ty>),
-        Role::Column => quote_spanned!(ty.span()=> #library::parameter::Column<fn(#ty)>),
-        Role::Shared(len) => quote!(#library::__private::Fixed<fn(#ty), { #len }>),
-        Role::Other => quote_spanned!(ty.span()=> fn(#ty)),
-    }
-}
-
 /// The launcher's input for a parameter, if the caller passes one, and the statement that binds it.
 fn argument(
-    parameter: &Parameter,
+    (pattern, parameter): &(&Pat, Parameter),
     position: usize,
-    library: &Path,
+    scope @ Scope { library, .. }: Scope,
     call: &Ident,
 ) -> (Option<TokenStream>, TokenStream) {
-    let name = match &*parameter.source.pat {
+    let name = match pattern {
         Pat::Ident(pattern) => pattern.ident.clone(),
         _ => format_ident!("argument{position}"),
     };
-    let (ty, marker, label) = (&parameter.source.ty, marker_type(parameter, library), name.to_string());
-    let bind = |value| quote!(#call.bind::<#marker>(#label, #value)?;);
-    match parameter.role {
-        Role::Index | Role::Shared(_) => (None, bind(quote!(()))),
-        _ if is_primitive(ty) => (Some(quote!(#name: #ty)), bind(quote!(#name))),
-        _ => (Some(quote!(#name: impl #library::Argument<#marker>)), bind(quote!(#name))),
+    let (marker, lenient, label) =
+        (parameter.marker(scope), parameter.lenient_marker(scope), name.to_string());
+    if !parameter.is_passed() {
+        return (None, quote!(#call.bind::<#lenient>(#label, ())?;));
     }
+    if let Some(ty) = parameter.exact_input() {
+        return (Some(quote!(#name: #ty)), quote!(#call.bind::<#marker>(#label, #name)?;));
+    }
+    let input = quote! {
+        #[cfg(doc)] #name: impl #library::ToKernel<#marker>,
+        #[cfg(not(doc))] #name: impl #library::ToKernel<#lenient>
+    };
+    (Some(input), quote!(#call.bind(#label, #name)?;))
 }
 
 fn without_parameter_attributes(function: &ItemFn) -> ItemFn {
     let mut function = function.clone();
     for input in &mut function.sig.inputs {
         if let FnArg::Typed(typed) = input {
-            typed
-                .attrs
-                .retain(|attribute| !PARAMETER_ATTRIBUTES.iter().any(|name| attribute.path().is_ident(name)));
+            typed.attrs.retain(|attribute| !is_role(attribute));
         }
     }
     function

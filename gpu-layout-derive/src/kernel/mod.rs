@@ -3,6 +3,7 @@
 mod expand;
 mod parse;
 mod register;
+mod writes;
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;

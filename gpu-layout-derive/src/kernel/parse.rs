@@ -1,13 +1,10 @@
 //! Reads and checks a kernel's options and signature.
 
-use crate::{
-    errors::Errors,
-    types::{not_plain_data, peel},
-};
+use crate::{errors::Errors, parameter::Parameter};
 use proc_macro2::TokenStream;
 use std::collections::BTreeMap;
 use syn::{
-    AngleBracketedGenericArguments, Expr, FnArg, ItemFn, Meta, PatType, Path, ReturnType, Token, Type,
+    AngleBracketedGenericArguments, Expr, FnArg, ItemFn, Pat, Path, ReturnType, Token,
     parse::{Parse, ParseStream, Parser},
     parse_quote,
     punctuated::Punctuated,
@@ -21,27 +18,7 @@ pub struct Kernel<'a> {
     pub numbers: BTreeMap<String, Expr>,
     pub fast_math: bool,
     pub instances: Vec<AngleBracketedGenericArguments>,
-    pub parameters: Vec<Parameter<'a>>,
-}
-
-pub struct Parameter<'a> {
-    pub source: &'a PatType,
-    pub role: Role<'a>,
-}
-
-pub enum Role<'a> {
-    /// `&T`
-    Each(&'a Type),
-    /// `&mut T`
-    EachMut(&'a Type),
-    /// `#[index]`
-    Index,
-    /// `#[column]`
-    Column,
-    /// `#[shared(len)]`
-    Shared(Box<Expr>),
-    /// The type says the rest.
-    Other,
+    pub parameters: Vec<(&'a Pat, Parameter)>,
 }
 
 mod keyword {
@@ -50,8 +27,6 @@ mod keyword {
 
 /// Each sets the constant of `Kernel` that has its name in capitals.
 const NUMBER_OPTIONS: [&str; 3] = ["block", "resident", "stack"];
-
-pub const PARAMETER_ATTRIBUTES: [&str; 3] = ["index", "column", "shared"];
 
 impl<'a> Kernel<'a> {
     pub fn new(options: TokenStream, function: &'a ItemFn) -> Result<Self, (syn::Error, Path)> {
@@ -85,8 +60,8 @@ impl<'a> Kernel<'a> {
         }
         for input in &signature.inputs {
             match input {
-                FnArg::Typed(source) => match role(source) {
-                    Ok(role) => kernel.parameters.push(Parameter { source, role }),
+                FnArg::Typed(source) => match Parameter::new(&source.attrs, (*source.ty).clone()) {
+                    Ok(parameter) => kernel.parameters.push((&source.pat, parameter)),
                     Err(error) => errors.push(error),
                 },
                 FnArg::Receiver(receiver) => {
@@ -126,32 +101,6 @@ impl<'a> Kernel<'a> {
             }
         }
         Ok(())
-    }
-}
-
-fn role(source: &PatType) -> syn::Result<Role<'_>> {
-    let refuse = |ty: &Type, message: &str| Err(syn::Error::new_spanned(ty, message));
-    let (role, data) = match peel(&source.ty) {
-        Type::Reference(reference) if reference.mutability.is_some() => {
-            (Role::EachMut(&reference.elem), &*reference.elem)
-        }
-        Type::Reference(reference) => (Role::Each(&reference.elem), &*reference.elem),
-        other => (Role::Other, other),
-    };
-    if let Some((part, what, _)) = not_plain_data(data) {
-        let advice = "write `&T` or `&mut T` for this invocation's record, `View<T>` to read any record, or a plain value";
-        return refuse(part, &format!("a kernel cannot take {what}; {advice}"));
-    }
-    let ours = |meta: &&Meta| PARAMETER_ATTRIBUTES.iter().any(|name| meta.path().is_ident(name));
-    match source.attrs.iter().map(|attribute| &attribute.meta).find(ours) {
-        None => Ok(role),
-        Some(_) if !matches!(role, Role::Other) => {
-            refuse(&source.ty, "a parameter with this attribute is passed by value; remove the `&`")
-        }
-        Some(meta) if meta.path().is_ident("shared") => Ok(Role::Shared(meta.require_list()?.parse_args()?)),
-        Some(meta) => {
-            Ok(if meta.require_path_only()?.is_ident("index") { Role::Index } else { Role::Column })
-        }
     }
 }
 

@@ -5,6 +5,8 @@ mod parse;
 
 use proc_macro2::TokenStream;
 
+pub use parse::library;
+
 pub fn derive(input: &syn::DeriveInput) -> TokenStream {
     let (record, checked) = parse::Record::new(input);
     match checked {

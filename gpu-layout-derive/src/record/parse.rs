@@ -25,15 +25,8 @@ pub struct Field<'a> {
 impl<'a> Record<'a> {
     pub fn new(input: &'a DeriveInput) -> (Self, syn::Result<()>) {
         let mut errors = Errors::default();
-        let mut library = parse_quote!(::gpu_layout);
-        options(&input.attrs, &mut errors, |option| {
-            if !option.path.is_ident("crate") {
-                return Err(option
-                    .error("a record takes only `crate = path`; `whole` and `with = Type` go on a field"));
-            }
-            library = option.value()?.parse()?;
-            Ok(())
-        });
+        let refusal = "a record takes only `crate = path`; `whole` and `with = Type` go on a field";
+        let library = library(&input.attrs, refusal, &mut errors);
 
         let (mut fields, mut variants) = (Vec::new(), Vec::new());
         match &input.data {
@@ -116,6 +109,19 @@ impl<'a> Field<'a> {
         }
         Self { source, member, wrapper }
     }
+}
+
+/// The path to the `gpu_layout` crate, which is the only option that a type takes.
+pub fn library(attributes: &[Attribute], refusal: &str, errors: &mut Errors) -> Path {
+    let mut library = parse_quote!(::gpu_layout);
+    options(attributes, errors, |option| {
+        if !option.path.is_ident("crate") {
+            return Err(option.error(refusal));
+        }
+        library = option.value()?.parse()?;
+        Ok(())
+    });
+    library
 }
 
 fn options(

@@ -3,7 +3,7 @@
 use super::{GpuVec, span::Span};
 use crate::{
     Device, GpuLayout, Result,
-    accumulate::{Add, MAX_GROUPS, Operator, pairwise},
+    accumulate::{Add, Operator, pairwise, rounds::TOTAL_LEN},
     memory::{MemoryResource, StreamOrdered},
 };
 use gpu_layout_runtime::buffer::Buffer;
@@ -11,6 +11,31 @@ use std::{fmt, marker::PhantomData};
 
 /// Receives what a launch adds to an [`Accumulator`](crate::accumulate::Accumulator): by default, a
 /// [`Sum`](crate::Sum).
+///
+/// [`get`](Self::get) brings its value to the host. A later kernel reads the same value with no wait, as a `#[total]`
+/// parameter, which names the operator unless that is `Add`. It takes the `Total` by `&mut`, to finish the sum in it.
+///
+/// ```
+/// use gpu_layout::{accumulate::Greatest, prelude::*};
+///
+/// #[kernel]
+/// fn measure(x: &f32, largest: Max<f32>) {
+///     largest.add(x.abs());
+/// }
+///
+/// #[kernel]
+/// fn normalise(x: &mut f32, #[total(Greatest)] largest: f32) {
+///     *x /= largest;
+/// }
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let device = Device::cpu();
+/// let (mut xs, mut largest) = (GpuVec::<f32>::from_slice(&device, &[1.0, -4.0])?, Total::new(&device)?);
+/// measure(&xs, &mut largest)?;
+/// normalise(&mut xs, &mut largest)?;
+/// assert_eq!(xs.to_vec()?, [0.25, -1.0]);
+/// # Ok(()) }
+/// ```
 pub struct Total<T, Op = Add> {
     pub(crate) groups: GpuVec<T>,
     /// How many groups the last launch had.
@@ -27,7 +52,7 @@ impl<T: GpuLayout, Op: Operator<T>> Total<T, Op> {
     /// The same, from a resource or an allocator.
     pub fn new_in(device: &Device, allocator: impl MemoryResource) -> Result<Self> {
         let mut groups = GpuVec::new_in(device, allocator)?;
-        groups.resize(MAX_GROUPS, Op::IDENTITY)?;
+        groups.resize(TOTAL_LEN, Op::IDENTITY)?;
         Ok(Self { groups, used: 0, operator: PhantomData })
     }
 
@@ -52,6 +77,10 @@ pub(crate) struct GroupCount<'a> {
 }
 
 impl GroupCount<'_> {
+    pub fn get(&self) -> usize {
+        *self.used
+    }
+
     /// For a launch that did not happen.
     pub fn restore(&mut self) {
         self.set(self.before);

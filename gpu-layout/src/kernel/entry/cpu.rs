@@ -7,7 +7,7 @@ use crate::{
         invoke::{Shared, invoke},
         params::{
             Param, Position,
-            signature::{ACCUMULATES, GATHERS, GRID, TEAM},
+            signature::{ACCUMULATES, FINISHES, GATHERS, GRID, TEAM},
             words::Reader,
         },
     },
@@ -131,6 +131,14 @@ unsafe fn run<K: Kernel, const FLAT: bool>(words: &[u64], tasks: Range<usize>) {
     // SAFETY: the caller's promise. The tasks stand for disjoint positions inside the domain.
     unsafe {
         let mut reader = Reader::new(words.as_ptr(), FLAT, false);
+        if const { !FLAT && K::Params::SIGNATURE.has(FINISHES) }
+            && let Some(round) = reader.round()
+        {
+            for task in tasks {
+                K::Params::finish(&mut Reader::new(words.as_ptr(), FLAT, false), round, task);
+            }
+            return;
+        }
         if const { K::Params::SIGNATURE.has(TEAM | GRID) } {
             // This stands in for a block's shared memory, and has its alignment.
             let mut memory = Box::<[u128]>::new_uninit_slice(reader.shared_bytes.div_ceil(16));

@@ -7,7 +7,7 @@ use crate::{
         invoke::{Shared, invoke},
         params::{
             Param, Position,
-            signature::{ACCUMULATES, GATHERS, GRID, TEAM},
+            signature::{ACCUMULATES, FINISHES, GATHERS, GRID, TEAM},
             words::{HEADER_WORDS, NARROW_LIMIT, Reader},
         },
     },
@@ -115,6 +115,11 @@ unsafe fn run<K: Kernel, const FLAT: bool, const BATCHED: bool>(words: *const u6
     // SAFETY: the caller's promise. Each driver gives every position in the domain to one thread.
     unsafe {
         let mut reader = Reader::new(words, FLAT, const { FLAT && K::Params::SIGNATURE.is_narrow() });
+        if const { !FLAT && K::Params::SIGNATURE.has(FINISHES) }
+            && let Some(round) = reader.round()
+        {
+            return K::Params::finish(&mut reader, round, gpu::block()[0] * K::BLOCK + gpu::thread()[0]);
+        }
         if const { K::Params::SIGNATURE.has(TEAM | GRID) } {
             reader.shared = gpu::shared_memory();
             let shared = K::Params::decode(&mut reader);

@@ -16,13 +16,13 @@ use super::{
 };
 use crate::{
     Error, Result,
-    accumulate::{LANES, MAX_GROUPS, group_len},
+    accumulate::{LANES, MAX_GROUPS, group_len, rounds},
     container::total::GroupCount,
     layout::FEWEST_PACKED_LANES,
 };
 use gpu_layout_runtime::{
     image::{Fingerprint, Image, Variant},
-    launch::{CpuWork, GpuWork, Launch},
+    launch::{CpuEntry, CpuWork, GpuWork, Launch},
 };
 
 /// The fewest records that are worth another CPU thread, when a kernel streams and when it gathers.
@@ -89,12 +89,13 @@ unsafe fn submit(
     };
     let grain = if signature.has(GATHERS) { GRAINS.1 } else { GRAINS.0 };
     let in_tiles = rank == 1 && !call.zips_native && call.offsets.is_multiple_of(FEWEST_PACKED_LANES);
+    let general = run.general;
     let run = if flat {
         run.columns
     } else if in_tiles {
         run.tiles
     } else {
-        run.general
+        general
     };
     let mut cpu = CpuWork { run, tasks: count, grain };
     let (stream, mut domain) = (device.stream(), extent);
@@ -118,9 +119,27 @@ unsafe fn submit(
         HEADER_WORDS + signature.words,
         "each argument writes the words of its parameter"
     );
+    let mut launch = Launch { words: std::mem::take(&mut call.words), gpu, cpu };
     // SAFETY: the words match the parameters, and each argument's borrow is behind its access.
     let queued = unsafe {
-        Launch { words: std::mem::take(&mut call.words), gpu, cpu }.submit(&stream, &call.accesses)
+        (0..call.rounds)
+            .try_for_each(|round| finishing(&launch, round, block, general).submit(&stream, &call.accesses))
+            .and_then(|()| launch.submit(&stream, &call.accesses))
     };
     queued.inspect_err(|_| call.totals.iter_mut().for_each(GroupCount::restore))
+}
+
+/// One of the rounds before a launch, which finish the totals that it reads.
+fn finishing(launch: &Launch, round: usize, block: usize, run: CpuEntry) -> Launch {
+    let (mut words, tasks) = (launch.words.clone(), rounds::tasks(round));
+    words[HEADER_WORDS - 1] = !round as u64;
+    let gpu = GpuWork {
+        variant: Variant::General,
+        grid: [tasks.div_ceil(block), 1, 1],
+        block: [block, 1],
+        shared_bytes: 0,
+        cooperative: false,
+        ..launch.gpu
+    };
+    Launch { words, gpu, cpu: CpuWork { run, tasks, grain: tasks } }
 }

@@ -1,7 +1,7 @@
 //! Gathers a launch's arguments, and checks them against each other.
 
 use super::{
-    argument::Argument,
+    argument::{Bind, ToKernel},
     words::{HEADER_WORDS, window_words},
 };
 use crate::{
@@ -40,6 +40,8 @@ pub struct Call<'a> {
     pub(crate) words: Words,
     pub(crate) accesses: Accesses<'a>,
     pub(crate) totals: SmallVec<[GroupCount<'a>; 4]>,
+    /// The rounds that finish the totals which the kernel reads.
+    pub(crate) rounds: usize,
     pub(crate) teams: TeamRequest<'a>,
     pub(crate) device: Option<(&'a Device, &'static str)>,
     pub(crate) extent: Option<([usize; 3], &'static str)>,
@@ -64,6 +66,7 @@ impl<'a> Call<'a> {
             words: Words::from_elem(0, HEADER_WORDS),
             accesses: Accesses::new(),
             totals: SmallVec::new(),
+            rounds: 0,
             teams: TeamRequest::default(),
             device: None,
             extent: None,
@@ -77,9 +80,9 @@ impl<'a> Call<'a> {
     }
 
     #[inline]
-    pub fn bind<P>(&mut self, parameter: &'static str, argument: impl Argument<P> + 'a) -> Result<()> {
+    pub fn bind<P: 'a>(&mut self, parameter: &'static str, argument: impl ToKernel<P> + 'a) -> Result<()> {
         self.parameter = parameter;
-        argument.bind(self)
+        argument.to_kernel().bind(self)
     }
 
     fn on(&mut self, device: &'a Device) -> Result<()> {

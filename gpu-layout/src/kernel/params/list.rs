@@ -71,4 +71,13 @@ impl<A: Param, B: Param> Param for (A, B) {
             B::publish(&shared.1, group, total.1);
         }
     }
+
+    #[inline(always)]
+    unsafe fn finish(words: &mut Reader, round: usize, task: usize) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            A::finish(words, round, task);
+            B::finish(words, round, task);
+        }
+    }
 }

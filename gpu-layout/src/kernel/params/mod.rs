@@ -4,8 +4,13 @@
 //! host, beside the decoder, which reads them on either device and gives the kernel's body its parameter.
 
 mod append;
+pub(crate) mod fields;
+pub(crate) mod finished;
 mod grid;
+#[doc(hidden)]
+pub(crate) mod group;
 pub(crate) mod index;
+pub(crate) mod on_device;
 pub(crate) mod record;
 mod reference;
 mod team;
@@ -17,10 +22,14 @@ pub(crate) mod view;
 mod list;
 #[doc(hidden)]
 mod param;
+mod parameter;
 pub(crate) mod signature;
+#[doc(hidden)]
+pub mod spelling;
 pub(crate) mod words;
 
-pub use param::{Checked, Param, Position};
+pub use param::{Param, Position};
+pub use parameter::Parameter;
 
 crate::host_only! {
     pub(crate) mod argument;
@@ -38,7 +47,8 @@ macro_rules! encoder {
             #[allow(unused_imports)]
             use $crate::container::{Readable, Writable};
             $(
-                impl<$($generics)*> $crate::kernel::params::argument::Bind<$parameter> for $argument {
+                // SAFETY: each encoder stands beside its decoder.
+                unsafe impl<$($generics)*> $crate::kernel::params::argument::Bind<$parameter> for $argument {
                     #[inline]
                     fn bind<'a>(self, $call: &mut $crate::kernel::params::call::Call<'a>) -> $crate::Result<()>
                     where

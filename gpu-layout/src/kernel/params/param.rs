@@ -34,9 +34,9 @@ impl Position {
 /// The methods must be called in that order, on the words that the matching `Argument` wrote, with positions
 /// inside the launch's domain that no other thread uses.
 #[diagnostic::on_unimplemented(
-    message = "a kernel cannot take this parameter",
+    message = "this type does not go with the parameter's attribute",
     label = "not a kernel parameter",
-    note = "write `&T` or `&mut T` for this invocation's record, `View<T>` to read any record, or a value whose type derives `GpuLayout`"
+    note = "`#[column]` takes a `View<T>` or a `ViewMut<T>`, `#[shared(N)]` a `Tile<T>`, and `#[writes(…)]` a `Fields<T>`"
 )]
 #[allow(clippy::missing_safety_doc)]
 #[doc(hidden)]
@@ -81,14 +81,11 @@ pub trait Param: 'static {
     /// Stores the total of one group of records.
     #[inline(always)]
     unsafe fn publish(_: &Self::Shared, _: usize, _: Self::Partial) {}
-}
 
-/// Naming a parameter through this makes an unsuitable one a single error, at its own type.
-#[doc(hidden)]
-pub trait Checked {
-    type Param: Param;
-}
-
-impl<P: Param> Checked for P {
-    type Param = P;
+    /// Does one task of a round before the launch proper, in place of all the other methods. Only a `#[total]` has any.
+    #[inline(always)]
+    unsafe fn finish(words: &mut Reader, _round: usize, _task: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { words.skip(const { Self::SIGNATURE.words }) };
+    }
 }

@@ -25,6 +25,8 @@ pub(crate) const TEAM: u32 = 128;
 pub(crate) const GRID: u32 = 256;
 /// There is more than one `Team` or `Grid`.
 const SEVERAL_LEADERS: u32 = 512;
+/// It reads a total, which has to be finished first.
+pub(crate) const FINISHES: u32 = 1024;
 
 #[derive(Clone, Copy)]
 pub struct Signature {

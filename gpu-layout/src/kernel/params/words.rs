@@ -1,6 +1,6 @@
 //! A kernel's arguments travel as 64-bit words, whose meaning does not depend on how a target lays out types.
 
-use crate::{Coordinates, view::Window};
+use crate::{Coordinates, accumulate::rounds::MAX_ROUNDS, view::Window};
 use core::ptr;
 use gpu_layout_abi::names::LANES_WORD;
 use gpu_layout_runtime::{
@@ -9,7 +9,8 @@ use gpu_layout_runtime::{
 };
 
 /// The stream's status, the three numbers of the domain, the address of a length, and the bytes of shared
-/// memory. For teams, the domain is their number, their lanes, and the records of each.
+/// memory. For teams, the domain is their number, their lanes, and the records of each. In a round that finishes totals,
+/// the last word is the complement of the round's number.
 pub(crate) const HEADER_WORDS: usize = 6;
 
 /// As [`Reader::window`] takes them.
@@ -56,6 +57,12 @@ impl Reader {
                 shared: ptr::null_mut(),
             }
         }
+    }
+
+    /// The number of the round, if this launch only finishes totals.
+    #[inline(always)]
+    pub(crate) fn round(&self) -> Option<usize> {
+        (!self.shared_bytes < MAX_ROUNDS).then_some(!self.shared_bytes)
     }
 
     /// Passes over some words, and returns the address of the first.

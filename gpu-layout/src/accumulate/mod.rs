@@ -4,6 +4,8 @@
 //! 32nd record in turn. The lanes, and then the groups, are combined in pairs of neighbours. So a total has
 //! the same bits on every run, on both devices, with any number of threads.
 
+pub(crate) mod rounds;
+
 use crate::GpuLayout;
 use core::{cell::Cell, fmt, marker::PhantomData};
 
