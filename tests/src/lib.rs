@@ -10,6 +10,7 @@ pub mod ordinary;
 pub mod records;
 pub mod references;
 pub mod rewritten;
+pub mod signatures;
 pub mod stacks;
 pub mod teams;
 pub mod views;

@@ -62,6 +62,27 @@ fn an_enum_moves_only_the_columns_that_a_kernel_uses() {
 
 #[test]
 #[ignore = "needs rust-src"]
+fn a_struct_of_parameters_compiles_to_the_code_of_its_parts() {
+    for variant in ["columns", "general"] {
+        let [whole, parts] = ["look_up_in_a_struct", "look_up_in_parts"].map(|kernel| {
+            let lines = ptx(kernel, variant).remove(0).replace(kernel, "");
+            // Labels have the function's number in the module.
+            Vec::from_iter(
+                lines.lines().filter(|line| !line.contains("$L__") && !line.contains("//")).map(String::from),
+            )
+        });
+        assert_eq!(whole, parts);
+    }
+}
+
+#[test]
+#[ignore = "needs rust-src"]
+fn a_kernel_that_writes_one_field_moves_what_it_uses() {
+    assert_moves("pull_from_above", 1, 1);
+}
+
+#[test]
+#[ignore = "needs rust-src"]
 fn assertions_helpers_and_picked_elements_move_only_what_they_use() {
     assert_moves("checked_with_assert_eq", 1, 1);
     assert_moves("through_helpers", 1, 1);

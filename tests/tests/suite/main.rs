@@ -25,6 +25,7 @@ mod reductions;
 mod references;
 mod rewritten;
 mod selections;
+mod signatures;
 mod sorts;
 mod stacks;
 mod streams;
