@@ -54,6 +54,7 @@ pub mod random;
 mod record;
 pub mod team;
 mod unroll;
+mod vector;
 mod view;
 
 pub use accumulate::{Max, Min, Sum};
@@ -66,6 +67,7 @@ pub use record::{
     select::{Field, FieldList, Selection},
 };
 pub use unroll::unroll;
+pub use vector::Vector;
 pub use view::{
     Appender, Atomic, AtomicInteger, AtomicView, Coordinates, Iter, RecordMut, RecordRef, UnsafeView, View,
     View2, View3, ViewMut,
@@ -150,6 +152,7 @@ use sealed::Sealed;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::{
+        accumulate::private::Arithmetic,
         hash::{mix, mix_text},
         kernel::{
             Kernel, entry,

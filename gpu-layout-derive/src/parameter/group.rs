@@ -3,7 +3,7 @@
 use super::{Parameter, Scope, nested};
 use crate::{
     errors::Errors,
-    record::library,
+    record::type_options,
     types::{parameters, with_lifetimes},
 };
 use proc_macro2::{Ident, Span, TokenStream};
@@ -12,7 +12,7 @@ use syn::{Data, DataStruct, DeriveInput, Field, Fields, Path, WherePredicate};
 
 pub fn derive(input: &DeriveInput) -> TokenStream {
     let mut errors = Errors::default();
-    let library = library(&input.attrs, "this struct takes only `crate = path`", &mut errors);
+    let (library, _) = type_options(&input.attrs, None, "this struct takes only `crate = path`", &mut errors);
     let mut members = Vec::new();
     if let Data::Struct(DataStruct { fields: Fields::Named(fields), .. }) = &input.data {
         for field in &fields.named {

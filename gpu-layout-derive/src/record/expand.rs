@@ -6,7 +6,9 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Data, DeriveInput, Fields};
 
-pub fn implementation(record @ Record { input, library, fields, variants }: &Record) -> TokenStream {
+pub fn implementation(
+    record @ Record { input, library, is_vector, fields, variants }: &Record,
+) -> TokenStream {
     let DeriveInput { attrs, vis, ident, generics, data } = input;
     let (declared, passed) = parameters(generics);
     let predicates: Vec<_> = generics.where_clause.iter().flat_map(|clause| &clause.predicates).collect();
@@ -37,13 +39,30 @@ pub fn implementation(record @ Record { input, library, fields, variants }: &Rec
     });
     let open_ended = attrs.iter().filter(|attribute| attribute.path().is_ident("non_exhaustive"));
     let views = format_ident!("{ident}Fields");
+    let vector = is_vector.then(|| {
+        let conversions = conversions(fields);
+        quote!(#library::__vector!([#(#declared,)*] #ident<#(#passed),*>, [#(#predicates,)* #bounds] #conversions);)
+    });
     quote! {
+        #vector
         #library::__struct_layout! {
             #style [#(#open_ended)*] [#vis] #views for #ident<#(#passed),*>, Self,
             [#(#declared,)*] [#(#passed,)*] [#(#predicates,)*] [#bounds]
             #(#members)*
         }
     }
+}
+
+/// The vector that a struct stands for, and the conversions to it and from it.
+fn conversions(fields: &[Field]) -> TokenStream {
+    let (ty, len, members) =
+        (fields[0].stored(), fields.len(), Vec::from_iter(fields.iter().map(|field| &field.member)));
+    let names = Vec::from_iter((0..len).map(|position| format_ident!("__part{position}")));
+    let (inner, parts, pattern) = match len {
+        1 => (quote!(#ty), quote!(#(__whole.#members)*), quote!(#(#names)*)),
+        _ => (quote!([#ty; #len]), quote!([#(__whole.#members),*]), quote!([#(#names),*])),
+    };
+    quote!(#inner, |__whole| #parts, |#pattern| Self { #(#members: #names),* })
 }
 
 fn variant(name: &Ident, fields: &[Field]) -> TokenStream {

@@ -5,7 +5,7 @@ mod parse;
 
 use proc_macro2::TokenStream;
 
-pub use parse::library;
+pub use parse::type_options;
 
 pub fn derive(input: &syn::DeriveInput) -> TokenStream {
     let (record, checked) = parse::Record::new(input);

@@ -1,6 +1,7 @@
 //! Reads and checks the item under the derive.
 
 use crate::{errors::Errors, types::not_plain_data};
+use quote::ToTokens;
 use syn::{
     Attribute, Data, DeriveInput, Fields, Ident, Member, Path, Type, meta::ParseNestedMeta, parse_quote,
 };
@@ -9,6 +10,7 @@ pub struct Record<'a> {
     pub input: &'a DeriveInput,
     /// The path to the `gpu_layout` crate.
     pub library: Path,
+    pub is_vector: bool,
     /// Those of a struct.
     pub fields: Vec<Field<'a>>,
     /// Those of an enum, if any of them has fields.
@@ -25,8 +27,9 @@ pub struct Field<'a> {
 impl<'a> Record<'a> {
     pub fn new(input: &'a DeriveInput) -> (Self, syn::Result<()>) {
         let mut errors = Errors::default();
-        let refusal = "a record takes only `crate = path`; `whole` and `with = Type` go on a field";
-        let library = library(&input.attrs, refusal, &mut errors);
+        let refusal =
+            "a record takes only `vector` and `crate = path`; `whole` and `with = Type` go on a field";
+        let (library, is_vector) = type_options(&input.attrs, Some("vector"), refusal, &mut errors);
 
         let (mut fields, mut variants) = (Vec::new(), Vec::new());
         match &input.data {
@@ -62,7 +65,10 @@ impl<'a> Record<'a> {
                 "a union has no columns; write a struct, and convert with `to_bits` and `from_bits`",
             ),
         }
-        let record = Self { input, library, fields, variants };
+        if is_vector {
+            check_vector(&input.ident, &fields, &mut errors);
+        }
+        let record = Self { input, library, is_vector, fields, variants };
         // A lifetime is there for a reference, which has its own message.
         if let Some(lifetime) = input.generics.lifetimes().next()
             && !record.all_fields().any(|field| not_plain_data(&field.source.ty).is_some())
@@ -111,17 +117,40 @@ impl<'a> Field<'a> {
     }
 }
 
-/// The path to the `gpu_layout` crate, which is the only option that a type takes.
-pub fn library(attributes: &[Attribute], refusal: &str, errors: &mut Errors) -> Path {
-    let mut library = parse_quote!(::gpu_layout);
+fn check_vector(name: &Ident, fields: &[Field], errors: &mut Errors) {
+    let Some(first) = fields.first() else { return errors.at(name, "a vector is a struct with fields") };
+    let spelling = |field: &Field| field.stored().to_token_stream().to_string();
+    for field in fields {
+        if field.wrapper.is_some() {
+            errors.at(
+                field.source,
+                "a vector's fields take no options; put `whole` on the field that holds the vector",
+            );
+        } else if first.wrapper.is_none() && spelling(field) != spelling(first) {
+            errors.at(&field.source.ty, "a vector's fields must all have one type");
+        }
+    }
+}
+
+/// The path to the `gpu_layout` crate, and whether a type has the one other option that it may take.
+pub fn type_options(
+    attributes: &[Attribute],
+    flag: Option<&str>,
+    refusal: &str,
+    errors: &mut Errors,
+) -> (Path, bool) {
+    let (mut library, mut has_flag) = (parse_quote!(::gpu_layout), false);
     options(attributes, errors, |option| {
-        if !option.path.is_ident("crate") {
+        if option.path.is_ident("crate") {
+            library = option.value()?.parse()?;
+        } else if flag.is_some_and(|flag| option.path.is_ident(flag)) {
+            has_flag = true;
+        } else {
             return Err(option.error(refusal));
         }
-        library = option.value()?.parse()?;
         Ok(())
     });
-    library
+    (library, has_flag)
 }
 
 fn options(

@@ -55,13 +55,14 @@ pub struct Least;
 #[derive(Clone, Copy, Debug)]
 pub struct Greatest;
 
-/// An integer or a float, or an array of them, which is combined element by element. Sealed.
+/// An integer or a float, or an array or a [`Vector`](crate::Vector) of them, which is combined element by element. Sealed.
 pub trait Number: GpuLayout + private::Arithmetic {}
 
 impl<T: GpuLayout + private::Arithmetic> Number for T {}
 
-mod private {
+pub(crate) mod private {
     /// A bound of `Number` brings these names into scope, so they are ones that no user's trait will have.
+    #[allow(missing_docs)]
     pub trait Arithmetic: Copy {
         const __NOTHING: Self;
         const __LOWEST: Self;
@@ -69,6 +70,8 @@ mod private {
         fn __plus(a: Self, b: Self) -> Self;
         fn __least(a: Self, b: Self) -> Self;
         fn __greatest(a: Self, b: Self) -> Self;
+        /// Lends the bytes of each number in turn.
+        fn __map_bytes(value: Self, change: &mut dyn FnMut(&mut [u8])) -> Self;
     }
 
     macro_rules! numbers {
@@ -91,6 +94,12 @@ mod private {
                 #[inline(always)]
                 fn __greatest(a: Self, b: Self) -> Self {
                     a.max(b)
+                }
+
+                fn __map_bytes(value: Self, change: &mut dyn FnMut(&mut [u8])) -> Self {
+                    let mut bytes = value.to_ne_bytes();
+                    change(&mut bytes);
+                    Self::from_ne_bytes(bytes)
                 }
             }
         )*)*};
@@ -118,6 +127,10 @@ mod private {
         const __LOWEST: Self = [T::__LOWEST; N];
         const __HIGHEST: Self = [T::__HIGHEST; N];
         elementwise!(__plus __least __greatest);
+
+        fn __map_bytes(value: Self, change: &mut dyn FnMut(&mut [u8])) -> Self {
+            value.map(|element| T::__map_bytes(element, change))
+        }
     }
 }
 

@@ -1,7 +1,12 @@
-//! A column of scalars seen as plain numbers, so that one kernel serves all scalars of a size.
+//! Records seen as plain numbers, so that one kernel serves many types.
 
 use super::{GpuSlice, GpuSliceMut};
-use crate::{GpuLayout, Scalar, accumulate::Number, record::shape::Node};
+use crate::{
+    GpuLayout, Scalar,
+    accumulate::Number,
+    record::shape::{Node, Shape},
+};
+use gpu_layout_runtime::mapping::{Mapping, Offset};
 
 impl<'a, T: GpuLayout> GpuSlice<'a, T> {
     /// The same column as numbers of type `B`, with no copy. It is `None` unless a record is one scalar, or one
@@ -19,6 +24,64 @@ impl<'a, T: GpuLayout> GpuSlice<'a, T> {
         let fits = matches!(T::SHAPE.node, Node::Scalar(..)) && size_of::<T>() == size_of::<B>();
         // SAFETY: scalars of one size lie alike in every layout, and any bits are a number.
         fits.then(|| unsafe { GpuSlice::new(self.span) })
+    }
+
+    /// The same records as arrays or vectors of type `U`, with no copy. It is `None` unless the two types have the same
+    /// numbers in the same order, and this layout stores them in the same places.
+    ///
+    /// ```
+    /// use gpu_layout::prelude::*;
+    ///
+    /// let pairs: GpuVec<(f32, f32)> = GpuVec::from_slice(&Device::best()?, &[(1.0, 2.0)])?;
+    /// assert_eq!(pairs.as_slice().cast::<[f32; 2]>().unwrap().to_vec()?, [[1.0, 2.0]]);
+    /// assert!(pairs.as_slice().cast::<Whole<[f32; 2]>>().is_none());
+    /// # Ok::<(), gpu_layout::Error>(())
+    /// ```
+    pub fn cast<U: Number>(&self) -> Option<GpuSlice<'a, U>> {
+        let mapping = &self.span.window.mapping;
+        let [own, other] = [T::SHAPE, U::SHAPE].map(|shape| {
+            let mut places = Vec::new();
+            list_numbers(shape, Offset::ZERO, None, mapping, &mut places).then_some(places)
+        });
+        let is_aligned = !mapping.native || align_of::<U>() <= align_of::<T>();
+        // SAFETY: each scalar of a `U` is where one of its type is stored.
+        (own.is_some() && own == other && is_aligned).then(|| unsafe { GpuSlice::new(self.span) })
+    }
+}
+
+/// Adds each scalar's type, with the start and the width of its column and its place in that. `whole` is the wide column
+/// that `at` counts from, if any. Returns false if the record has more than numbers.
+fn list_numbers(
+    shape: &'static Shape,
+    at: Offset,
+    whole: Option<[usize; 2]>,
+    mapping: &Mapping,
+    places: &mut Vec<(&'static str, [usize; 3])>,
+) -> bool {
+    let column = [mapping.pick(at), mapping.pick(shape.width())];
+    match (&shape.node, whole) {
+        (Node::Scalar(name, variants), _) => {
+            let ([start, width], within) = whole.map_or((column, 0), |whole| (whole, at.native));
+            // With one lane, columns are only places in a struct.
+            places.push((
+                name,
+                if mapping.native && mapping.lanes == 1 {
+                    [start + within, 0, 0]
+                } else {
+                    [start, width, within]
+                },
+            ));
+            variants.is_empty()
+        }
+        (Node::Whole(inner), None) => list_numbers(inner, Offset::ZERO, Some(column), mapping, places),
+        (Node::Whole(inner), _) => list_numbers(inner, at, whole, mapping, places),
+        _ => {
+            let mut are_numbers = !shape.coded;
+            shape.for_each_part(|_, offset, part| {
+                are_numbers &= list_numbers(part, at.plus(offset), whole, mapping, places)
+            });
+            are_numbers
+        }
     }
 }
 

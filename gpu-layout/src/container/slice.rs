@@ -5,7 +5,7 @@ use crate::{
     Coordinates, Device, FieldList, GpuLayout, PitchedPtr, Result, Scalar, Selection, Split, View, ViewMut,
     memory::DevicePtr, view::Window,
 };
-use gpu_layout_runtime::mapping::Offset;
+use gpu_layout_runtime::mapping::{Offset, Region};
 use std::{fmt, marker::PhantomData, ops::RangeBounds};
 
 /// The blocks that cover some records with one thread each, for a kernel launched by other means.
@@ -76,6 +76,14 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSlice<'a, T, I> {
     pub fn window(&self, origin: I, extent: I) -> Result<Self> {
         let part = self.span.window.part(origin.widen(0), extent.widen(1));
         self.narrowed(part, format_args!("a window of {extent:?} at {origin:?}"))
+    }
+
+    /// The same records as one line, row by row, with no copy. It is `None` if there are gaps between the rows.
+    pub fn flatten(&self) -> Option<GpuSlice<'a, T>> {
+        let (Window { mapping, region, .. }, len) = (self.span.window, self.len());
+        let line = Span { window: Window::new(mapping, Region::line(len)), ..self.span };
+        // SAFETY: records that span no more than their number are adjacent.
+        (len == 0 || region.span() == len).then(|| unsafe { GpuSlice::new(line) })
     }
 
     /// Downloads one record.

@@ -53,6 +53,7 @@ use shape::Shape;
 /// |---|---|---|
 /// | `#[gpu_layout(whole)]` | a field | stores it as one wide column; see [`Whole`] |
 /// | `#[gpu_layout(with = Wrapper)]` | a field | stores another crate's type; see [`foreign_layout!`](crate::foreign_layout) |
+/// | `#[gpu_layout(vector)]` | a struct of numbers | lets it be summed, and be a position; see [`Vector`](crate::Vector) |
 /// | `#[gpu_layout(crate = path)]` | the type | names this crate, when the dependency is renamed |
 ///
 /// # Safety

@@ -1,6 +1,6 @@
 //! Writes at any index, for kernels that can prove what the types cannot.
 
-use super::{AtomicView, Coordinates, ViewMut, Window};
+use super::{AtomicView, Coordinates, View, ViewMut, Window};
 use crate::{GpuLayout, PitchedPtrMut, Scalar};
 use core::marker::PhantomData;
 
@@ -47,6 +47,17 @@ impl<'a, T: GpuLayout, I: Coordinates> UnsafeView<'a, T, I> {
     pub unsafe fn assume_exclusive(&self) -> ViewMut<'a, T, I> {
         // SAFETY: the caller's promise stands in for exclusive access.
         unsafe { ViewMut::new(self.window) }
+    }
+
+    /// Returns a view that reads the records.
+    ///
+    /// # Safety
+    ///
+    /// Nothing may write a record that is read through the result, while the result is in use.
+    #[inline(always)]
+    pub unsafe fn assume_unwritten(&self) -> View<'a, T, I> {
+        // SAFETY: the caller's promise.
+        unsafe { View::new(self.window) }
     }
 
     /// All the operations of an [`AtomicView`].

@@ -4,7 +4,7 @@ use gpu_layout::prelude::*;
 fn sliced(out: &mut f32, all: &[f32]) {}
 
 #[kernel]
-fn texted(out: &mut f32, label: String) {}
+fn texted(_: &mut f32, _: String) {}
 
 #[kernel]
 fn returning(x: &f32) -> f32 { *x }
