@@ -69,6 +69,7 @@ mod tuning;
 pub use device::{
     domain::Domain,
     lattice::Lattice,
+    nearby::Cells,
     neighbors::{Neighbors, Quad},
     select::Predicate,
 };

@@ -13,6 +13,7 @@ pub mod rewritten;
 pub mod signatures;
 pub mod stacks;
 pub mod teams;
+pub mod vectors;
 pub mod views;
 
 #[cfg(not(gpu_build))]

@@ -7,6 +7,11 @@ use gpu_layout::prelude::*;
 pub type Ticket = [u32; 2];
 
 #[kernel(for <f32, 2>, <f32, 3>, <f64, 2>, <f64, 3>)]
+pub fn pack<R: Real, const D: usize>(point: &mut Whole<[R; D]>, columns: &[R; D]) {
+    point.0 = *columns;
+}
+
+#[kernel(for <f32, 2>, <f32, 3>, <f64, 2>, <f64, 3>)]
 pub fn count<R: Real, const D: usize>(
     ticket: &mut Ticket,
     point: &Whole<[R; D]>,

@@ -1,8 +1,11 @@
 //! The box that points live in.
 
-use gpu_layout::prelude::*;
+use gpu_layout::{Vector, prelude::*};
 
 /// An orthogonal box in `D` dimensions, periodic or open on each axis. Kernels take it by value.
+///
+/// Most methods take arrays. [`from_vectors`](Self::from_vectors), [`displacement`](Self::displacement) and
+/// [`image`](Self::image) take any [`Vector`].
 #[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
 pub struct Domain<R, const D: usize = 3> {
     low: [R; D],
@@ -19,6 +22,26 @@ impl<R: Real, const D: usize> Domain<R, D> {
             side,
             frequency: core::array::from_fn(|k| if periodic[k] { side[k].recip() } else { R::ZERO }),
         }
+    }
+
+    /// The box from the corner `low`, with these sides, in any type of vector.
+    pub fn from_vectors<V: Vector<R, D>>(low: V, side: V, periodic: [bool; D]) -> Self {
+        Self::new(low.into_components(), side.into_components(), periodic)
+    }
+
+    /// The vector to `a` from the nearest image of `b`, and its squared length, with the bits of
+    /// [`separation`](Self::separation).
+    #[inline(always)]
+    pub fn displacement<V: Vector<R, D>>(&self, a: V, b: V) -> (V, R) {
+        let (apart, squared) = self.separation(a.into_components(), b.into_components());
+        (V::from_components(apart), squared)
+    }
+
+    /// The image of a point inside the box, and how many periods the point is from it, with the bits of [`wrap`](Self::wrap).
+    #[inline(always)]
+    pub fn image<V: Vector<R, D>>(&self, point: V) -> (V, [i32; D]) {
+        let (inside, periods) = self.wrap(point.into_components());
+        (V::from_components(inside), periods)
     }
 
     /// The lowest corner.

@@ -52,16 +52,21 @@ impl<R: Real, const D: usize> Lattice<R, D> {
         core::array::from_fn(|k| self.cells[k] as usize)
     }
 
+    #[inline(always)]
+    pub(super) fn reach_squared(&self) -> R {
+        self.reach * self.reach
+    }
+
     /// Whether the nearest images of two points are closer than the reach.
     #[inline(always)]
     pub fn reaches(&self, a: [R; D], b: [R; D]) -> bool {
-        self.domain.separation(a, b).1 < self.reach * self.reach
+        self.domain.separation(a, b).1 < self.reach_squared()
     }
 
     /// The same for points with no boundary between them, in fewer steps.
     #[inline(always)]
     pub(super) fn reaches_directly(&self, a: [R; D], b: [R; D]) -> bool {
-        Domain::direct_separation(a, b).1 < self.reach * self.reach
+        Domain::direct_separation(a, b).1 < self.reach_squared()
     }
 
     /// The number of a point's cell. A point beyond an open side belongs to the cell at that side.

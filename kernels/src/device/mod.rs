@@ -7,6 +7,7 @@ pub mod domain;
 pub mod halo;
 pub mod histogram;
 pub mod lattice;
+pub mod nearby;
 pub mod neighbors;
 pub mod population;
 pub mod rearrange;

@@ -2,21 +2,25 @@
 
 use super::{
     checks::{expect_box, expect_len},
+    points::Points,
     rearrange::gathered,
     scan::exclusive_scan,
     scratch::{none, unspecified, zeros},
 };
 use crate::{
-    Domain, Lattice,
+    Cells, Domain, Lattice,
     device::{
         cells::{Ticket, count, place, rank},
+        nearby::CellsArguments,
         rearrange::count_up,
     },
 };
-use gpu_layout::{Error, Layout, Records, Result, accumulate::Add, prelude::*};
+use gpu_layout::{
+    Argument, Error, Layout, Lend, Loan, Records, Result, ToKernel, Vector, accumulate::Add, prelude::*,
+};
 
 /// Points sorted into cells, for finding those within some reach of each other, in an order that is the same on
-/// every run. A kernel searches it through its [`Lattice`], and a [`NeighborList`](crate::NeighborList) stores
+/// every run. A kernel takes it, by `&`, as [`Cells`], and a [`NeighborList`](crate::NeighborList) stores
 /// the result of a search.
 ///
 /// `R` is `f32` or `f64`, and `D` is 2 or 3. Cells are a fraction of the reach wide, or wider if there would be
@@ -41,10 +45,11 @@ impl<R: Real, const D: usize> CellList<R, D> {
         Ok(Self { lattice, order: none(&starts), starts })
     }
 
-    /// Sorts these points into the cells.
-    pub fn build(&mut self, points: impl Records<Item = Whole<[R; D]>, Index = usize>) -> Result<()> {
-        let points = points.into_slice();
-        let len = points.len();
+    /// Sorts these points into the cells. They may be any [`Vector`], or a field of that type. Unless they are
+    /// [`Whole`], they are first copied to scratch space.
+    pub fn build(&mut self, points: impl Records<Item: Vector<R, D>, Index = usize>) -> Result<()> {
+        let points = Points::new(points)?;
+        let (points, len) = (points.as_slice(), points.as_slice().len());
         if len > Self::MAX_POINTS {
             return Err(Error::TooLarge {
                 what: format!("a cell list of {len} points"),
@@ -85,5 +90,18 @@ impl<R: Real, const D: usize> CellList<R, D> {
     /// The indices of the points, cell by cell, and rising within a cell.
     pub fn order(&self) -> GpuSlice<'_, u32> {
         self.order.as_slice()
+    }
+}
+
+impl<R: Real, const D: usize> ToKernel<fn(Cells<R, D>)> for &CellList<R, D> {
+    fn to_kernel(self) -> impl Argument<Self::Parameter> {
+        CellsArguments { lattice: self.lattice, starts: &self.starts, order: &self.order }
+    }
+}
+
+impl<R: Real, const D: usize> Lend for CellList<R, D> {
+    fn lend<'a>(&'a mut self, loan: &mut Loan<'a>) {
+        self.starts.lend(loan);
+        self.order.lend(loan);
     }
 }

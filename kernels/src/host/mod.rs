@@ -4,6 +4,7 @@ pub mod cells;
 pub mod checks;
 pub mod histogram;
 pub mod neighbors;
+mod points;
 pub mod population;
 pub mod ranks;
 pub mod rearrange;

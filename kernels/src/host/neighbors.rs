@@ -2,20 +2,22 @@
 
 use super::{
     checks::expect_len,
+    points::Points,
     scratch::{unspecified, zeros},
 };
 use crate::{
-    CellList, Quad,
+    CellList, Neighbors, Quad,
+    device::neighbors::NeighborsArguments,
     device::search::{STRIDE, search, sort_inside},
 };
-use gpu_layout::{Records, Result, prelude::*};
+use gpu_layout::{Argument, Lend, Loan, Records, Result, ToKernel, Vector, prelude::*};
 
 const QUADS_TO_A_LINE: usize = 128 / size_of::<Quad>();
 
 /// For each point, the indices of all others within reach of it, in an order that is the same on every run.
 /// Distances are between the nearest periodic images, after [`Domain::wrap`](crate::Domain::wrap), so each neighbour is listed once.
 ///
-/// A kernel reads it through [`Neighbors`](crate::Neighbors). Every point has the same room, at 4 bytes for each
+/// A kernel takes it, by `&`, as [`Neighbors`]. Every point has the same room, at 4 bytes for each
 /// neighbour, from the allocator of the points.
 #[derive(Debug)]
 #[doc(alias = "VerletList")]
@@ -36,7 +38,7 @@ impl NeighborList {
     pub fn build<R: Real, const D: usize>(
         &mut self,
         cells: &CellList<R, D>,
-        points: impl Records<Item = Whole<[R; D]>, Index = usize>,
+        points: impl Records<Item: Vector<R, D>, Index = usize>,
     ) -> Result<usize> {
         let points = points.into_slice();
         self.build_with_ghosts(cells, points, points.len())
@@ -46,10 +48,11 @@ impl NeighborList {
     pub fn build_with_ghosts<R: Real, const D: usize>(
         &mut self,
         cells: &CellList<R, D>,
-        points: impl Records<Item = Whole<[R; D]>, Index = usize>,
+        points: impl Records<Item: Vector<R, D>, Index = usize>,
         owned: usize,
     ) -> Result<usize> {
-        let points = points.into_slice();
+        let points = Points::new(points)?;
+        let points = points.as_slice();
         loop {
             let longest = self.search(cells, points, owned)?.get(0)? as usize;
             if longest <= self.room() {
@@ -65,10 +68,10 @@ impl NeighborList {
     pub fn refill<R: Real, const D: usize>(
         &mut self,
         cells: &CellList<R, D>,
-        points: impl Records<Item = Whole<[R; D]>, Index = usize>,
+        points: impl Records<Item: Vector<R, D>, Index = usize>,
     ) -> Result<()> {
-        let points = points.into_slice();
-        self.search(cells, points, points.len()).map(drop)
+        let points = Points::new(points)?;
+        self.search(cells, points.as_slice(), points.as_slice().len()).map(drop)
     }
 
     /// Returns the largest count, on the device.
@@ -106,6 +109,12 @@ impl NeighborList {
         Ok(())
     }
 
+    /// The lists of the first `len` points, for a kernel that runs over no more than those.
+    pub fn first(&self, len: usize) -> Result<impl Argument<fn(Neighbors)>> {
+        let quads = self.quads().window([0, 0], [len, self.quads.extent()[1]])?;
+        Ok(NeighborsArguments { count: self.counts.slice(..len)?, quads })
+    }
+
     /// How many neighbours each point has room for.
     pub fn room(&self) -> usize {
         4 * self.quads.extent()[1]
@@ -120,5 +129,18 @@ impl NeighborList {
     pub fn quads(&self) -> GpuSlice<'_, Quad, [usize; 2]> {
         let extent = [self.counts.len(), self.quads.extent()[1]];
         self.quads.as_slice().window([0, 0], extent).expect("there is a column for each count")
+    }
+}
+
+impl ToKernel<fn(Neighbors)> for &NeighborList {
+    fn to_kernel(self) -> impl Argument<Self::Parameter> {
+        NeighborsArguments { count: self.counts(), quads: self.quads() }
+    }
+}
+
+impl Lend for NeighborList {
+    fn lend<'a>(&'a mut self, loan: &mut Loan<'a>) {
+        self.counts.lend(loan);
+        self.quads.lend(loan);
     }
 }

@@ -32,4 +32,5 @@ mod streams;
 mod support;
 mod teams;
 mod vec_model;
+mod vectors;
 mod views;

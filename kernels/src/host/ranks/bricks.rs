@@ -7,10 +7,11 @@ use crate::{
     exclusive_scan,
     host::{
         checks::expect_box,
+        points::Points,
         scratch::{unspecified, zeros},
     },
 };
-use gpu_layout::{Records, Result, accumulate::Add, prelude::*};
+use gpu_layout::{Records, Result, Vector, accumulate::Add, prelude::*};
 
 /// A [`Domain`] cut into equal bricks, one for each rank, with the least surface between them.
 ///
@@ -68,16 +69,18 @@ impl<R: Real, const D: usize> Bricks<R, D> {
     }
 
     /// The rank of each point, for [`Ranks::migrate`]. A point beyond an open side belongs to the brick there.
-    pub fn owners(&self, points: impl Records<Item = Whole<[R; D]>, Index = usize>) -> Result<GpuVec<u32>> {
-        let points = points.into_slice();
-        let mut owners = unspecified(points, points.len())?;
-        find_owner(&mut owners, points, self.wall).map(|()| owners)
+    pub fn owners(&self, points: impl Records<Item: Vector<R, D>, Index = usize>) -> Result<GpuVec<u32>> {
+        let points = Points::new(points)?;
+        let mut owners = unspecified(points.as_slice(), points.as_slice().len())?;
+        find_owner(&mut owners, points.as_slice(), self.wall).map(|()| owners)
     }
 
     /// The halo, given the points that this rank owns.
-    pub fn halo(&self, points: impl Records<Item = Whole<[R; D]>, Index = usize>) -> Result<Halo> {
+    pub fn halo(&self, points: impl Records<Item: Vector<R, D>, Index = usize>) -> Result<Halo> {
         let (points, wall) = (points.into_slice(), self.wall);
         let list = || -> Result<_> {
+            let points = Points::new(points)?;
+            let points = points.as_slice();
             let (len, mut starts) = (points.len(), zeros::<u64>(points, points.len() + 1)?);
             count_ghosts(starts.slice_mut(..len)?, points, wall)?;
             exclusive_scan(&mut starts, Add)?;
@@ -112,9 +115,9 @@ impl<R: Real, const D: usize> Bricks<R, D> {
     /// The image of each point that is in the [`local_domain`](Self::local_domain), or nearest to it.
     pub fn to_local(
         &self,
-        points: impl Records<Item = Whole<[R; D]>, Index = usize>,
+        points: impl Records<Item: Vector<R, D>, Index = usize>,
     ) -> Result<GpuVec<Whole<[R; D]>>> {
-        let mut local = points.into_slice().to_layout()?;
+        let mut local = Points::new(points)?.as_slice().to_layout()?;
         bring_near(&mut local, self.wall.domain, self.local_domain()).map(|()| local)
     }
 }
