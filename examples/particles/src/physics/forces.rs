@@ -1,8 +1,8 @@
 //! The potential, and the sum over an atom's neighbours.
 
 use super::{Point, each};
-use gpu_layout::{prelude::*, unroll};
-use gpu_layout_kernels::{Domain, Neighbors, Quad};
+use gpu_layout::{Parameter, prelude::*, unroll};
+use gpu_layout_kernels::{Domain, Neighbors};
 
 /// The potential between two types: `repulsion / r^12 - attraction / r^6 - shift` within the cutoff.
 #[derive(Clone, Copy, GpuLayout)]
@@ -44,6 +44,8 @@ pub struct Interaction<R> {
     pub virial: R,
 }
 
+/// All that the force on an atom depends on.
+#[derive(Parameter)]
 pub struct Surroundings<'a, R> {
     pub model: Model<R>,
     pub neighbors: Neighbors<'a>,
@@ -124,13 +126,7 @@ impl<R: Real> Surroundings<'_, R> {
 pub fn interact<R: Real, const MIXED: bool>(
     interaction: &mut Interaction<R>,
     #[index] i: usize,
-    count: &u32,
-    #[column] quads: View<Quad>,
-    pos: View<Point<R>>,
-    kinds: View<u32>,
-    pairs: View2<Whole<Pair<R>>>,
-    model: Model<R>,
+    surroundings: Surroundings<R>,
 ) {
-    let neighbors = Neighbors::new(*count, quads);
-    *interaction = Surroundings { model, neighbors, pos, kinds, pairs }.act_on::<MIXED, true>(i);
+    *interaction = surroundings.act_on::<MIXED, true>(i);
 }

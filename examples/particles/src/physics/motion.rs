@@ -1,12 +1,8 @@
 //! Moves the atoms. A step starts from the force: it ends the last step's kick, and then kicks and drifts.
 
-use super::{
-    Atom, Point, each,
-    forces::{Model, Pair, Surroundings},
-    square,
-};
-use gpu_layout::{prelude::*, random::Random};
-use gpu_layout_kernels::{Domain, Neighbors, Quad};
+use super::{Atom, Point, each, forces::Surroundings, square};
+use gpu_layout::{Parameter, prelude::*, random::Random};
+use gpu_layout_kernels::Domain;
 
 /// What one step does.
 #[derive(Clone, Copy, GpuLayout)]
@@ -38,45 +34,63 @@ impl<R: Real> Stride<R> {
         *vel = each(|k| acceleration[k].mul_add(self.dt * R::from_f64(0.5), vel[k]));
         each(|k| vel[k].mul_add(self.dt, pos[k]))
     }
+}
 
+/// A step, and the first step that the neighbour list is no good for.
+#[derive(Parameter)]
+pub struct Progress<'a, R> {
+    pub stride: Stride<R>,
+    pub stale: AtomicView<'a, u64>,
+}
+
+impl<R: Real> Progress<'_, R> {
     /// The host queues steps ahead. From the one that `stale` names, they leave the atoms as they are.
     #[inline(always)]
-    fn is_called_off(&self, stale: AtomicView<u64>) -> bool {
-        self.leash_squared > R::ZERO && stale.load(0) <= self.step
+    fn is_called_off(&self) -> bool {
+        self.stride.leash_squared > R::ZERO && self.stale.load(0) <= self.stride.step
     }
 
     #[inline(always)]
-    fn watch(&self, pos: [R; 3], listed_at: [R; 3], stale: AtomicView<u64>) {
-        let is_near = || square(each(|k| pos[k] - listed_at[k])) < self.leash_squared;
-        if self.leash_squared > R::ZERO && !is_near() {
-            stale.store(0, self.step + 1);
+    fn watch(&self, pos: [R; 3], listed_at: [R; 3]) {
+        let Stride { leash_squared, step, .. } = self.stride;
+        let is_near = || square(each(|k| pos[k] - listed_at[k])) < leash_squared;
+        if leash_squared > R::ZERO && !is_near() {
+            self.stale.store(0, step + 1);
         }
     }
 }
 
-/// A whole step. `mobilities` has one over the mass of each type.
+/// What a step looks up about its atom.
+#[derive(Parameter)]
+pub struct Registry<'a, R> {
+    pub listed_at: View<'a, Point<R>>,
+    pub serials: View<'a, u32>,
+    /// One over the mass of each type.
+    pub mobilities: View<'a, R>,
+}
+
+/// A whole step.
 #[kernel(for <f32, false>, <f32, true>, <f64, false>, <f64, true>, block = 128, resident = 4)]
 pub fn step<R: Real, const MIXED: bool>(
     next: &mut Point<R>,
     vel: &mut [R; 3],
     #[index] i: usize,
-    count: &u32,
-    #[column] quads: View<Quad>,
-    pos: View<Point<R>>,
-    listed_at: View<Point<R>>,
-    kinds: View<u32>,
-    serials: View<u32>,
-    mobilities: View<R>,
-    pairs: View2<Whole<Pair<R>>>,
-    (model, stride): (Model<R>, Stride<R>),
-    stale: AtomicView<u64>,
+    surroundings: Surroundings<R>,
+    registry: Registry<R>,
+    progress: Progress<R>,
 ) {
-    *next = pos.at(i);
-    if !stride.is_called_off(stale) {
-        let (neighbors, mobility) = (Neighbors::new(*count, quads), mobilities.at(kinds.at(i) as usize));
-        let force = Surroundings { model, neighbors, pos, kinds, pairs }.act_on::<MIXED, false>(i).force;
-        next.0 = stride.take(next.0, vel, each(|k| force[k] * mobility), mobility, serials.at(i));
-        stride.watch(next.0, listed_at.at(i).0, stale);
+    *next = surroundings.pos.at(i);
+    if !progress.is_called_off() {
+        let mobility = registry.mobilities.at(surroundings.kinds.at(i) as usize);
+        let force = surroundings.act_on::<MIXED, false>(i).force;
+        next.0 = progress.stride.take(
+            next.0,
+            vel,
+            each(|k| force[k] * mobility),
+            mobility,
+            registry.serials.at(i),
+        );
+        progress.watch(next.0, registry.listed_at.at(i).0);
     }
 }
 
@@ -87,12 +101,11 @@ pub fn coast<R: Real>(
     atom: &mut Atom<R>,
     force: &[R; 3],
     mobilities: View<R>,
-    stride: Stride<R>,
-    stale: AtomicView<u64>,
+    progress: Progress<R>,
 ) {
     let mobility = mobilities.at(atom.kind as usize);
-    pos.0 = stride.take(pos.0, &mut atom.vel, each(|k| force[k] * mobility), mobility, atom.serial);
-    stride.watch(pos.0, atom.listed_at.0, stale);
+    pos.0 = progress.stride.take(pos.0, &mut atom.vel, each(|k| force[k] * mobility), mobility, atom.serial);
+    progress.watch(pos.0, atom.listed_at.0);
 }
 
 /// Brings each atom back into the box, before a new neighbour list.

@@ -11,8 +11,8 @@ pub use start::Start;
 use crate::{
     physics::{
         Atom, AtomFields, Point,
-        forces::{self, Interaction, Model, Pair},
-        motion::{self, Stride},
+        forces::{self, Interaction, Model, Pair, SurroundingsArguments},
+        motion::{self, ProgressArguments, RegistryArguments, Stride},
     },
     system::System,
     thermostat::{Bath, Chain, Thermostat},
@@ -164,27 +164,17 @@ impl<R: Real> Simulation<R> {
 
     /// Writes the next positions of the first `count` atoms.
     fn launch_step(&mut self, count: usize) -> gpu_layout::Result<()> {
-        let constants = (self.model, self.stride());
-        let Self { atoms, pos, next, list, mobilities, pairs, stale, ghosts, .. } = self;
+        let stride = self.stride();
+        let Self { atoms, pos, next, list, mobilities, pairs, stale, ghosts, model, .. } = self;
         let AtomFields { listed_at, vel, kind, serial, .. } = atoms.fields_mut();
-        let (next, vel, counts) =
-            (next.slice_mut(..count)?, vel.slice(..count)?, list.counts().slice(..count)?);
-        let quads = list.quads().window([0, 0], [count, list.quads().extent()[1]])?;
-        let kind = kinds(ghosts, kind.as_slice());
+        let (neighbors, kinds) = (list.first(count)?, kinds(ghosts, kind.as_slice()));
         let kernel = if self.mixed { motion::step::<R, true> } else { motion::step::<R, false> };
         kernel(
-            next,
-            vel,
-            counts,
-            quads,
-            &*pos,
-            listed_at,
-            kind,
-            serial,
-            &*mobilities,
-            &*pairs,
-            constants,
-            stale,
+            next.slice_mut(..count)?,
+            vel.slice(..count)?,
+            SurroundingsArguments { model: *model, neighbors, pos: &*pos, kinds, pairs: &*pairs },
+            RegistryArguments { listed_at, serials: serial, mobilities: &*mobilities },
+            ProgressArguments { stride, stale },
         )
     }
 
@@ -199,8 +189,7 @@ impl<R: Real> Simulation<R> {
             &mut self.atoms,
             felt.fields().force,
             &self.mobilities,
-            stride,
-            &mut self.stale,
+            ProgressArguments { stride, stale: &mut self.stale },
         )?;
         self.step += 1;
         Ok(())
@@ -210,7 +199,16 @@ impl<R: Real> Simulation<R> {
         let mut felt = GpuVec::filled(self.atoms.device(), self.atoms.len(), Interaction::default())?;
         let kernel = if self.mixed { forces::interact::<R, true> } else { forces::interact::<R, false> };
         let kinds = kinds(&self.ghosts, self.atoms.fields().kind);
-        kernel(&mut felt, self.list.counts(), self.list.quads(), &self.pos, kinds, &self.pairs, self.model)?;
+        kernel(
+            &mut felt,
+            SurroundingsArguments {
+                model: self.model,
+                neighbors: &self.list,
+                pos: &self.pos,
+                kinds,
+                pairs: &self.pairs,
+            },
+        )?;
         Ok(felt)
     }
 
