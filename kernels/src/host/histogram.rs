@@ -1,6 +1,9 @@
 //! Counts of values.
 
-use super::{checks::expect_indexable, scratch::zeros};
+use super::{
+    checks::expect_indexable,
+    scratch::{as_line, zeros},
+};
 use crate::device::histogram::{self as kernels, Bins, TILE};
 use gpu_layout::{Error, Records, Result, Scalar, prelude::*, team::Teams};
 use std::ops::Range;
@@ -28,7 +31,7 @@ binnable!(u8 u16 u32 i8 i16 i32 f32 f64);
 /// ```
 #[doc(alias("bincount", "HistogramEven"))]
 pub fn histogram<T: Binnable>(
-    values: impl Records<Item = T, Index = usize>,
+    values: impl Records<Item = T>,
     range: Range<f64>,
     bins: usize,
 ) -> Result<GpuVec<u64>> {
@@ -41,6 +44,6 @@ pub fn histogram<T: Binnable>(
     let values = values.into_slice();
     let (mut counts, teams) = (zeros(values, bins)?, Teams::covering(values.len(), TILE));
     let equal = Bins::new(range.start, range.end, bins as u32);
-    kernels::histogram::<T>(teams, values, equal, bins.min(SHARED_BINS), &mut counts)?;
+    as_line(values, |line| kernels::histogram::<T>(teams, line, equal, bins.min(SHARED_BINS), &mut counts))?;
     Ok(counts)
 }

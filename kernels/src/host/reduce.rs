@@ -2,7 +2,7 @@
 
 use super::{
     checks::expect_len,
-    scratch::room,
+    scratch::{as_line, room},
     sort::{Key, bits},
 };
 use crate::device::reduce::{self as kernels, NOWHERE, TILE};
@@ -15,26 +15,26 @@ use gpu_layout::{
 
 /// Combines all the records with an operator, which should be associative and commutative. A record takes 256
 /// bytes at most. The [crate](crate#your-own-operators-and-predicates) says how to write an operator.
+///
+/// Every reduction takes a 2-D or 3-D array too, and gives the bits that a vector of its rows would. If the rows are padded, it
+/// first copies them to scratch space.
 #[doc(alias("fold", "DeviceReduce"))]
-pub fn reduce<T: GpuLayout, Op: Operator<T>>(
-    records: impl Records<Item = T, Index = usize>,
-    _: Op,
-) -> Result<T> {
+pub fn reduce<T: GpuLayout, Op: Operator<T>>(records: impl Records<Item = T>, _: Op) -> Result<T> {
     let records = records.into_slice();
     let mut total = room(records, 1, Op::IDENTITY)?;
-    reduce_tiles::<T, Op>(total.as_mut_slice(), records)?;
+    as_line(records, |line| reduce_tiles::<T, Op>(total.as_mut_slice(), line))?;
     total.get(0)
 }
 
 /// The same without waiting: the result goes to `total`, which holds one record.
 pub fn reduce_into<T: GpuLayout, Op: Operator<T>>(
     total: impl RecordsMut<Item = T, Index = usize>,
-    records: impl Records<Item = T, Index = usize>,
+    records: impl Records<Item = T>,
     _: Op,
 ) -> Result<()> {
     let total = total.into_slice_mut();
     expect_len("totals", total.len(), 1)?;
-    reduce_tiles::<T, Op>(total, records.into_slice())
+    as_line(records, |line| reduce_tiles::<T, Op>(total, line))
 }
 
 fn reduce_tiles<T: GpuLayout, Op: Operator<T>>(total: GpuSliceMut<T>, records: GpuSlice<T>) -> Result<()> {
@@ -49,30 +49,30 @@ fn reduce_tiles<T: GpuLayout, Op: Operator<T>>(total: GpuSliceMut<T>, records: G
 }
 
 /// The sum. Integers wrap.
-pub fn sum<T: Number>(values: impl Records<Item = T, Index = usize>) -> Result<T> {
+pub fn sum<T: Number>(values: impl Records<Item = T>) -> Result<T> {
     reduce(values, Add)
 }
 
 /// The smallest value, ignoring NaN. Of no values it is the type's largest, or infinity.
-pub fn min<T: Number>(values: impl Records<Item = T, Index = usize>) -> Result<T> {
+pub fn min<T: Number>(values: impl Records<Item = T>) -> Result<T> {
     reduce(values, Least)
 }
 
 /// The largest value, ignoring NaN. Of no values it is the type's smallest, or minus infinity.
-pub fn max<T: Number>(values: impl Records<Item = T, Index = usize>) -> Result<T> {
+pub fn max<T: Number>(values: impl Records<Item = T>) -> Result<T> {
     reduce(values, Greatest)
 }
 
-/// The index of the first of the smallest values, ignoring NaN.
+/// The index of the first of the smallest values, ignoring NaN. In an array it counts row by row.
 #[doc(alias = "min_element")]
-pub fn argmin<K: Key>(values: impl Records<Item = K, Index = usize>) -> Result<Option<usize>> {
-    find_first(values.into_slice(), false)
+pub fn argmin<K: Key>(values: impl Records<Item = K>) -> Result<Option<usize>> {
+    as_line(values, |line| find_first(line, false))
 }
 
-/// The index of the first of the largest values, ignoring NaN.
+/// The index of the first of the largest values, ignoring NaN. In an array it counts row by row.
 #[doc(alias = "max_element")]
-pub fn argmax<K: Key>(values: impl Records<Item = K, Index = usize>) -> Result<Option<usize>> {
-    find_first(values.into_slice(), true)
+pub fn argmax<K: Key>(values: impl Records<Item = K>) -> Result<Option<usize>> {
+    as_line(values, |line| find_first(line, true))
 }
 
 fn find_first<K: Key>(values: GpuSlice<K>, descending: bool) -> Result<Option<usize>> {

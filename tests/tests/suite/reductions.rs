@@ -143,3 +143,24 @@ fn a_histogram_counts_each_value_in_its_bin() {
         Ok(())
     });
 }
+
+#[test]
+fn an_array_is_reduced_as_the_vector_of_its_rows() {
+    use gpu_layout_kernels::{argmax, histogram, sum};
+    let values =
+        Vec::from_iter((0..64 * 15).map(|i| gpu_layout::random::Random::new(1, i, 0).normal::<f32>()));
+    on_each_device(|device| {
+        let (dense, padded) = (
+            GpuArray2::from_slice(device, [64, 15], &values)?,
+            GpuArray3::from_slice(device, [5, 24, 8], &values)?,
+        );
+        let (line, window) = (upload(device, values.clone()), dense.as_slice().window([3, 2], [40, 9])?);
+        assert_eq!([sum(&dense)?, sum(&padded)?], [sum(&line)?; 2]);
+        assert_eq!([argmax(&dense)?, argmax(&padded)?], [argmax(&line)?; 2]);
+        assert_eq!(sum(window)?, sum(&upload(device, window.to_vec()?))?);
+        assert_eq!(histogram(&padded, -1.0..1.0, 4)?.to_vec()?, histogram(&line, -1.0..1.0, 4)?.to_vec()?);
+        assert!(window.flatten().is_none());
+        assert_eq!(dense.as_slice().window([3, 2], [2, 1])?.flatten().unwrap().to_vec()?, values[131..133]);
+        Ok(())
+    });
+}
