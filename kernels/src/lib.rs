@@ -3,6 +3,7 @@
 //! | job | names |
 //! |---|---|
 //! | reduce | [`sum`], [`min`], [`max`], [`argmin`], [`argmax`], [`reduce()`], [`histogram()`] |
+//! | reduce in parts | [`reduce_by_key`], [`segmented_reduce`], [`unique`] |
 //! | scan | [`inclusive_scan`], [`exclusive_scan`] |
 //! | sort | [`sort()`], [`sort_pairs`], [`sort_by_field`], [`argsort`] |
 //! | move | [`gather`], [`scatter`], [`permute`] |
@@ -84,6 +85,11 @@ pub type reduce<T, Op> = device::reduce::reduce<T, Op>;
 #[allow(non_camel_case_types)]
 pub type scan<T, Op> = device::scan::scan<T, Op>;
 
+/// For `instantiate!`: the GPU code of [`reduce_by_key`] and [`segmented_reduce`], with any type of key. The sums of 32-bit
+/// and 64-bit integers and floats are there already.
+#[allow(non_camel_case_types)]
+pub type segments<T, Op> = device::segments::segments<T, Op>;
+
 /// For `instantiate!`: the GPU code of [`select()`], [`partition`] and [`remove`] with a [`Predicate`].
 #[allow(non_camel_case_types)]
 pub type select<P> = device::select::select<P>;
@@ -110,6 +116,9 @@ pub use host::{
     rearrange::{gather, permute, scatter},
     reduce::{argmax, argmin, max, min, reduce, reduce_into, sum},
     scan::{exclusive_scan, exclusive_scan_into, inclusive_scan, inclusive_scan_into},
+    segments::{
+        reduce_by_key, reduce_by_key_into, segmented_reduce, segmented_reduce_into, unique, unique_into,
+    },
     select::{Choice, partition, remove, select, select_into},
     sort::{Key, argsort, sort, sort_by_field, sort_pairs},
 };

@@ -2,7 +2,7 @@
 
 use crate::records::{Padded, Particle};
 use gpu_layout::{accumulate::Operator, prelude::*};
-use gpu_layout_kernels::{Neighbors, Predicate, Quad, reduce, scan, select};
+use gpu_layout_kernels::{Neighbors, Predicate, Quad, reduce, scan, segments, select};
 
 /// `x -> scale * x + shift`. Composing these is associative, and does not commute.
 #[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
@@ -90,6 +90,9 @@ gpu_layout::instantiate!(
     scan<Moments, Merge>,
     reduce<u32, CheckedAdd>,
     scan<u32, CheckedAdd>,
+    segments<Affine, Compose>,
+    segments<Moments, Merge>,
+    segments<u32, CheckedAdd>,
     select<IdBelow>,
     select<OddByte>,
     select<Rising>

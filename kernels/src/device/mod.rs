@@ -14,6 +14,7 @@ pub mod rearrange;
 pub mod reduce;
 pub mod scan;
 pub mod search;
+pub mod segments;
 pub mod select;
 pub mod slots;
 pub mod sort;

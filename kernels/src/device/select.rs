@@ -115,6 +115,33 @@ pub unsafe fn select<P: Test>(
     }
 }
 
+/// Packs the keys that differ from the one before them.
+///
+/// # Safety
+///
+/// The teams must be whole, and have a tile of `rows` for each lane. The chain must be zeros. The output must have room for
+/// every key.
+#[kernel(for <u8>, <u16>, <u32>, <u64>, block = LANES, resident = 6)]
+pub unsafe fn unique<B: GpuLayout + PartialEq>(
+    team: Team,
+    keys: View<B>,
+    firsts: UnsafeView<B>,
+    count: InPhase<AtomicView<u64>>,
+    chain: Chain,
+    #[shared(slots::WORDS)] memory: UnsafeView<u128>,
+) {
+    let tile = Tile { team: &team, number: chain::take_tile(&team, chain), len: keys.len(), chain, memory };
+    // SAFETY: the caller's promise; `pack` asks for indices below the length only.
+    let so_far = unsafe {
+        let key = |index: usize| keys.get_unchecked(index);
+        let is_first = |index: usize| (index == 0) | (key(index) != key(index.saturating_sub(1)));
+        if keys.is_empty() { 0 } else { tile.pack(is_first, key, firsts, false) }
+    };
+    if tile.number + 1 == team.count() {
+        team.single(|lane| count.get(lane).store(0, so_far));
+    }
+}
+
 struct Tile<'a> {
     team: &'a Team<'a>,
     number: usize,

@@ -9,6 +9,7 @@ pub const LANE_BYTES: usize = 128;
 /// The length of the `#[shared]` parameter.
 pub const WORDS: usize = LANE_BYTES * LANES / size_of::<u128>();
 
+#[derive(Clone, Copy)]
 pub struct Slots<T>(*mut T);
 
 // SAFETY: each use of a slot says why no other lane has it.
@@ -20,6 +21,12 @@ impl<T> Slots<T> {
         const { assert!(align_of::<T>() <= align_of::<u128>()) };
         // SAFETY: nothing is read or written through the view.
         Self(unsafe { memory.assume_exclusive() }.as_view().base_ptr().cast_mut().cast())
+    }
+
+    /// The memory that follows `len` slots, which must leave it aligned.
+    #[inline(always)]
+    pub fn after<U>(&self, len: usize) -> Slots<U> {
+        Slots(self.at(len).cast())
     }
 
     /// It is within the memory if `slot` records take less than `LANE_BYTES` for each lane.

@@ -11,6 +11,7 @@ pub mod rearrange;
 pub mod reduce;
 pub mod scan;
 pub mod scratch;
+pub mod segments;
 pub mod select;
 mod serial_sort;
 pub mod sort;

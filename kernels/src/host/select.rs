@@ -120,13 +120,13 @@ fn pack<P: Test>(
 /// The teams and the memory of one selection.
 pub(super) struct Launch {
     len: usize,
-    teams: Teams,
-    chain: GpuVec<u64>,
+    pub teams: Teams,
+    pub chain: GpuVec<u64>,
 }
 
 impl Launch {
     /// For packing a `V` for each of these.
-    fn new<V, T: GpuLayout>(each: GpuSlice<T>) -> Result<Self> {
+    pub fn new<V, T: GpuLayout>(each: GpuSlice<T>) -> Result<Self> {
         // The last team writes the count, so there is always one.
         let tiles = each.len().div_ceil(rows::<V>() * LANES).max(1);
         Ok(Self {
@@ -191,13 +191,23 @@ fn indices<T: GpuLayout>(
     Ok((indices, count))
 }
 
+/// The indices of the records for which the choice gives `wanted`. It waits, to learn their number.
+pub(super) fn listed<T: GpuLayout>(
+    records: GpuSlice<T>,
+    choice: impl Choice<T>,
+    wanted: bool,
+) -> Result<GpuVec<u32>> {
+    let (mut indices, count) = indices(records, &choice, (wanted, Output::Indices))?;
+    indices.truncate(count.get(0)? as usize);
+    Ok(indices)
+}
+
 fn filtered<T: GpuLayout, L: Layout>(
     records: GpuSlice<T>,
     choice: impl Choice<T>,
     wanted: bool,
 ) -> Result<GpuVec<T, L>> {
-    let (indices, count) = indices(records, &choice, (wanted, Output::Indices))?;
-    gathered(records, indices.slice(..count.get(0)? as usize)?)
+    gathered(records, listed(records, choice, wanted)?.as_slice())
 }
 
 /// A new vector of the chosen records. It waits, to learn their number.

@@ -24,6 +24,7 @@ mod recordings;
 mod reductions;
 mod references;
 mod rewritten;
+mod segments;
 mod selections;
 mod signatures;
 mod sorts;

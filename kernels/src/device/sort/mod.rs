@@ -8,7 +8,7 @@ use gpu_layout::{Scalar, accumulate::Number, prelude::*};
 pub const DIGITS: usize = 256;
 
 /// The unsigned integer that a key is moved as.
-pub trait Bits: Scalar + Number + Default + Into<u64> + BitXor<Output = Self> {
+pub trait Bits: Scalar + Number + Default + PartialEq + Into<u64> + BitXor<Output = Self> {
     fn truncate(bits: u64) -> Self;
     fn is_negative(self) -> bool;
     fn byte(self, which: u32) -> usize;
