@@ -8,6 +8,8 @@
 //! | sort | [`sort()`], [`sort_pairs`], [`sort_by_field`], [`argsort`] |
 //! | move | [`gather`], [`scatter`], [`permute`] |
 //! | filter | [`select()`], [`partition`], [`remove`] |
+//! | sort, permute or filter several containers | [`IndexMap`], [`remove_with_map`] |
+//! | keep a list for each record | [`Jagged`] |
 //! | grow and shrink inside kernels | [`Population`] |
 //! | find neighbours | [`CellList`], [`NeighborList`] |
 //! | run on several processes, with the feature `mpi` | [`Ranks`], [`Bricks`], [`Halo`] |
@@ -69,6 +71,7 @@ mod tuning;
 
 pub use device::{
     domain::Domain,
+    jagged::{ListMut, Lists},
     lattice::Lattice,
     nearby::Cells,
     neighbors::{Neighbors, Quad},
@@ -105,7 +108,10 @@ mod host;
 pub use host::{
     cells::CellList,
     checks::MAX_LEN,
+    containers::Containers,
     histogram::{Binnable, histogram},
+    index_map::{IndexMap, remove_with_map},
+    jagged::{Bounds, Jagged},
     neighbors::NeighborList,
     population::Population,
     ranks::{

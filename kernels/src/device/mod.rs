@@ -6,6 +6,7 @@ pub mod chain;
 pub mod domain;
 pub mod halo;
 pub mod histogram;
+pub mod jagged;
 pub mod lattice;
 pub mod nearby;
 pub mod neighbors;

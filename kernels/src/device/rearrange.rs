@@ -30,3 +30,13 @@ pub fn reverse_rest(index: &mut u32, #[index] i: usize, indices: View<u32>, chos
     let chosen = chosen.at(0) as usize;
     *index = indices.at(if i < chosen { i } else { indices.len() - 1 - (i - chosen) });
 }
+
+#[kernel]
+pub fn invert(source: &u32, #[index] i: usize, places: AtomicView<u32>) {
+    places.store(*source as usize, i as u32);
+}
+
+#[kernel]
+pub fn as_option(option: &mut Option<u32>, index: &u32) {
+    *option = (*index != NONE).then_some(*index);
+}

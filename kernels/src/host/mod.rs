@@ -2,7 +2,10 @@
 
 pub mod cells;
 pub mod checks;
+pub mod containers;
 pub mod histogram;
+pub mod index_map;
+pub mod jagged;
 pub mod neighbors;
 mod points;
 pub mod population;

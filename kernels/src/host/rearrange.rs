@@ -48,7 +48,7 @@ pub fn permute<T: GpuLayout>(
     shuffle(records, &unique("permutation", order, order.len())?)
 }
 
-fn unique(verb: &str, indices: GpuSlice<u32>, len: usize) -> Result<GpuVec<u32>> {
+pub(super) fn unique(verb: &str, indices: GpuSlice<u32>, len: usize) -> Result<GpuVec<u32>> {
     expect_indexable(verb, len)?;
     let (mut checked, mut seen) = (filled(indices, indices.len(), NONE)?, zeros(indices, len.div_ceil(32))?);
     check_unique(&mut checked, indices, len, &mut seen).map(|()| checked)
@@ -59,6 +59,18 @@ fn unique(verb: &str, indices: GpuSlice<u32>, len: usize) -> Result<GpuVec<u32>>
 pub(super) fn shuffle<T: GpuLayout>(mut records: GpuSliceMut<T>, order: &GpuVec<u32>) -> Result<()> {
     let structs = records.as_slice().to_layout::<Aos>()?;
     records.gather_clamped(&structs, order)
+}
+
+/// A new vector of the records that `order` names, for an order that jumps about. Records of several columns are first copied
+/// as structs, as in `shuffle`.
+pub(super) fn gathered_from_afar<T: GpuLayout, L: Layout>(
+    records: GpuSlice<T>,
+    order: GpuSlice<u32>,
+) -> Result<GpuVec<T, L>> {
+    match size_of::<T>() {
+        0..=4 => gathered(records, order),
+        _ => gathered(records.to_layout::<Aos>()?.as_slice(), order),
+    }
 }
 
 /// A new vector of the records that `order` names, for an order that mostly rises. Each record moves once.

@@ -5,6 +5,7 @@ pub mod bricks;
 mod cores;
 pub mod halo;
 mod launcher;
+mod migration;
 #[cfg(feature = "mpi")]
 mod mpi;
 mod program;

@@ -1,8 +1,8 @@
 //! Who sends how many records to whom, and their journey.
 
 use super::{Ranks, Traffic, transport::Message};
-use crate::{argsort, histogram, host::checks::expect_len};
-use gpu_layout::{Error, Layout, Records, Result, cuda, prelude::*};
+use crate::{argsort, histogram};
+use gpu_layout::{Error, Result, cuda, prelude::*};
 use std::{
     any::{TypeId, type_name},
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
@@ -37,40 +37,6 @@ impl Shares {
 }
 
 impl Ranks {
-    /// Moves each record to the rank that `owners` names. Those that stay come first, and then the arrivals by
-    /// rank, all in the order that they had.
-    ///
-    /// # Errors
-    ///
-    /// If an owner is no rank, a kernel has panicked, or memory runs out before the records have left, all ranks fail and keep theirs.
-    pub fn migrate<T: GpuLayout, L: Layout>(
-        &self,
-        records: &mut GpuVec<T, L>,
-        owners: impl Records<Item = u32, Index = usize>,
-    ) -> Result<()> {
-        let owners = owners.into_slice();
-        let sorted =
-            expect_len("owners", owners.len(), records.len()).and_then(|()| self.sort_by_rank(owners));
-        let (order, mut counts) = self.agree(sorted)?;
-        let before = counts[..self.rank()].iter().sum::<u64>() as usize;
-        let staying = before..before + std::mem::take(&mut counts[self.rank()]) as usize;
-        let (sent, received) = (Shares::new(&counts), self.counterpart(&counts));
-
-        let pack = || -> Result<_> {
-            let mut kept = GpuVec::with_capacity_beside(&*records, staying.len() + received.total())?;
-            kept.extend_gathered(&*records, order.slice(staying.clone())?)?;
-            let mut leaving = self.parcel(records.device(), sent.total())?;
-            leaving.extend_gathered(&*records, order.slice(..staying.start)?)?;
-            leaving.extend_gathered(&*records, order.slice(staying.end..)?)?;
-            let room = self.parcel(records.device(), received.total())?;
-            records.device().synchronize().map(|()| (kept, leaving, room))
-        };
-        let (mut kept, leaving, room) = self.agree(pack())?;
-        kept.extend_from(&self.exchange((&leaving, &sent), (room, &received))?)?;
-        *records = kept;
-        Ok(())
-    }
-
     /// The indices of `ranks` in sorted order, and how often each rank is there.
     pub(super) fn sort_by_rank(&self, ranks: GpuSlice<u32>) -> Result<(GpuVec<u32>, Vec<u64>)> {
         let order = argsort(ranks)?;
