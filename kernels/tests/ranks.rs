@@ -2,7 +2,7 @@
 //! runs itself under `mpirun`.
 
 use gpu_layout::{Error, Result, accumulate::Add, prelude::*, random::Random};
-use gpu_layout_kernels::{Bricks, CellList, Domain, Halo, NeighborList, Ranks, gather};
+use gpu_layout_kernels::{Bricks, CellList, Domain, Halo, Jagged, NeighborList, Ranks, gather};
 use std::{
     env,
     process::{Command, ExitCode, Output},
@@ -68,6 +68,30 @@ fn records_migrate_in_order_or_not_at_all(ranks: &Ranks, device: &Device) -> Res
     let others = (0..ranks.count()).filter(|&rank| rank != me);
     assert_eq!(records.to_vec()?, bound_here(ranks, [me].into_iter().chain(others)));
     Ok(())
+}
+
+fn lists_migrate_with_their_owners(ranks: &Ranks, device: &Device) -> Result<()> {
+    let list =
+        |record: &Cargo| Vec::from_iter((0..record.id % 4).map(|k| (record.id, record.partner, k as u8)));
+    let (own, owners): (Vec<_>, Vec<_>) = cargo(ranks, ranks.rank()).into_iter().unzip();
+    let mut lists: Jagged<_, Aosoa<4>> = Jagged::from_lists(device, own.iter().map(list))?;
+    let (mut records, owners) = (upload(device, own.clone()), upload(device, owners));
+    let mut too_long = upload(device, vec![0_u8; own.len() + usize::from(ranks.rank() == 0)]);
+    assert_fails(ranks.migrate_all((&mut records, &mut too_long), &owners), "700 owners for 701 records");
+    ranks.migrate_all((&mut records, &mut lists), &owners)?;
+    assert_eq!(records.len(), bound_here(ranks, 0..ranks.count()).len());
+    assert_eq!(lists.to_vecs()?, Vec::from_iter(records.to_vec()?.iter().map(list)));
+    Ok(())
+}
+
+fn a_vector_with_padding_is_gathered(ranks: &Ranks) {
+    #[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
+    #[gpu_layout(vector)]
+    #[repr(align(16))]
+    struct Padded(u8, u8, u8);
+
+    let of = |rank: usize| Padded(1, rank as u8, 3);
+    assert_eq!(ranks.all_gather(of(ranks.rank())), Vec::from_iter((0..ranks.count()).map(of)));
 }
 
 fn ghosts_get_the_chosen_fields_and_send_their_sums_back(ranks: &Ranks, device: &Device) -> Result<()> {
@@ -157,10 +181,12 @@ fn check(ranks: &Ranks, case: &str) -> Result<ExitCode> {
         }
         _ => {}
     }
+    a_vector_with_padding_is_gathered(ranks);
     let needs_gpu = env::var("GPU_LAYOUT_REQUIRE_GPU").is_ok_and(|value| value == "1");
     let gpu = (needs_gpu || Device::gpu_count()? > 0).then(|| ranks.gpu()).transpose()?;
     for device in [ranks.cpu()?].into_iter().chain(gpu) {
         records_migrate_in_order_or_not_at_all(ranks, &device)?;
+        lists_migrate_with_their_owners(ranks, &device)?;
         ghosts_get_the_chosen_fields_and_send_their_sums_back(ranks, &device)?;
         for reach in [1.3, 4.7] {
             bricks_find_every_neighbour(ranks, &device, [true, false], reach)?;

@@ -12,6 +12,8 @@ mod enums;
 mod foreign;
 mod grids;
 mod guests;
+mod index_maps;
+mod jagged;
 mod kernels;
 mod layouts;
 mod math;
