@@ -3,12 +3,20 @@
 
 #![forbid(unsafe_code)]
 
+#[path = "18_adaptive/kernels.rs"]
+pub mod adaptive;
+#[path = "19_bonds/kernels.rs"]
+pub mod bonds;
 #[path = "01_drift/kernels.rs"]
 pub mod drift;
+#[path = "15_enums/kernels.rs"]
+pub mod enums;
 #[path = "02_fields/kernels.rs"]
 pub mod fields;
 #[path = "13_fountain/kernels.rs"]
 pub mod fountain;
+#[path = "16_grains/kernels.rs"]
+pub mod grains;
 #[path = "07_heat/kernels.rs"]
 pub mod heat;
 #[path = "11_jacobi/kernels.rs"]
@@ -17,6 +25,8 @@ pub mod jacobi;
 pub mod layouts;
 #[path = "10_nbody/kernels.rs"]
 pub mod nbody;
+#[path = "17_parameters/kernels.rs"]
+pub mod parameters;
 #[path = "14_plasma/kernels.rs"]
 pub mod plasma;
 #[path = "12_sorting/kernels.rs"]
