@@ -62,6 +62,50 @@ pub fn select(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
+/// The lengths of the segments are spread geometrically. CUB's own segmented reduction is far slower for short ones, so its
+/// reduction by key is the peer of ours.
+pub fn segments(bench: &Bench) -> Result<()> {
+    let (peers, mut input, mut output) =
+        (bench.twins::<6>("segments")?, pairs(&bench.device)?, pairs(&bench.device)?);
+    let ((values, mut keys), (mut firsts, mut totals)) = (input.fields_mut(), output.fields_mut());
+    let mut count: GpuVec<_> = GpuVec::filled(&bench.device, 1, 0)?;
+    for (mean, &[by_key, unique]) in [4, 64, 4096].into_iter().zip(peers.as_chunks().0) {
+        let is_start = |&i: &usize| i == 0 || i == KEYS || key(KEYS + i).is_multiple_of(mean);
+        let starts: Vec<_> = (0..KEYS + 1).into_par_iter().filter(is_start).map(|i| i as u32).collect();
+        let (len, segments) = (starts.len() - 1, || starts.windows(2).map(|bounds| bounds[0]..bounds[1]));
+        let sums =
+            Vec::from_iter(segments().map(|range| range.map(|i| key(i as usize)).fold(0, u32::wrapping_add)));
+        keys.upload(&Vec::from_iter(segments().flat_map(|range| range.clone().map(move |_| range.start))))?;
+        let take = |found: &mut GpuSliceMut<u32>| {
+            found.as_slice().slice(..len)?.to_vec().and_then(|taken| found.fill(0).map(|()| taken))
+        };
+
+        let time = bench.on_device(|| {
+            kernels::reduce_by_key_into(&mut firsts, &mut totals, &mut count, &keys, &values, Add)
+        })?;
+        let is_right =
+            count.get(0)? == len as u64 && take(&mut firsts)? == starts[..len] && take(&mut totals)? == sums;
+        ensure!(is_right, "the reduction by key is wrong");
+        report(&format!("reduce by key, runs of {mean} / CUB"), time, by_key);
+
+        count.fill(0)?;
+        let time = bench.on_device(|| kernels::unique_into(&mut firsts, &mut count, &keys))?;
+        ensure!(
+            count.get(0)? == len as u64 && take(&mut firsts)? == starts[..len],
+            "the unique keys are wrong"
+        );
+        report(&format!("unique, runs of {mean} / CUB"), time, unique);
+
+        let bounds: GpuVec<_> = GpuVec::from_slice(&bench.device, &starts)?;
+        let time = bench.on_device(|| {
+            kernels::segmented_reduce_into(totals.reborrow().slice(..len)?, &values, &bounds, Add)
+        })?;
+        ensure!(take(&mut totals)? == sums, "the segmented reduction is wrong");
+        report(&format!("segments of {mean} / CUB by key"), time, by_key);
+    }
+    Ok(())
+}
+
 pub fn sort(bench: &Bench) -> Result<()> {
     let (peers, mut pairs) = (bench.twins::<2>("sort")?, pairs(&bench.device)?);
     let sort_pairs = |pairs: &mut GpuVec<(u32, u32)>| {

@@ -202,3 +202,48 @@ pub fn count_disorder(pair: &(u32, u32), #[index] i: usize, pairs: View<(u32, u3
     faults
         .add(u64::from(pair.0 != key(pair.1 as usize) || pairs.get(i + 1).is_some_and(|next| next <= *pair)));
 }
+
+/// Its largest variant has 32 bytes.
+#[derive(Clone, Copy, Debug, GpuLayout)]
+pub enum Grain {
+    Free,
+    Sliding { vel: [f32; 3] },
+    Bonded { partners: [u32; 4], rest: [f64; 2] },
+}
+
+#[kernel]
+pub fn make_grains(grain: &mut Grain, tag: &mut u8, #[index] i: usize) {
+    *tag = (key(i) % 3) as u8;
+    *grain = match tag {
+        0 => Grain::Free,
+        1 => Grain::Sliding { vel: [value(i); 3] },
+        _ => Grain::Bonded { partners: [key(i); 4], rest: [value(i).into(); 2] },
+    };
+}
+
+#[kernel]
+pub fn count_sliding(grain: &Grain, count: Sum<u32>) {
+    count.add(matches!(grain, Grain::Sliding { .. }).into());
+}
+
+#[kernel]
+pub fn count_ones(tag: &u8, count: Sum<u32>) {
+    count.add((*tag == 1).into());
+}
+
+#[derive(gpu_layout::Parameter)]
+pub struct Blend<'a> {
+    pub first: View<'a, f32>,
+    pub second: View<'a, f32>,
+    pub share: f32,
+}
+
+#[kernel]
+pub fn blend_in_a_struct(out: &mut f32, #[index] i: usize, blend: Blend) {
+    *out = blend.first.near(i, -1) + blend.share * blend.second.near(i, 1);
+}
+
+#[kernel]
+pub fn blend_in_parts(out: &mut f32, #[index] i: usize, first: View<f32>, second: View<f32>, share: f32) {
+    *out = first.near(i, -1) + share * second.near(i, 1);
+}

@@ -29,12 +29,14 @@ struct Arguments {
 
 type Group = (&'static str, fn(&Bench) -> anyhow::Result<()>);
 
-const GPU_GROUPS: [Group; 22] = [
+const GPU_GROUPS: [Group; 25] = [
     ("drift", layouts::drift),
     ("convert", layouts::convert),
     ("bytes", layouts::bytes),
     ("untouched", records::untouched_on_gpu),
     ("atomics", records::atomics),
+    ("enums", records::enums),
+    ("parameters", records::parameters),
     ("transfer", layouts::transfer),
     ("pool", memory::pool),
     ("stencil", memory::stencil),
@@ -47,6 +49,7 @@ const GPU_GROUPS: [Group; 22] = [
     ("drafts", drafts::run),
     ("reduce", algorithms::reduce_and_scan),
     ("select", algorithms::select),
+    ("segments", algorithms::segments),
     ("sort", algorithms::sort),
     ("neighbors", molecules::neighbors),
     ("melt", molecules::melt),

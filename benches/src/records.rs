@@ -1,8 +1,9 @@
-//! What a kernel pays for the fields that it leaves alone, and for adding a record atomically.
+//! What a kernel pays for the fields that it leaves alone, for adding a record atomically, for an enum, and for a struct of
+//! parameters.
 
 use crate::harness::{Bench, RUNS, elapsed, report, samples, take_turns};
 use anyhow::{Result, ensure};
-use benches::Laden;
+use benches::{BlendArguments, Grain, Laden, key, value};
 use gpu_layout::prelude::*;
 
 /// The launches in one measurement, each of which is short.
@@ -49,5 +50,38 @@ pub fn atomics(bench: &Bench) -> Result<()> {
     let total: f64 = plain.iter().map(|node| f64::from(node[0])).sum();
     ensure!(total == (RUNS * terms) as f64 && wide.iter().map(|node| node.0).eq(plain), "the sums are wrong");
     report("add Whole<[f32; 4]> / four columns", ours, peer);
+    Ok(())
+}
+
+/// Times the count of one variant of an enum, against that of one value in a column of bytes.
+pub fn enums(bench: &Bench) -> Result<()> {
+    let (device, len) = (&bench.device, 1 << 26);
+    let (mut grains, mut tags): (GpuVec<_>, GpuVec<_>) =
+        (GpuVec::filled(device, len, Grain::Free)?, GpuVec::filled(device, len, 0)?);
+    benches::make_grains(&mut grains, &mut tags)?;
+    let (mut sliding, mut ones) = (Total::new(device)?, Total::new(device)?);
+    let ours = bench.on_device(|| benches::count_sliding(&grains, &mut sliding))?;
+    let peer = bench.on_device(|| benches::count_ones(&tags, &mut ones))?;
+    let expected = (0..len).filter(|&i| key(i) % 3 == 1).count() as u32;
+    ensure!([sliding.get()?, ones.get()?] == [expected; 2], "a count is wrong");
+    report("count a variant of 2^26 / a u8 column", ours, peer);
+    Ok(())
+}
+
+/// Times a kernel whose views and values come in a struct, against the same with separate parameters.
+pub fn parameters(bench: &Bench) -> Result<()> {
+    let len = 1 << 26;
+    let mut columns: GpuVec<[f32; 4]> = GpuVec::filled(&bench.device, len, [0.0; 4])?;
+    let [mut first, mut second, mut whole, mut parts] = columns.fields_mut();
+    benches::make_values(&mut first).and_then(|()| benches::make_values(&mut second))?;
+    let blend = BlendArguments { first: &first, second: &second, share: 0.5 };
+    let ours = bench.on_device(|| benches::blend_in_a_struct(&mut whole, blend))?;
+    let peer = bench.on_device(|| benches::blend_in_parts(&mut parts, &first, &second, 0.5))?;
+    let expected = |i: usize| value(i.saturating_sub(1)) + 0.5 * value((i + 1).min(len - 1));
+    ensure!(
+        samples(len).all(|i| columns.get(i).is_ok_and(|row| row[2..] == [expected(i); 2])),
+        "a blend is wrong"
+    );
+    report("a struct of views / separate parameters", ours, peer);
     Ok(())
 }

@@ -57,6 +57,28 @@ void time_select() {
   REQUIRE(download(out, fetch(count)) == odd);
 }
 
+// For each mean length of a run, the reduction by key and then the unique keys.
+void time_segments() {
+  unsigned *values = generated<unsigned>(KEYS, Key()), *keys = allocate<unsigned>(KEYS);
+  unsigned *firsts = allocate<unsigned>(KEYS), *totals = allocate<unsigned>(KEYS);
+  int* count = allocate<int>(1);
+  for (unsigned mean : {4, 64, 4096}) {
+    std::vector<unsigned> on_host(KEYS), starts, sums;
+    for (int i = 0; i < KEYS; i++) {
+      if (i == 0 || hash(KEYS + i) % mean == 0) starts.push_back(i), sums.push_back(0);
+      on_host[i] = starts.back(), sums.back() += hash(i);
+    }
+    CK(cudaMemcpy(keys, on_host.data(), sizeof(unsigned) * KEYS, cudaMemcpyDefault));
+    time_with_scratch([&](void* scratch, size_t& bytes) {
+      cub::DeviceReduce::ReduceByKey(scratch, bytes, keys, firsts, values, totals, count, cuda::std::plus<>{}, KEYS);
+    });
+    REQUIRE(download(firsts, fetch(count)) == starts && download(totals, starts.size()) == sums);
+    CK(cudaMemset(firsts, 0, sizeof(unsigned) * KEYS));
+    time_with_scratch([&](void* scratch, size_t& bytes) { cub::DeviceSelect::Unique(scratch, bytes, keys, firsts, count, KEYS); });
+    REQUIRE(download(firsts, fetch(count)) == starts);
+  }
+}
+
 void check_sorted(const unsigned* keys, const unsigned* order, int n) {
   auto sorted = download(keys, n), indices = download(order, n);
   REQUIRE(std::is_sorted(sorted.begin(), sorted.end()));

@@ -176,6 +176,7 @@ int main(int argc, char** argv) {
       {"launch", time_launch},
       {"reduce", time_reduce_and_scan},
       {"select", time_select},
+      {"segments", time_segments},
       {"sort", [] { time_sort_pairs(), time_sort_records(); }},
   };
   REQUIRE(argc == 2 && groups.count(argv[1]));
