@@ -50,20 +50,16 @@ impl<R: Scalar + Number, const D: usize> Vector<R, D> for [R; D] {
 #[macro_export]
 macro_rules! __vector {
     ([$($declared:tt)*] $type:ty, [$($bounds:tt)*] $inner:ty, |$outer:ident| $unwrap:expr, |$parts:pat_param| $wrap:expr) => {
+        // SAFETY: every caller passes a type whose fields are those of `$inner`.
+        #[doc(hidden)]
         #[automatically_derived]
         #[allow(private_bounds, clippy::all)]
-        impl<$($declared)*> $crate::__private::Arithmetic for $type where $($bounds)* $inner: $crate::__private::Arithmetic {
+        unsafe impl<$($declared)*> $crate::__private::Arithmetic for $type where $($bounds)* $inner: $crate::__private::Arithmetic {
             const __NOTHING: Self = { let $parts = <$inner as $crate::__private::Arithmetic>::__NOTHING; $wrap };
             const __LOWEST: Self = { let $parts = <$inner as $crate::__private::Arithmetic>::__LOWEST; $wrap };
             const __HIGHEST: Self = { let $parts = <$inner as $crate::__private::Arithmetic>::__HIGHEST; $wrap };
 
             $crate::__vector!(@combine __plus __least __greatest: $inner, |$outer| $unwrap, |$parts| $wrap);
-
-            fn __map_bytes(value: Self, change: &mut dyn FnMut(&mut [u8])) -> Self {
-                let $outer = value;
-                let $parts = <$inner as $crate::__private::Arithmetic>::__map_bytes($unwrap, change);
-                $wrap
-            }
         }
 
         #[automatically_derived]

@@ -62,21 +62,24 @@ impl<T: GpuLayout + private::Arithmetic> Number for T {}
 
 pub(crate) mod private {
     /// A bound of `Number` brings these names into scope, so they are ones that no user's trait will have.
+    ///
+    /// # Safety
+    ///
+    /// The type must hold only numbers and padding, so that any bits are a value of it.
     #[allow(missing_docs)]
-    pub trait Arithmetic: Copy {
+    pub unsafe trait Arithmetic: Copy {
         const __NOTHING: Self;
         const __LOWEST: Self;
         const __HIGHEST: Self;
         fn __plus(a: Self, b: Self) -> Self;
         fn __least(a: Self, b: Self) -> Self;
         fn __greatest(a: Self, b: Self) -> Self;
-        /// Lends the bytes of each number in turn.
-        fn __map_bytes(value: Self, change: &mut dyn FnMut(&mut [u8])) -> Self;
     }
 
     macro_rules! numbers {
         ($($($type:ident)*: $plus:expr, $lowest:ident, $highest:ident;)*) => {$($(
-            impl Arithmetic for $type {
+            // SAFETY: it is a number.
+            unsafe impl Arithmetic for $type {
                 const __NOTHING: Self = 0 as Self;
                 const __LOWEST: Self = Self::$lowest;
                 const __HIGHEST: Self = Self::$highest;
@@ -94,12 +97,6 @@ pub(crate) mod private {
                 #[inline(always)]
                 fn __greatest(a: Self, b: Self) -> Self {
                     a.max(b)
-                }
-
-                fn __map_bytes(value: Self, change: &mut dyn FnMut(&mut [u8])) -> Self {
-                    let mut bytes = value.to_ne_bytes();
-                    change(&mut bytes);
-                    Self::from_ne_bytes(bytes)
                 }
             }
         )*)*};
@@ -122,15 +119,12 @@ pub(crate) mod private {
         )*};
     }
 
-    impl<T: Arithmetic, const N: usize> Arithmetic for [T; N] {
+    // SAFETY: it holds only its elements.
+    unsafe impl<T: Arithmetic, const N: usize> Arithmetic for [T; N] {
         const __NOTHING: Self = [T::__NOTHING; N];
         const __LOWEST: Self = [T::__LOWEST; N];
         const __HIGHEST: Self = [T::__HIGHEST; N];
         elementwise!(__plus __least __greatest);
-
-        fn __map_bytes(value: Self, change: &mut dyn FnMut(&mut [u8])) -> Self {
-            value.map(|element| T::__map_bytes(element, change))
-        }
     }
 }
 

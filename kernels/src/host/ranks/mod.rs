@@ -147,15 +147,14 @@ impl Ranks {
         let Some(transport) = self.0.transport.as_ref().filter(|_| size_of::<T>() != 0) else {
             return vec![value; self.count()];
         };
-        // A vector may have padding, so it travels number by number.
-        let mut own = Vec::new();
-        T::__map_bytes(value, &mut |bytes| own.extend_from_slice(bytes));
-        let (all, mut next) = (transport.all_gather(&own), 0);
-        let mut take = |bytes: &mut [u8]| {
-            bytes.copy_from_slice(&all[next..][..bytes.len()]);
-            next += bytes.len();
-        };
-        (0..self.count()).map(|_| T::__map_bytes(value, &mut take)).collect()
+        // SAFETY: the bytes may be padding, and are not taken to be more. Whatever bits the numbers have, they are a value.
+        unsafe {
+            let all =
+                transport.all_gather(std::slice::from_raw_parts((&raw const value).cast(), size_of::<T>()));
+            all.chunks_exact(size_of::<T>())
+                .map(|bytes| bytes.as_ptr().cast::<T>().read_unaligned())
+                .collect()
+        }
     }
 
     /// Combines the values of the ranks in their order, so that all get the same bits on every run.

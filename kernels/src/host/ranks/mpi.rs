@@ -6,7 +6,9 @@ use super::{
 };
 use gpu_layout::{Error, Result};
 use mpi::{
-    Threading, environment, ffi,
+    Threading,
+    datatype::{DynBuffer, DynBufferMut},
+    environment, ffi,
     point_to_point::Status,
     topology::SimpleCommunicator,
     traits::{AsRaw, Communicator, CommunicatorCollectives, Equivalence, Root},
@@ -14,7 +16,7 @@ use mpi::{
 use std::{
     env,
     ffi::c_int,
-    mem::ManuallyDrop,
+    mem::{ManuallyDrop, MaybeUninit},
     ptr,
     time::{Duration, Instant},
 };
@@ -79,9 +81,17 @@ impl Mpi {
 }
 
 impl Transport for Mpi {
-    fn all_gather(&self, bytes: &[u8]) -> Vec<u8> {
-        let mut all = vec![0; bytes.len() * self.work().size() as usize];
-        self.work().all_gather_into(bytes, &mut all[..]);
+    fn all_gather(&self, bytes: &[MaybeUninit<u8>]) -> Vec<MaybeUninit<u8>> {
+        let mut all = vec![MaybeUninit::new(0); bytes.len() * self.work().size() as usize];
+        let count = |len: usize| len.try_into().expect("MPI counts in 32 bits");
+        // SAFETY: each buffer is its slice, which outlives the call. MPI only copies the bytes.
+        let (own, mut room) = unsafe {
+            (
+                DynBuffer::from_raw(bytes.as_ptr(), count(bytes.len()), u8::equivalent_datatype()),
+                DynBufferMut::from_raw(all.as_mut_ptr(), count(all.len()), u8::equivalent_datatype()),
+            )
+        };
+        self.work().all_gather_into(&own, &mut room);
         all
     }
 

@@ -1,6 +1,6 @@
 //! What ranks need of a network.
 
-use std::time::Duration;
+use std::{mem::MaybeUninit, time::Duration};
 
 /// Bytes that go to another rank, or come from one. They may be on a GPU.
 #[cfg_attr(not(feature = "mpi"), allow(dead_code))]
@@ -13,7 +13,7 @@ pub(super) struct Message {
 /// Every rank makes the same calls, in the same order.
 pub(super) trait Transport {
     /// The bytes of every rank in turn. They must be equally many.
-    fn all_gather(&self, bytes: &[u8]) -> Vec<u8>;
+    fn all_gather(&self, bytes: &[MaybeUninit<u8>]) -> Vec<MaybeUninit<u8>>;
     fn broadcast(&self, root: usize, bytes: &mut [u8]);
     /// Sends one count to each rank, and returns the one from each.
     fn all_to_all(&self, counts: &[u64]) -> Vec<u64>;
