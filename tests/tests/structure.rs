@@ -132,9 +132,9 @@ fn the_algorithms_use_nothing_that_the_reference_hides() {
     {
         let words = words(file);
         for at in (3..words.len()).filter(|&at| words[at - 2..=at] == ["doc", "(", "hidden"]) {
-            let item = words[at..]
-                .iter()
-                .position(|word| ["fn", "mod", "struct", "trait", "use", ":", "!"].contains(&&**word));
+            let item = words[at..].iter().position(|word| {
+                ["fn", "impl", "mod", "struct", "trait", "use", ":", "!"].contains(&&**word)
+            });
             match item.map(|item| (&*words[at + item], at + item)) {
                 Some(("fn", at)) => hidden.insert(words[at + 1].clone()),
                 Some((":", at)) => hidden.insert(words[at - 1].clone()),

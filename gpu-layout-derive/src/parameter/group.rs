@@ -90,6 +90,7 @@ impl Group<'_> {
                 type Param = #private::Grouped<#fixed>;
             }
 
+            #[doc(hidden)]
             #[automatically_derived]
             #[allow(unused, clippy::all)]
             impl<#declared> #private::Group for #fixed #clause {
@@ -140,6 +141,7 @@ impl Group<'_> {
                     #vis struct #name<#(#types),*> { #(#fields),* }
 
                     // SAFETY: each member is bound, in order.
+                    #[doc(hidden)]
                     #[automatically_derived]
                     #[allow(unused, clippy::all)]
                     unsafe impl<#declared #(#bounds),*> #private::Bind<fn(#any)> for #name<#(#types),*> #clause {

@@ -51,6 +51,7 @@ pub trait Halves {
     unsafe fn halves(self) -> (Self::Own, Self::All);
 }
 
+#[doc(hidden)]
 impl<'a, T: GpuLayout, I> Halves for Fields<'a, T, I> {
     type Own = T::Fields<RecordMut<'a, T>>;
     type All = T::Fields<View<'a, T, I>>;

@@ -48,6 +48,7 @@ macro_rules! encoder {
             use $crate::container::{Readable, Writable};
             $(
                 // SAFETY: each encoder stands beside its decoder.
+                #[doc(hidden)]
                 unsafe impl<$($generics)*> $crate::kernel::params::argument::Bind<$parameter> for $argument {
                     #[inline]
                     fn bind<'a>(self, $call: &mut $crate::kernel::params::call::Call<'a>) -> $crate::Result<()>
