@@ -2,7 +2,7 @@
 //! break. `SURFACE=overwrite` renews the record.
 
 use gpu_layout::{accumulate::Add, memory::*, prelude::*, team::*, *};
-use gpu_layout_kernels::{Bricks, CellList, Domain, Lattice, Population};
+use gpu_layout_kernels::{Bricks, CellList, Cells, Domain, Jagged, Lattice, Population};
 use std::{collections::BTreeSet, env, fs, path::Path, process::Command};
 
 /// Whatever these say follows from the line that names the trait.
@@ -23,6 +23,8 @@ defaults! {
     (AtomicView<'a, u8>, UnsafeView<'a, u8>) = (AtomicView<'a, u8, usize>, UnsafeView<'a, u8, usize>);
     (Total<u8>, Tile<'a, u8>, Result<u8>) = (Total<u8, Add>, Tile<'a, u8, InShared>, Result<u8, Error>);
     (Allocator<u8>, Pool, Arena) = (Allocator<u8, StreamOrdered>, Pool<DriverMemory>, Arena<StreamOrdered>);
+    (Fields<'a, u8>, parameter::Finished<u8>) = (Fields<'a, u8, usize>, parameter::Finished<u8, Add>);
+    (Jagged<u8>, Cells<'a, f32>) = (Jagged<u8, Soa>, Cells<'a, f32, 3>);
     (Limit, Statistics) = (Limit<StreamOrdered>, Statistics<StreamOrdered>);
     (Domain<f32>, Lattice<f32>, CellList<f32>, Bricks<f32>) = (Domain<f32, 3>, Lattice<f32, 3>, CellList<f32, 3>, Bricks<f32, 3>);
 }

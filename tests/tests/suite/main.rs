@@ -37,3 +37,4 @@ mod teams;
 mod vec_model;
 mod vectors;
 mod views;
+mod widened;
