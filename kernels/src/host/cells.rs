@@ -48,15 +48,16 @@ impl<R: Real, const D: usize> CellList<R, D> {
     /// Sorts these points into the cells. They may be any [`Vector`], or a field of that type. Unless they are
     /// [`Whole`], they are first copied to scratch space.
     pub fn build(&mut self, points: impl Records<Item: Vector<R, D>, Index = usize>) -> Result<()> {
-        let points = Points::new(points)?;
-        let (points, len) = (points.as_slice(), points.as_slice().len());
+        let points = points.into_slice();
+        let len = points.len();
         if len > Self::MAX_POINTS {
             return Err(Error::TooLarge {
                 what: format!("a cell list of {len} points"),
                 limit: Self::MAX_POINTS,
             });
         }
-        let lattice = self.lattice.for_points(len);
+        let points = Points::new(points)?;
+        let (points, lattice) = (points.as_slice(), self.lattice.for_points(len));
         let mut starts = zeros(points, lattice.cells().iter().product::<usize>() + 1)?;
         let mut tickets = unspecified::<Ticket>(points, len)?;
         let (mut arrivals, mut order) = (unspecified::<u32>(points, len)?, unspecified(points, len)?);
