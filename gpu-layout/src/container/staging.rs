@@ -51,13 +51,24 @@ impl Span<'_> {
         } else {
             HostVec::<T>::from_iter(host.as_view())
         };
-        let room = Window::new(staged.view_mut().window.mapping, Region::line(host.len()));
-        // SAFETY: the caller's promise, and the room is our own. Whatever the download leaves out was there before.
-        let downloaded = unsafe { self.download(room, moved).map(|()| View::<T>::new(room)) }?;
+        // SAFETY: the caller's promise. There is room, and whatever the download leaves out was there before.
+        let downloaded = unsafe { self.download_into(&mut staged, host.len(), moved) }?;
         for (index, new) in downloaded.iter().enumerate() {
             host.update(index, |record| assign(record, &new));
         }
         Ok(())
+    }
+
+    /// `staged` must have room for `len` records, and hold those of their fields that are not moved.
+    unsafe fn download_into<T: GpuLayout>(
+        self,
+        staged: &mut HostVec<T>,
+        len: usize,
+        moved: Moved,
+    ) -> Result<View<'_, T>> {
+        let room = Window::new(staged.view_mut().window.mapping, Region::line(len));
+        // SAFETY: the caller's promise, and the room is borrowed for as long as the view.
+        unsafe { self.download(room, moved).map(|()| View::new(room)) }
     }
 
     pub(crate) unsafe fn to_vec<T: GpuLayout>(self) -> Result<Vec<T>> {
@@ -68,9 +79,7 @@ impl Span<'_> {
         unsafe {
             if const { T::SHAPE.is_built_on_download() } {
                 let mut staged = HostVec::<T>::with_capacity(len);
-                let room = Window::new(staged.view_mut().window.mapping, Region::line(len));
-                self.download(room, Moved::all::<T>())?;
-                records.extend(View::<T>::new(room));
+                records.extend(self.download_into(&mut staged, len, Moved::all::<T>())?);
             } else {
                 self.download(
                     Window::new(Mapping::values(records.as_mut_ptr()), Region::line(len)),
