@@ -6,17 +6,6 @@ use gpu_layout_kernels::{inclusive_scan, remove, sort_by_field};
 use gpu_layout_tests::enums::*;
 use std::{panic::AssertUnwindSafe, time::Duration};
 
-macro_rules! in_each_layout {
-    ($check:ident) => {
-        on_each_device(|device| {
-            $check::<Soa>(device)?;
-            $check::<Aos>(device)?;
-            $check::<Aosoa<4>>(device)?;
-            $check::<Aosoa<32>>(device)
-        })
-    };
-}
-
 #[test]
 fn variants_share_the_columns_of_each_width() {
     let vector = GpuVec::<Matter, Aos>::new(&Device::cpu());

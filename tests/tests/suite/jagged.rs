@@ -4,10 +4,7 @@ use crate::support::*;
 use gpu_layout::{Layout, Recording, Result, prelude::*, random::Random};
 use gpu_layout_kernels::{IndexMap, Jagged, Ranks};
 use gpu_layout_tests::{enums::Matter, jagged::*, records::Padded};
-use proptest::{
-    prelude::*,
-    test_runner::{Config, RngSeed, TestRunner},
-};
+use proptest::prelude::*;
 
 #[derive(Clone, Copy, Debug)]
 enum Operation {
@@ -97,19 +94,14 @@ fn compare<T: Sample, L: Layout>(jagged: &Jagged<T, L>, model: &[Vec<T>]) -> Res
 fn check<T: Sample, L: Layout>() {
     let operations =
         prop::collection::vec((prop::sample::select(&OPERATIONS[..]), 0..60_usize, 0..1000_u64), 0..12);
-    for device in devices() {
-        let config =
-            Config { cases: 10, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
-        let outcome = TestRunner::new(config).run(&operations, |operations| {
-            let (mut jagged, mut model) = (Jagged::<T, L>::new(&device)?, Vec::new());
-            for operation in operations {
-                apply(&mut jagged, &mut model, operation)?;
-                compare(&jagged, &model)?;
-            }
-            Ok(())
-        });
-        outcome.unwrap_or_else(|failure| panic!("{} on {device}: {failure}", std::any::type_name::<L>()));
-    }
+    for_random_cases::<L, _>(operations, |device, operations| {
+        let (mut jagged, mut model) = (Jagged::<T, L>::new(device)?, Vec::new());
+        for operation in operations {
+            apply(&mut jagged, &mut model, operation)?;
+            compare(&jagged, &model)?;
+        }
+        Ok(())
+    });
 }
 
 fn check_each_layout<T: Sample>() {

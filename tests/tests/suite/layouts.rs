@@ -4,18 +4,6 @@ use crate::support::*;
 use gpu_layout::{HostVec, Layout, Result, prelude::*};
 use gpu_layout_tests::{basics::*, records::*};
 
-macro_rules! in_each_layout {
-    ($test:ident) => {
-        on_each_device(|device| {
-            $test::<Soa>(device).and($test::<Aos>(device)).and($test::<Aosoa<2>>(device)).and($test::<
-                Aosoa<32>,
-            >(
-                device
-            ))
-        })
-    };
-}
-
 #[test]
 fn names_that_generated_code_might_use_compile_and_round_trip() {
     on_each_device(|device| {
@@ -68,7 +56,7 @@ fn columns_are_aligned_and_do_not_overlap() {
         }
         Ok(())
     }
-    in_each_layout!(check);
+    in_each_layout!(check, 2);
     on_each_device(|device| {
         let padded = upload(device, Padded::many(0, 33));
         let PaddedFields { a, b, c } = padded.fields();
@@ -116,7 +104,7 @@ fn spare_threads_touch_nothing() {
         assert_eq!(pairs.to_vec()?, Vec::from_iter((0..1024).map(|i| (if i < 1000 { i } else { 7 }, 8))));
         Ok(())
     }
-    in_each_layout!(check);
+    in_each_layout!(check, 2);
 }
 
 #[test]
@@ -166,7 +154,7 @@ fn only_the_selected_fields_are_moved() {
         assert_eq!((phase.as_slice().get(9)?, uploaded.get(9)?.matrix.cells[1][2]), (new[9].phase, 5));
         Ok(())
     }
-    in_each_layout!(check);
+    in_each_layout!(check, 2);
 }
 
 #[test]

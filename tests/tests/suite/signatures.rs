@@ -108,10 +108,8 @@ fn a_kernel_writes_some_fields_while_it_reads_the_others_of_any_record() {
         assert_eq!(beads.to_vec()?, Vec::from_iter(pulled));
         Ok(())
     }
+    in_each_layout!(check);
     on_each_device(|device| {
-        [check::<Soa>, check::<Aos>, check::<Aosoa<4>>, check::<Aosoa<32>>]
-            .into_iter()
-            .try_for_each(|check| check(device))?;
         let mut sheet = GpuArray2::from_slice(device, [3, 2], &beads(6))?;
         pull_from_above(&mut sheet)?;
         assert_eq!(sheet.fields().force.to_vec()?, [9.0, 16.0, 25.0].repeat(2));

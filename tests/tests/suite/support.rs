@@ -2,6 +2,10 @@
 
 use gpu_layout::{Result, prelude::*, random::Random};
 use gpu_layout_tests::{enums::*, records::*};
+use proptest::{
+    strategy::Strategy,
+    test_runner::{Config, RngSeed, TestRunner},
+};
 use std::{fmt::Debug, num::NonZero, time::Duration};
 use upstream::{Complex, Span};
 
@@ -11,6 +15,32 @@ pub fn on_each_device(mut test: impl FnMut(&Device) -> Result<()>) {
     for device in devices() {
         eprintln!("on {device}");
         test(&device).unwrap();
+    }
+}
+
+/// Runs `$test::<L>` on each device in each kind of layout. The narrow tiles have `$lanes` records, or 4.
+macro_rules! in_each_layout {
+    ($test:ident) => {
+        in_each_layout!($test, 4)
+    };
+    ($test:ident, $lanes:literal) => {
+        on_each_device(|device| {
+            $test::<Soa>(device)?;
+            $test::<Aos>(device)?;
+            $test::<Aosoa<$lanes>>(device)?;
+            $test::<Aosoa<32>>(device)
+        })
+    };
+}
+pub(crate) use in_each_layout;
+
+/// Runs `test` on each device with the same ten seeded cases. A failure is shrunk, and reported with the layout `L`.
+pub fn for_random_cases<L, S: Strategy>(cases: S, test: impl Fn(&Device, S::Value) -> Result<()>) {
+    for device in devices() {
+        let config =
+            Config { cases: 10, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+        let outcome = TestRunner::new(config).run(&cases, |case| Ok(test(&device, case)?));
+        outcome.unwrap_or_else(|failure| panic!("{} on {device}: {failure}", std::any::type_name::<L>()));
     }
 }
 

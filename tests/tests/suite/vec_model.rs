@@ -3,10 +3,7 @@
 use crate::support::*;
 use gpu_layout::{HostVec, Layout, Result, prelude::*};
 use gpu_layout_tests::{basics::assign, enums::*, records::*};
-use proptest::{
-    prelude::*,
-    test_runner::{Config, RngSeed, TestRunner},
-};
+use proptest::prelude::*;
 
 #[derive(Clone, Copy, Debug)]
 enum Operation {
@@ -125,19 +122,14 @@ fn apply<T: Sample, L: Layout>(
 fn check<T: Sample, L: Layout>(has_kernel: bool) {
     let operations =
         prop::collection::vec((prop::sample::select(&OPERATIONS[..]), 0..300_usize, 0..300_usize), 0..25);
-    for device in devices() {
-        let config =
-            Config { cases: 10, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
-        let outcome = TestRunner::new(config).run(&operations, |operations| {
-            let (mut vector, mut model) = (GpuVec::<T, L>::new(&device), Vec::new());
-            for operation in operations {
-                apply(&mut vector, &mut model, operation, has_kernel)?;
-                assert_same_bits(&vector.to_vec()?, &model);
-            }
-            Ok(())
-        });
-        outcome.unwrap_or_else(|failure| panic!("{} on {device}: {failure}", std::any::type_name::<L>()));
-    }
+    for_random_cases::<L, _>(operations, |device, operations| {
+        let (mut vector, mut model) = (GpuVec::<T, L>::new(device), Vec::new());
+        for operation in operations {
+            apply(&mut vector, &mut model, operation, has_kernel)?;
+            assert_same_bits(&vector.to_vec()?, &model);
+        }
+        Ok(())
+    });
 }
 
 macro_rules! records {

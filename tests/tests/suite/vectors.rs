@@ -37,11 +37,7 @@ fn other_crates_types_are_records_in_every_layout() {
         assert_eq!((pose.fields().translation.get(9)?.z, frame.fields().translation.get(9)?.x), (9.0, 9.0));
         Ok(())
     }
-    on_each_device(|device| {
-        [check::<Soa>, check::<Aos>, check::<Aosoa<4>>, check::<Aosoa<32>>]
-            .into_iter()
-            .try_for_each(|check| check(device))
-    });
+    in_each_layout!(check);
     assert_eq!(GpuVec::<Mat3A>::new(&Device::cpu()).describe().record_bytes, 36);
 }
 
