@@ -12,7 +12,7 @@ type Name<'a> = &'a mut dyn FnMut() -> String;
 
 /// Calls `each` with the name, type and place of every column, in order of declaration.
 fn walk(shape: &Shape, start: Offset, name: Name, each: &mut dyn FnMut(Name, &'static str, Column)) {
-    let column = Column { start, width: shape.width(), align: shape.align };
+    let column = Column::new(start, shape.width(), shape.align);
     match shape.node {
         _ if shape.packed == 0 => {}
         Node::Scalar(type_name, _) => each(name, type_name, column),
@@ -77,7 +77,7 @@ pub struct ColumnInfo {
     pub type_name: &'static str,
     /// Where the column starts in a tile, in bytes.
     pub offset: usize,
-    /// The bytes from one value to the next within a tile.
+    /// The bytes from one value to the next within a tile. For a field in a group, this is the group's width.
     pub width: usize,
 }
 
@@ -88,7 +88,7 @@ impl Description {
             columns.push(ColumnInfo {
                 name: name().trim_start_matches('.').to_owned(),
                 type_name,
-                offset: mapping.pick(column.start) * mapping.lanes,
+                offset: mapping.start(column.start),
                 width: mapping.pick(column.width),
             });
         });

@@ -60,7 +60,8 @@ pub(crate) struct Placement {
 
 impl Placement {
     pub fn new<T: GpuLayout, L: Layout>(records: usize) -> Result<Self> {
-        let native = L::LANES.is_some_and(|lanes| lanes < FEWEST_PACKED_LANES);
+        // No mapping could describe one field of a group in packed tiles.
+        let native = L::LANES.is_some_and(|lanes| lanes < FEWEST_PACKED_LANES || T::SHAPE.has_groups);
         let width = if native { T::SHAPE.size } else { T::SHAPE.packed };
         let place = || {
             let (mapping, capacity) = match L::LANES {

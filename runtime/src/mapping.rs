@@ -9,6 +9,11 @@ pub struct Offset {
     pub native: usize,
     /// In the Rust value, always as the compiler lays it out.
     pub value: usize,
+    /// If the field shares a packed column with others, as a group, this is the column's width, and `packed` is its
+    /// start. Otherwise it is 0.
+    pub group: usize,
+    /// Where the field starts within a value of that column.
+    pub inner: usize,
 }
 
 impl Offset {
@@ -17,15 +22,16 @@ impl Offset {
     /// An offset that is the same in every form of the record.
     #[inline(always)]
     pub const fn bytes(bytes: usize) -> Self {
-        Self { packed: bytes, native: bytes, value: bytes }
+        Self { packed: bytes, native: bytes, value: bytes, group: 0, inner: 0 }
     }
 
     #[inline(always)]
     pub const fn plus(self, other: Self) -> Self {
-        Self {
-            packed: self.packed + other.packed,
-            native: self.native + other.native,
-            value: self.value + other.value,
+        let (native, value) = (self.native + other.native, self.value + other.value);
+        if self.group == 0 {
+            Self { packed: self.packed + other.packed, native, value, ..other }
+        } else {
+            Self { native, value, inner: self.inner + other.native, ..self }
         }
     }
 }
@@ -34,10 +40,28 @@ impl Offset {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Column {
     pub start: Offset,
-    /// The distance between neighbouring values. Only a field kept whole is wider packed than native.
+    /// The distance between neighbouring values. Only a field kept whole or in a group is wider packed than native.
     pub width: Offset,
     /// The alignment that the struct guarantees.
     pub align: usize,
+}
+
+impl Column {
+    /// The column of a field whose own values are `width` apart, unless it is in a group.
+    #[inline(always)]
+    pub const fn new(start: Offset, width: Offset, align: usize) -> Self {
+        let packed = if start.group == 0 { width.packed } else { start.group };
+        Self { start, width: Offset { packed, ..width }, align }
+    }
+
+    /// The columns with each group as a single one, which is right only in a packed mapping.
+    pub fn joining_groups(columns: &[Self]) -> Vec<Self> {
+        let joined = |column: &Self| Self { start: Offset::bytes(column.start.packed), ..*column };
+        let mut columns = Vec::from_iter(columns.iter().map(joined));
+        columns.sort_by_key(|column| column.start.packed);
+        columns.dedup_by_key(|column| column.start.packed);
+        columns
+    }
 }
 
 /// Records in tiles of `lanes`, where each tile holds one run of every column.
@@ -108,6 +132,12 @@ impl Mapping {
         if self.native { offset.native } else { offset.packed }
     }
 
+    /// Where a field of the first record of a tile lies in that tile.
+    #[inline(always)]
+    pub const fn start(&self, offset: Offset) -> usize {
+        self.pick(offset) * self.lanes + if self.native { 0 } else { offset.inner }
+    }
+
     /// The address of the tile that holds a record, and the record's lane in it.
     #[inline(always)]
     pub const fn locate(&self, index: usize) -> (*mut u8, usize) {
@@ -121,7 +151,7 @@ impl Mapping {
 
     #[inline(always)]
     pub const fn address(&self, column: Column, index: usize) -> *mut u8 {
-        let (start, width) = (self.pick(column.start) * self.lanes, self.pick(column.width));
+        let (start, width) = (self.start(column.start), self.pick(column.width));
         if self.flat {
             let column = self.base.wrapping_add(start).wrapping_add(self.first.wrapping_mul(width));
             return column.wrapping_add(index * width);
@@ -139,11 +169,17 @@ impl Mapping {
         Self { first: lane.wrapping_sub(index), ..Self::columns(tile, if lanes < 16 { 16 } else { lanes }) }
     }
 
-    /// The same records, seen from one of their fields.
+    /// The same records, seen from one of their fields. A packed mapping of records with groups has only one tile, so a
+    /// group's column is an array of structs.
     #[inline(always)]
     pub const fn field(self, offset: Offset) -> Self {
         let offset = Offset { native: if self.values { offset.value } else { offset.native }, ..offset };
-        Self { base: self.base.wrapping_add(self.pick(offset) * self.lanes), ..self }
+        let base = self.base.wrapping_add(self.start(offset));
+        if offset.group == 0 || self.native {
+            Self { base, ..self }
+        } else {
+            Self { first: self.first, ..Self::structs(base, offset.group) }
+        }
     }
 
     /// The records from `count` on.

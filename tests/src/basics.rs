@@ -26,7 +26,7 @@ pub fn increment(byte: &mut u8) {
 }
 
 /// Passes through registers what containers otherwise only copy.
-#[kernel(for <Zoo>, <Wide>, <Padded>, <Unit>)]
+#[kernel(for <Zoo>, <Wide>, <Padded>, <Unit>, <crate::groups::Bundle>, <Whole<[f32; 3]>>)]
 pub fn assign<T: GpuLayout>(out: &mut T, input: &T) {
     *out = *input;
 }

@@ -46,6 +46,17 @@ fn drift_loads_six_columns_and_stores_three() {
 
 #[test]
 #[ignore = "needs rust-src"]
+fn a_group_is_moved_as_one_vector() {
+    let vectors = |kernel| {
+        let is_vector = |kind: &&str| ["v4.b32", "v2.b64"].contains(kind);
+        traffic(&ptx(kernel, "columns")[0]).map(|kinds| Vec::from_iter(kinds.iter().map(is_vector)))
+    };
+    assert_eq!(vectors("reach_of"), [vec![false, true], vec![false]]);
+    assert_eq!(vectors("roll"), [vec![true, true], vec![true]]);
+}
+
+#[test]
+#[ignore = "needs rust-src"]
 fn untouched_bools_and_enums_are_not_stored_again() {
     assert_moves("grow_older", 1, 1);
 }

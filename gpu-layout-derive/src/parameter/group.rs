@@ -12,7 +12,9 @@ use syn::{Data, DataStruct, DeriveInput, Field, Fields, Path, WherePredicate};
 
 pub fn derive(input: &DeriveInput) -> TokenStream {
     let mut errors = Errors::default();
-    let (library, _) = type_options(&input.attrs, None, "this struct takes only `crate = path`", &mut errors);
+    let library = type_options(&input.attrs, &mut errors, |option| {
+        Err(option.error("this struct takes only `crate = path`"))
+    });
     let mut members = Vec::new();
     if let Data::Struct(DataStruct { fields: Fields::Named(fields), .. }) = &input.data {
         for field in &fields.named {

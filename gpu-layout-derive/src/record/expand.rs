@@ -32,10 +32,11 @@ pub fn implementation(
         Data::Struct(data) if matches!(data.fields, Fields::Named(_)) => quote!(named),
         _ => quote!(numbered),
     };
-    let members = fields.iter().map(|field| {
+    let members = fields.iter().enumerate().map(|(position, field)| {
         let (syn::Field { vis, ty, .. }, member, stored) = (field.source, &field.member, field.stored());
         let wrapped = field.wrapper.as_ref().map(|wrapper| quote!(wrapped #wrapper));
-        quote!([#vis] #member: #ty => #stored, [#wrapped])
+        let group = field.group.map(|group| quote!(in #group at #position));
+        quote!([#vis] #member: #ty => #stored, [#wrapped] #group)
     });
     let open_ended = attrs.iter().filter(|attribute| attribute.path().is_ident("non_exhaustive"));
     let views = format_ident!("{ident}Fields");

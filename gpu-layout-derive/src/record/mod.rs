@@ -1,6 +1,7 @@
 //! `#[derive(GpuLayout)]`.
 
 mod expand;
+mod group;
 mod parse;
 
 use proc_macro2::TokenStream;

@@ -1,5 +1,6 @@
 //! Reads and checks the item under the derive.
 
+use super::group;
 use crate::{errors::Errors, types::not_plain_data};
 use quote::ToTokens;
 use syn::{
@@ -22,14 +23,26 @@ pub struct Field<'a> {
     pub member: Member,
     /// The wrapper that the field is stored as, if any.
     pub wrapper: Option<Type>,
+    /// The number of its group, from 1, if it is in one.
+    pub group: Option<usize>,
 }
 
 impl<'a> Record<'a> {
     pub fn new(input: &'a DeriveInput) -> (Self, syn::Result<()>) {
         let mut errors = Errors::default();
-        let refusal =
-            "a record takes only `vector` and `crate = path`; `whole` and `with = Type` go on a field";
-        let (library, is_vector) = type_options(&input.attrs, Some("vector"), refusal, &mut errors);
+        let (mut is_vector, mut groups) = (false, Vec::new());
+        let library = type_options(&input.attrs, &mut errors, |option| {
+            if option.path.is_ident("vector") {
+                is_vector = true;
+            } else if option.path.is_ident("group") {
+                groups.push(group::parse(&option)?);
+            } else {
+                return Err(option.error(
+                    "a record takes only `group(…)`, `vector` and `crate = path`; `whole` and `with = Type` go on a field",
+                ));
+            }
+            Ok(())
+        });
 
         let (mut fields, mut variants) = (Vec::new(), Vec::new());
         match &input.data {
@@ -65,6 +78,7 @@ impl<'a> Record<'a> {
                 "a union has no columns; write a struct, and convert with `to_bits` and `from_bits`",
             ),
         }
+        group::assign(&groups, input, &mut fields, &mut errors);
         if is_vector {
             check_vector(&input.ident, &fields, &mut errors);
         }
@@ -113,7 +127,7 @@ impl<'a> Field<'a> {
         if let Some((part, what, advice)) = not_plain_data(ty) {
             errors.at(part, format!("{what} cannot be stored on a device; {advice}"));
         }
-        Self { source, member, wrapper }
+        Self { source, member, wrapper, group: None }
     }
 }
 
@@ -132,25 +146,21 @@ fn check_vector(name: &Ident, fields: &[Field], errors: &mut Errors) {
     }
 }
 
-/// The path to the `gpu_layout` crate, and whether a type has the one other option that it may take.
+/// Returns the path to the `gpu_layout` crate, and passes the type's other options to `other`.
 pub fn type_options(
     attributes: &[Attribute],
-    flag: Option<&str>,
-    refusal: &str,
     errors: &mut Errors,
-) -> (Path, bool) {
-    let (mut library, mut has_flag) = (parse_quote!(::gpu_layout), false);
+    mut other: impl FnMut(ParseNestedMeta) -> syn::Result<()>,
+) -> Path {
+    let mut library = parse_quote!(::gpu_layout);
     options(attributes, errors, |option| {
-        if option.path.is_ident("crate") {
-            library = option.value()?.parse()?;
-        } else if flag.is_some_and(|flag| option.path.is_ident(flag)) {
-            has_flag = true;
-        } else {
-            return Err(option.error(refusal));
+        if !option.path.is_ident("crate") {
+            return other(option);
         }
+        library = option.value()?.parse()?;
         Ok(())
     });
-    (library, has_flag)
+    library
 }
 
 fn options(

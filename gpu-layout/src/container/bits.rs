@@ -43,9 +43,13 @@ impl<'a, T: GpuLayout> GpuSlice<'a, T> {
             let mut places = Vec::new();
             list_numbers(shape, Offset::ZERO, None, mapping, &mut places).then_some(places)
         });
-        let is_aligned = !mapping.native || align_of::<U>() <= align_of::<T>();
+        let fits = if mapping.native {
+            align_of::<U>() <= align_of::<T>()
+        } else {
+            mapping.flat || !U::SHAPE.has_groups
+        };
         // SAFETY: each scalar of a `U` is where one of its type is stored.
-        (own.is_some() && own == other && is_aligned).then(|| unsafe { GpuSlice::new(self.span) })
+        (own.is_some() && own == other && fits).then(|| unsafe { GpuSlice::new(self.span) })
     }
 }
 
@@ -60,6 +64,9 @@ fn list_numbers(
 ) -> bool {
     let column = [mapping.pick(at), mapping.pick(shape.width())];
     match (&shape.node, whole) {
+        (_, None) if at.group != 0 && !mapping.native => {
+            list_numbers(shape, Offset::bytes(at.inner), Some([at.packed, at.group]), mapping, places)
+        }
         (Node::Scalar(name, variants), _) => {
             let ([start, width], within) = whole.map_or((column, 0), |whole| (whole, at.native));
             // With one lane, columns are only places in a struct.

@@ -6,7 +6,7 @@ use crate::{
     record::access,
     view::Window,
 };
-use gpu_layout_runtime::mapping::{Mapping, Offset, Region};
+use gpu_layout_runtime::mapping::{Column, Mapping, Offset, Region};
 use std::{
     fmt,
     marker::PhantomData,
@@ -77,7 +77,7 @@ impl<T: GpuLayout> HostVec<T> {
         if additional > self.capacity - self.len {
             let mut larger = Self::with_capacity(self.len.saturating_add(additional).max(2 * self.capacity));
             let (from, to) = (self.view().window.mapping, larger.view_mut().window.mapping);
-            for &column in &*crate::description::columns(&[(Offset::ZERO, T::SHAPE)]) {
+            for column in Column::joining_groups(&crate::description::columns(&[(Offset::ZERO, T::SHAPE)])) {
                 // SAFETY: the column's values are adjacent, and both vectors have room for these.
                 unsafe {
                     to.address(column, 0)

@@ -185,6 +185,11 @@ impl Place {
         match (&mut self.slots, self.whole) {
             (Some((_, before)), _) => before.push((slots, times.into())),
             (None, Some(_)) => self.advance_bytes(by.native, times),
+            (None, None) if by.group != 0 && !mapping.native => {
+                self.advance_bytes(by.packed, times);
+                self.whole = Some(by.group);
+                self.advance_bytes(by.inner, times);
+            }
             (None, None) => self.advance_bytes(mapping.pick(by), times),
         }
     }

@@ -128,7 +128,7 @@ impl<T> Visitor for Add<'_, T> {
     #[inline(always)]
     unsafe fn whole<W: GpuLayout>(&mut self, at: Cursor) {
         let (column, inner) = at.leaf::<W>();
-        let fills_column = inner == 0 && column.width.native == size_of::<W>();
+        let fills_column = inner == 0 && column.start.group == 0 && column.width.native == size_of::<W>();
         // SAFETY: a packed column's values are aligned and padded to a power of two, or to 16 bytes.
         unsafe {
             if const { W::SHAPE.is_floats() } && self.global && fills_column && !self.mapping.native {

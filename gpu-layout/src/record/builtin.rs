@@ -58,6 +58,7 @@ pub(super) const fn element<T: GpuLayout>(index: usize) -> Offset {
         packed: index * const { T::SHAPE.packed },
         native: index * const { T::SHAPE.size },
         value: index * size_of::<T>(),
+        ..Offset::ZERO
     }
 }
 
@@ -114,9 +115,20 @@ impl Offsets {
     #[inline(always)]
     pub const fn next(&mut self, [packed, size, align]: [usize; 3], value: usize) -> Offset {
         let native = if self.in_order { (self.native + (align - 1)) & !(align - 1) } else { value };
-        let offset = Offset { packed: self.packed, native, value };
+        let offset = Offset { packed: self.packed, native, value, ..Offset::ZERO };
         (self.packed, self.native) = (self.packed + packed, native + size);
         offset
+    }
+
+    /// Takes a field that is in a group, with its [`Shape::place_in_group`].
+    #[inline(always)]
+    pub const fn next_in_group(
+        &mut self,
+        [_, size, align]: [usize; 3],
+        value: usize,
+        place: Offset,
+    ) -> Offset {
+        Offset { native: self.next([0, size, align], value).native, value, ..place }
     }
 }
 
@@ -128,7 +140,7 @@ macro_rules! tuples {
             type Fields<V: Split> = ($(V::Of<$name>,)*);
 
             const SHAPE: &'static Shape = &Shape::record::<Self>(&[
-                $(Member { name: stringify!($index), offset: core::mem::offset_of!(Self, $index), shape: $name::SHAPE }),*
+                $(Member { name: stringify!($index), offset: core::mem::offset_of!(Self, $index), group: 0, shape: $name::SHAPE }),*
             ]);
 
             #[inline(always)]

@@ -51,7 +51,7 @@ impl Cursor {
     const fn column_with(self, width: Offset, align: usize) -> Column {
         match self.whole {
             Some(column) => column,
-            None => Column { start: self.offset, width, align },
+            None => Column::new(self.offset, width, align),
         }
     }
 

@@ -120,7 +120,7 @@ macro_rules! __struct_layout {
     (
         $style:ident [$($attributes:tt)*] [$($vis:tt)*] $views:ident for $type:ty, $source:path,
         [$($declared:tt)*] [$($passed:tt)*] [$($predicates:tt)*] [$($bounds:tt)*]
-        $([$($field_vis:tt)*] $field:tt: $field_type:ty => $stored:ty, [$(wrapped $wrapper:ty)?])*
+        $([$($field_vis:tt)*] $field:tt: $field_type:ty => $stored:ty, [$(wrapped $wrapper:ty)?] $(in $group:literal at $position:literal)?)*
     ) => {
         $crate::__struct_layout! {
             @declare $style [$($attributes)*] [$($vis)*] $views $type, [$($declared)*] [$($predicates)*] $([$($field_vis)*] $field: $stored,)*
@@ -143,6 +143,7 @@ macro_rules! __struct_layout {
                     $crate::__private::Member {
                         name: ::core::stringify!($field),
                         offset: $crate::__private::offset_of!($source, $field),
+                        group: 0 $(+ $group)?,
                         shape: <$stored as $crate::GpuLayout>::SHAPE,
                     }
                 ),*])
@@ -152,7 +153,7 @@ macro_rules! __struct_layout {
             unsafe fn visit(visitor: &mut impl $crate::__private::Visitor, at: $crate::__private::Cursor) {
                 let mut offsets = const { $crate::__private::Offsets::new(false $(| <$stored as $crate::GpuLayout>::SHAPE.coded)*) };
                 $(
-                    let offset = offsets.next(const { <$stored as $crate::GpuLayout>::SHAPE.footprint() }, $crate::__private::offset_of!($source, $field));
+                    let offset = $crate::__struct_layout!(@next offsets, $stored, $crate::__private::offset_of!($source, $field) $(, $position)?);
                     // SAFETY: the caller's promise.
                     unsafe { <$stored as $crate::GpuLayout>::visit(visitor, at.plus(offset)) };
                 )*
@@ -164,11 +165,21 @@ macro_rules! __struct_layout {
                 // SAFETY: the caller's promise; the fields are disjoint.
                 unsafe {
                     $crate::__struct_layout!(@value $style $views {
-                        $($field: parent.field::<$stored>(offsets.next(const { <$stored as $crate::GpuLayout>::SHAPE.footprint() }, $crate::__private::offset_of!($source, $field)))),*
+                        $($field: parent.field::<$stored>($crate::__struct_layout!(@next offsets, $stored, $crate::__private::offset_of!($source, $field) $(, $position)?))),*
                     })
                 }
             }
         }
+    };
+    (@next $offsets:ident, $stored:ty, $own:expr) => {
+        $offsets.next(const { <$stored as $crate::GpuLayout>::SHAPE.footprint() }, $own)
+    };
+    (@next $offsets:ident, $stored:ty, $own:expr, $position:literal) => {
+        $offsets.next_in_group(
+            const { <$stored as $crate::GpuLayout>::SHAPE.footprint() },
+            $own,
+            const { <Self as $crate::GpuLayout>::SHAPE.place_in_group($position) },
+        )
     };
     (@declare empty $($rest:tt)*) => {};
     (@declare named [$($attributes:tt)*] [$($vis:tt)*] $views:ident $type:ty, [$($declared:tt)*] [$($predicates:tt)*] $([$($field_vis:tt)*] $field:ident: $stored:ty,)*) => {

@@ -8,6 +8,7 @@ pub(crate) mod builtin;
 pub(crate) mod coding;
 mod enums;
 mod foreign;
+mod group;
 pub(crate) mod kind;
 #[doc(hidden)]
 pub(crate) mod leaf;
@@ -49,10 +50,26 @@ use shape::Shape;
 /// needs. A tag is the position of the variant in the declaration, so there may be 256. A kernel that only tests the variant
 /// loads only the tag. Such an enum has no views of its fields, and neither does `whole` have any effect inside it.
 ///
+/// A *group* is some fields that share one wide column. A kernel that gathers them all at a random index then pays for one
+/// access to memory, and not for one each. A kernel that streams over only some of them moves the others too.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// #[derive(Clone, Copy, GpuLayout)]
+/// #[gpu_layout(group(pos, radius), group(vel, mass))]
+/// struct Grain { pos: [f32; 3], vel: [f32; 3], radius: f32, mass: f32, id: u32 }
+/// ```
+///
+/// The fields and their views keep their types. A group's width is rounded up to a power of two, or to a multiple of 16.
+/// Groups take effect in `Soa` and in arrays; in `Aos` and `Aosoa`, a record with groups is stored at the struct's own
+/// offsets. A field in a group is not a plain array, so its view has no slice and no pointer.
+///
 /// | attribute | on | effect |
 /// |---|---|---|
 /// | `#[gpu_layout(whole)]` | a field | stores it as one wide column; see [`Whole`] |
 /// | `#[gpu_layout(with = Wrapper)]` | a field | stores another crate's type; see [`foreign_layout!`](crate::foreign_layout) |
+/// | `#[gpu_layout(group(a, b))]` | a struct | stores those fields together, as one wide column |
 /// | `#[gpu_layout(vector)]` | a struct of numbers | lets it be summed, and be a position; see [`Vector`](crate::Vector) |
 /// | `#[gpu_layout(crate = path)]` | the type | names this crate, when the dependency is renamed |
 ///

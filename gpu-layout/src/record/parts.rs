@@ -2,7 +2,7 @@
 
 use super::{
     builtin::Offsets,
-    shape::{Node, Shape, Variant},
+    shape::{Member, Node, Shape, Variant},
 };
 use core::fmt;
 use gpu_layout_runtime::mapping::{Column, Offset};
@@ -21,14 +21,18 @@ impl Shape {
     /// Calls `each` with the members of a struct, or the elements of an array, and where they are stored in it.
     pub(crate) fn for_each_part(&self, mut each: impl FnMut(Label, Offset, &'static Self)) {
         let mut offsets = Offsets::new(self.coded);
-        let mut next =
-            |label, own, shape: &'static Self| each(label, offsets.next(shape.footprint(), own), shape);
         match self.node {
-            Node::Array(element, len) => {
-                (0..len).for_each(|k| next(Label::Index(k), k * element.size, element))
-            }
+            Node::Array(element, len) => (0..len).for_each(|k| {
+                each(Label::Index(k), offsets.next(element.footprint(), k * element.size), element)
+            }),
             Node::Struct(members) => {
-                members.iter().for_each(|member| next(Label::named(member.name), member.offset, member.shape))
+                for (position, &Member { name, offset, group, shape }) in members.iter().enumerate() {
+                    let offset = match group {
+                        0 => offsets.next(shape.footprint(), offset),
+                        _ => offsets.next_in_group(shape.footprint(), offset, self.place_in_group(position)),
+                    };
+                    each(Label::named(name), offset, shape);
+                }
             }
             Node::Scalar(..) | Node::Whole(_) | Node::Enum(_) | Node::Converted(_) => {}
         }
@@ -37,7 +41,7 @@ impl Shape {
     /// Calls `each` with the column of every slot, for an enum or a converted type that is stored at `start`.
     pub(crate) fn for_each_slot_column(&self, mut start: Offset, mut each: impl FnMut(Column)) {
         for bytes in self.slots.widths() {
-            each(Column { start, width: Offset::bytes(bytes), align: bytes });
+            each(Column::new(start, Offset::bytes(bytes), bytes));
             start = start.plus(Offset::bytes(bytes));
         }
     }

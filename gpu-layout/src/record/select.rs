@@ -112,10 +112,10 @@ macro_rules! field_lists {
 
             #[inline(always)]
             fn are_disjoint(self) -> bool {
-                let columns = [$((self.$index.offset.packed, self.$index.offset.packed + $name::SHAPE.packed)),*];
-                let overlaps = |one: (usize, usize)| 0 $(+ u8::from(one.0.max(columns[$index].0) < one.1.min(columns[$index].1)))*;
-                // A field with any columns overlaps itself.
-                true $(&& overlaps(columns[$index]) <= 1)*
+                let bytes = [$((self.$index.offset.value, self.$index.offset.value + size_of::<$name>())),*];
+                let overlaps = |one: (usize, usize)| 0 $(+ u8::from(one.0.max(bytes[$index].0) < one.1.min(bytes[$index].1)))*;
+                // A field with any bytes overlaps itself.
+                true $(&& overlaps(bytes[$index]) <= 1)*
             }
 
             #[inline(always)]

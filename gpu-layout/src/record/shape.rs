@@ -1,6 +1,6 @@
 //! A record's tree of fields as a constant, with the totals that layouts need.
 
-use super::slots::Slots;
+use super::{group, slots::Slots};
 use crate::hash::{mix, mix_text};
 
 #[derive(Debug)]
@@ -21,6 +21,8 @@ pub struct Shape {
     pub converts: bool,
     /// Whether a value must have some bits in bytes that are not stored, as in the unused lane of a SIMD vector.
     pub spare_lanes: bool,
+    /// Whether any of its columns is a group of fields.
+    pub has_groups: bool,
     /// Covers all that decides where columns go, and which values are valid in them.
     pub packed_hash: u64,
     /// Covers the struct's own offsets as well.
@@ -46,6 +48,8 @@ pub struct Member {
     pub name: &'static str,
     /// In the Rust value.
     pub offset: usize,
+    /// The number of its group, from 1, or 0 if it has columns of its own.
+    pub group: usize,
     pub shape: &'static Shape,
 }
 
@@ -53,6 +57,15 @@ pub struct Member {
 pub struct Variant {
     pub name: &'static str,
     pub fields: &'static [(&'static str, &'static Shape)],
+}
+
+/// The width of a wide column, which aligns its values for the widest loads that fit.
+pub(crate) const fn column_width(bytes: usize) -> usize {
+    match bytes {
+        0 => 0,
+        1..=16 => bytes.next_power_of_two(),
+        _ => bytes.next_multiple_of(16),
+    }
 }
 
 impl Shape {
@@ -68,6 +81,7 @@ impl Shape {
             coded: false,
             converts: false,
             spare_lanes: false,
+            has_groups: false,
             packed_hash: 0,
             native_hash: size as u64,
             node,
@@ -125,6 +139,7 @@ impl Shape {
             narrowest: if len == 0 { 16 } else { element.narrowest },
             slots: element.slots.times(len),
             spare_lanes: element.spare_lanes || size > element.size * len,
+            has_groups: element.has_groups,
             packed_hash: mix(element.packed_hash, len as u64),
             native_hash: mix(element.native_hash, size as u64),
             ..Self::empty::<T>(Node::Array(element, len)).holding(element)
@@ -141,9 +156,10 @@ impl Shape {
         if shape.coded {
             (shape.size, shape.align, shape.native_hash) = (0, 1, 0);
         }
+        let mut groups = 0;
         index = 0;
         while index < members.len() {
-            let Member { name, mut offset, shape: field } = members[index];
+            let Member { name, mut offset, group, shape: field } = members[index];
             assert!(
                 field.value_align <= shape.value_align,
                 "a GPU cannot load the unaligned fields of a packed struct; remove `packed`"
@@ -153,24 +169,27 @@ impl Shape {
                 shape.size = offset + field.size;
                 shape.align = if field.align > shape.align { field.align } else { shape.align };
             }
-            shape.packed += field.packed;
             shape.slots = shape.slots.plus(field.slots);
-            shape.narrowest =
-                if field.narrowest < shape.narrowest { field.narrowest } else { shape.narrowest };
             shape.packed_hash = mix(mix_text(shape.packed_hash, name), field.packed_hash);
+            shape.has_groups |= field.has_groups || group != 0;
+            if group != 0 {
+                shape.packed_hash =
+                    mix(mix(mix(shape.packed_hash, group as u64), field.align as u64), field.native_hash);
+                groups = if group > groups { group } else { groups };
+            } else if field.narrowest < shape.narrowest {
+                shape.narrowest = field.narrowest;
+            }
             shape.native_hash = mix(mix(shape.native_hash, offset as u64), field.native_hash);
             index += 1;
         }
-        Self { size: shape.size.next_multiple_of(shape.align), ..shape }
+        let (packed, narrowest) = group::columns_before(members, groups + 1);
+        let narrowest = if narrowest < shape.narrowest { narrowest } else { shape.narrowest };
+        Self { size: shape.size.next_multiple_of(shape.align), packed, narrowest, ..shape }
     }
 
-    /// One column, widened so that its values are aligned for the widest loads that fit.
+    /// One wide column.
     pub const fn whole<T>(inner: &'static Self) -> Self {
-        let packed = match inner.size {
-            0 => 0,
-            size @ 1..=16 => size.next_power_of_two(),
-            size => size.next_multiple_of(16),
-        };
+        let packed = column_width(inner.size);
         Self {
             size: inner.size,
             align: inner.align,

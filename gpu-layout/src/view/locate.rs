@@ -35,12 +35,14 @@ impl Locate {
     fn try_column(&mut self, column: Column) {
         let Window { mapping, region, step, .. } = self.window;
         let position = || {
-            let distance =
-                self.address.checked_sub(mapping.base.addr() + mapping.pick(column.start) * mapping.lanes)?;
+            let distance = self.address.checked_sub(mapping.base.addr() + mapping.start(column.start))?;
             let tile = distance.checked_div(mapping.tile_bytes).unwrap_or(0);
-            let lane = (distance - tile * mapping.tile_bytes).checked_div(mapping.pick(column.width))?;
-            let index =
-                (lane < mapping.lanes).then(|| tile * mapping.lanes + lane)?.checked_sub(mapping.first)?;
+            let (in_tile, width) = (distance - tile * mapping.tile_bytes, mapping.pick(column.width));
+            let lane = in_tile.checked_div(width)?;
+            let is_own = column.start.group == 0 || in_tile % width < column.width.native;
+            let index = (is_own && lane < mapping.lanes)
+                .then(|| tile * mapping.lanes + lane)?
+                .checked_sub(mapping.first)?;
             let z = if region.extent[2] > 1 { index.checked_div(region.pitch[1])? } else { 0 };
             let y = if region.extent[1] > 1 {
                 (index - z * region.pitch[1]).checked_div(region.pitch[0])?
@@ -51,7 +53,7 @@ impl Locate {
             (self.window.contains(position) && self.window.index(position) == index).then_some(position)
         };
         self.found = self.found.or(position().map(|position| (self.columns, position)));
-        self.columns += usize::from(column.width.packed != 0);
+        self.columns += usize::from(column.width.native != 0);
     }
 }
 

@@ -7,7 +7,7 @@ use crate::{
     mapping::{Column, Mapping, Offset, Region},
     recording::{self, Step},
 };
-use std::{ops::Range, ptr, sync::Arc};
+use std::{borrow::Cow, ops::Range, ptr, sync::Arc};
 
 /// The records on one end of a transfer.
 #[derive(Clone, Copy, Debug)]
@@ -156,6 +156,19 @@ impl Transfer {
         (Self { target: staged, ..self.clone() }, Self { source: staged, ..self.clone() })
     }
 
+    /// The columns to move. Where whole records go from packed columns to packed columns, a group is one.
+    fn widest_columns(&self) -> Cow<'_, [Column]> {
+        let is_packed = !self.source.0.mapping.native && !self.target.0.mapping.native;
+        if is_packed
+            && self.record_bytes.is_some()
+            && self.columns.iter().any(|column| column.start.group != 0)
+        {
+            Column::joining_groups(&self.columns).into()
+        } else {
+            (&*self.columns).into()
+        }
+    }
+
     /// The transfer as plain copies of bytes, if no change of layout is involved.
     pub(crate) fn byte_runs(&self) -> Option<Vec<ByteRun>> {
         let (source, target) = (&self.source, &self.target);
@@ -171,9 +184,10 @@ impl Transfer {
         }
         let plain = |side: &Side, column: &Column| {
             let scalars = column.width.packed == column.width.native && side.is_structs(column.width.native);
-            scalars || (side.is_consecutive() && side.0.mapping.flat)
+            scalars || (side.is_consecutive() && side.0.mapping.flat && column.start.group == 0)
         };
-        let runs = self.columns.iter().map(|column| {
+        let columns = self.widest_columns();
+        let runs = columns.iter().map(|column| {
             (plain(source, column) && plain(target, column)).then(|| run(*column, column.width.packed))
         });
         runs.collect()
@@ -184,12 +198,15 @@ impl Transfer {
         let mappings = [self.source.0.mapping, self.target.0.mapping];
         let native = mappings.iter().any(|mapping| mapping.native);
         let mut pieces = Vec::new();
-        for column in self.columns.iter() {
-            let (width, align) =
-                if native { (column.width.native, column.align) } else { (column.width.packed, 16) };
+        for column in self.widest_columns().iter() {
+            let (width, align) = if native || column.start.group != 0 {
+                (column.width.native, column.align)
+            } else {
+                (column.width.packed, 16)
+            };
             let bytes = align.min(width).clamp(1, 16);
             pieces.extend((0..width).step_by(bytes).map(|inner| Piece {
-                offset: mappings.map(|mapping| mapping.pick(column.start) * mapping.lanes + inner),
+                offset: mappings.map(|mapping| mapping.start(column.start) + inner),
                 stride: mappings.map(|mapping| mapping.pick(column.width)),
                 bytes,
             }));

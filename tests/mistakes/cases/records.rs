@@ -26,6 +26,10 @@ struct Misplaced { pos: [f32; 3] }
 #[repr(u8, align(4))]
 enum Padded { A, B }
 
+#[derive(Clone, Copy, GpuLayout)]
+#[gpu_layout(group(pos, radius), group(mass, pos), group(pos.x))]
+struct Grouped { pos: [f32; 3], mass: f32 }
+
 // Using them adds no further message.
 fn main() {
     let _ = GpuVec::<Misspelt>::new(&Device::cpu());

@@ -5,14 +5,14 @@ use gpu_layout::{
     cuda::{self, Module, RawView},
     prelude::*,
 };
-use gpu_layout_tests::{devices, enums::*, records::*};
+use gpu_layout_tests::{devices, enums::*, groups::Couple, records::*};
 use std::{fs, num::NonZero, process::Command};
 
 const FOR_THE_HOST: &str = "--shared -x c++ -D__host__= -D__device__= --cudart=none --cudadevrt=none";
 
 #[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
 #[allow(non_snake_case)]
-struct Awkward {
+struct Awkward<C> {
     class: u8,
     class_: u32,
     size: bool,
@@ -28,9 +28,13 @@ struct Awkward {
     matter: Matter,
     #[gpu_layout(whole)]
     partners: [Option<u16>; 2],
+    couples: [C; 2],
 }
 
-fn awkward(n: i32, r#struct: Phase) -> Awkward {
+/// Makes a plain tuple, or a struct with a group, which has the same accessors.
+type Make<C> = fn(u8, u16, [f32; 2]) -> C;
+
+fn awkward<C>(n: i32, r#struct: Phase, couple: Make<C>) -> Awkward<C> {
     let padded = |a: i32, b: i32, c: i32| Padded { a: a as u8, b: b.into(), c: c as u16 };
     Awkward {
         class: n as u8,
@@ -50,12 +54,15 @@ fn awkward(n: i32, r#struct: Phase) -> Awkward {
             _ => Matter::Label(9, NonZero::new(n as u32), (-n).into()),
         },
         partners: [0, 1].map(|m| (n % 2 == m).then_some(n as u16)),
+        couples: [0, 1].map(|m| couple(m as u8, n as u16, [n as f32, m as f32])),
     }
 }
 
-fn check<L: Layout>() -> Result<(), Box<dyn std::error::Error>> {
+fn check<L: Layout, C: GpuLayout + PartialEq + std::fmt::Debug>(
+    couple: Make<C>,
+) -> Result<(), Box<dyn std::error::Error>> {
     let folder = tempfile::tempdir()?;
-    fs::write(folder.path().join("view.cuh"), cuda::header::<Awkward, L>("Awkward")?)?;
+    fs::write(folder.path().join("view.cuh"), cuda::header::<Awkward<C>, L>("Awkward")?)?;
     fs::write(folder.path().join("header.cu"), include_str!("header.cu"))?;
     let nvcc = |flags: &str| {
         let flags =
@@ -65,8 +72,8 @@ fn check<L: Layout>() -> Result<(), Box<dyn std::error::Error>> {
     };
     let ptx = fs::read_to_string(nvcc("--ptx"))?;
     for device in devices() {
-        let untouched = awkward(1000, Phase::Solid);
-        let mut records: GpuVec<Awkward, L> = GpuVec::filled(&device, 300, untouched)?;
+        let untouched = awkward(1000, Phase::Solid, couple);
+        let mut records: GpuVec<Awkward<C>, L> = GpuVec::filled(&device, 300, untouched)?;
         let (shape, part) = (records.as_slice().launch_shape(None), records.slice_mut(5..290)?);
         // SAFETY: both functions take this view, and write valid values to its records alone.
         unsafe {
@@ -75,12 +82,12 @@ fn check<L: Layout>() -> Result<(), Box<dyn std::error::Error>> {
                 module.function("on_gpu")?.launch(shape, part)?;
             } else {
                 let library = libloading::Library::new(nvcc(FOR_THE_HOST))?;
-                let on_host = library.get::<extern "C" fn(RawView<Awkward>)>(b"on_host")?;
+                let on_host = library.get::<extern "C" fn(RawView<Awkward<C>>)>(b"on_host")?;
                 cuda::lend(&device.stream(), part, |view| on_host(view))?;
             }
         }
-        let expected =
-            (-5..295).map(|n| if (0..285).contains(&n) { awkward(n, Phase::Liquid) } else { untouched });
+        let expected = (-5..295)
+            .map(|n| if (0..285).contains(&n) { awkward(n, Phase::Liquid, couple) } else { untouched });
         assert_eq!(records.to_vec()?, Vec::from_iter(expected));
     }
     Ok(())
@@ -89,9 +96,10 @@ fn check<L: Layout>() -> Result<(), Box<dyn std::error::Error>> {
 #[test]
 #[ignore = "needs nvcc"]
 fn cpp_writes_every_field_in_every_layout() {
-    let layouts = [check::<Soa>, check::<Aos>, check::<Aosoa<4>>, check::<Aosoa<32>>];
+    let layouts = [check::<Soa, _>, check::<Aos, _>, check::<Aosoa<4>, _>, check::<Aosoa<32>, _>];
     std::thread::scope(|scope| {
-        layouts.into_iter().for_each(|check| drop(scope.spawn(move || check().unwrap())))
+        layouts.into_iter().for_each(|check| drop(scope.spawn(move || check(|a, b, c| (a, b, c)).unwrap())));
+        check::<Soa, _>(Couple).and_then(|()| check::<Aosoa<32>, _>(Couple)).unwrap();
     });
 }
 

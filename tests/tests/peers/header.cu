@@ -40,6 +40,10 @@ __host__ __device__ void write(Awkward v, std::size_t i) {
   for (int m = 0; m < 2; ++m) {
     v.partners_tag(i, m) = n % 2 == m;
     if (v.partners_is_Some(i, m)) v.partners_Some(i, m) = n;
+    v.couples_0(i, m) = m;
+    v.couples_1(i, m) = n;
+    v.couples_2(i, m, 0) = n;
+    v.couples_2(i, m, 1) = m;
   }
 }
 

@@ -25,8 +25,14 @@ fn round_trip<T: Sample>(device: &Device) -> Result<()> {
 #[test]
 fn every_kind_of_record_comes_back_bit_for_bit_in_another_layout() {
     on_each_device(|device| {
-        let kinds =
-            [round_trip::<Zoo>, round_trip::<Wide>, round_trip::<Long>, round_trip::<u8>, round_trip::<Unit>];
+        let kinds = [
+            round_trip::<Zoo>,
+            round_trip::<Wide>,
+            round_trip::<gpu_layout_tests::groups::Bundle>,
+            round_trip::<Long>,
+            round_trip::<u8>,
+            round_trip::<Unit>,
+        ];
         kinds.into_iter().try_for_each(|round_trip| round_trip(device))
     });
 }

@@ -11,6 +11,7 @@ mod core_methods;
 mod enums;
 mod foreign;
 mod grids;
+mod groups;
 mod guests;
 mod index_maps;
 mod jagged;

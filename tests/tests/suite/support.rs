@@ -1,7 +1,11 @@
 //! What several tests need: random records, comparison by bits, and errors as text.
 
 use gpu_layout::{Result, prelude::*, random::Random};
-use gpu_layout_tests::{enums::*, records::*};
+use gpu_layout_tests::{
+    enums::*,
+    groups::{Bundle, Couple},
+    records::*,
+};
 use proptest::{
     strategy::Strategy,
     test_runner::{Config, RngSeed, TestRunner},
@@ -134,6 +138,17 @@ samples! {
     Padded: |r| Padded { a: r.next_u32() as u8, b: double(r), c: r.next_u32() as u16 }, |p| (p.a, p.b.to_bits(), p.c);
     Wide: |r| Wide { pos: [(); 3].map(|()| single(r)), odd: [(); 3].map(|()| u8::random(r)), padded: Padded::random(r), id: r.next_u32() as u16 },
         |w| (w.pos.map(f32::to_bits), w.odd, w.padded.bits(), w.id);
+    Bundle: |r| Bundle {
+        r#type: u8::random(r),
+        nested: Couple(u8::random(r), r.next_u32() as u16, r.uniform()),
+        couples: [(); 2].map(|()| Couple(u8::random(r), r.next_u32() as u16, r.next_u32() as u16)),
+        wide: [(); 3].map(|()| single(r)),
+        nothing: Unit,
+        maybe: coin(r).then(|| r.next_u32()),
+        padded: Padded::random(r),
+        kept_whole: Couple(u8::random(r), r.next_u32() as u16, r.next_u32()),
+        alone: [(); 3].map(|()| u8::random(r)),
+    }, |b| (b.r#type, b.nested, b.couples, b.wide.map(f32::to_bits), b.maybe, b.padded.bits(), b.kept_whole, b.alone);
     Matter: |r| match r.next_u32() % 4 {
         0 => Matter::Void,
         1 => Matter::Fluid { density: single(r), is_hot: coin(r) },

@@ -148,6 +148,7 @@ records! {
     a_padded_record_behaves_as_in_a_vec: Padded, true;
     a_record_of_every_kind_of_field_behaves_as_in_a_vec: Zoo, true;
     wide_columns_behave_as_in_a_vec: Wide, true;
+    groups_behave_as_in_a_vec: gpu_layout_tests::groups::Bundle, true;
     a_record_of_no_size_behaves_as_in_a_vec: Unit, true;
     a_record_of_201_columns_behaves_as_in_a_vec: Long, false;
     an_enum_behaves_as_in_a_vec: Matter, true;

@@ -74,8 +74,8 @@ impl Visitor for Prefetch<'_> {
 
     #[inline(always)]
     unsafe fn leaf<B: Bits>(&mut self, at: Cursor) {
-        let starts_column = at.leaf::<B>().1 == 0;
-        if starts_column {
+        let (column, inner) = at.leaf::<B>();
+        if column.start.inner + inner == 0 {
             prefetch(address::<B>(self.0, at, self.1).wrapping_byte_add(128).cast());
         }
     }

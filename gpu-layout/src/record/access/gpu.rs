@@ -49,9 +49,51 @@ fn vector_width<W: GpuLayout>(at: Cursor, flat: bool) -> Option<usize> {
     let (column, inner) = at.leaf::<W>();
     let fits = const { !W::SHAPE.coded }
         && inner == 0
+        && column.start.group == 0
         && column.width.native == size_of::<W>()
         && (1..=size_of::<Scratch>()).contains(&column.width.packed);
     (flat && fits).then_some(column.width.packed)
+}
+
+#[repr(C, align(8))]
+struct Aligned8<B>(B);
+
+#[repr(C, align(16))]
+struct Aligned16<B>(B);
+
+/// Loads one leaf. In a group it loads the whole piece around it, and the optimiser shares that among the neighbours.
+#[inline(always)]
+unsafe fn load_leaf<B: Bits>(mapping: &Mapping, at: Cursor, index: usize) -> B {
+    let (cell, (column, inner)) = (address::<B>(mapping, at, index), at.leaf::<B>());
+    // SAFETY: the caller's promise. A flat mapping aligns a group's values, and all of their width belongs to the record.
+    unsafe {
+        if !mapping.flat || column.start.group == 0 {
+            return cell.read();
+        }
+        let (bytes, mut piece) = (if column.start.group < 16 { column.start.group } else { 16 }, ZEROS);
+        let within = (column.start.inner + inner) & (bytes - 1);
+        copy_aligned(cell.byte_sub(within).cast(), piece.as_mut_ptr().cast(), bytes);
+        piece.as_ptr().byte_add(within).cast::<B>().read()
+    }
+}
+
+/// Stores one leaf. In a group the store has all the alignment that is known, so that the code generator can join it with
+/// those of its neighbours.
+#[inline(always)]
+unsafe fn store_leaf<B: Bits>(mapping: &Mapping, at: Cursor, index: usize, new: B) {
+    let (cell, (column, inner)) = (address::<B>(mapping, at, index), at.leaf::<B>());
+    let is_aligned =
+        |to: usize| mapping.flat && column.start.group >= to && (column.start.inner + inner) & (to - 1) == 0;
+    // SAFETY: the caller's promise. A flat mapping aligns a group's values, and each branch writes the leaf alone.
+    unsafe {
+        if is_aligned(16) {
+            (*cell.cast::<Aligned16<B>>()).0 = new;
+        } else if is_aligned(8) {
+            (*cell.cast::<Aligned8<B>>()).0 = new;
+        } else {
+            cell.write(new);
+        }
+    }
 }
 
 impl<T, const R: usize> Visitor for Load<'_, T, R> {
@@ -81,7 +123,7 @@ impl<T, const R: usize> Visitor for Load<'_, T, R> {
                 );
                 unrolled!(r in batch R => own(r).write(run.as_ptr().cast::<B>().add(r).read()));
             } else {
-                unrolled!(r in batch R => own(r).write(address::<B>(self.mapping, at, self.index + r).read()));
+                unrolled!(r in batch R => own(r).write(load_leaf(self.mapping, at, self.index + r)));
             }
         }
     }
@@ -154,7 +196,7 @@ impl<T, const R: usize> Visitor for Store<'_, T, R> {
                     R * size_of::<B>(),
                 );
             } else {
-                unrolled!(r in batch R => address::<B>(self.mapping, at, self.index + r).write(at.within::<B, T>(&self.new[r]).read()));
+                unrolled!(r in batch R => store_leaf(self.mapping, at, self.index + r, at.within::<B, T>(&self.new[r]).read()));
             }
         }
     }
