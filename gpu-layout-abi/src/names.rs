@@ -64,6 +64,9 @@ macro_rules! parameters_symbol {
     };
 }
 
+/// The words of that parameter that describe the launch as a whole. The arguments follow them.
+pub const HEADER_WORDS: usize = 6;
+
 /// How many words of that parameter lie between a container's address and the number of values in each of its columns.
 pub const LANES_WORD: usize = 2;
 

@@ -11,7 +11,7 @@ use gpu_layout_runtime::{
 /// The stream's status, the three numbers of the domain, the address of a length, and the bytes of shared
 /// memory. For teams, the domain is their number, their lanes, and the records of each. In a round that finishes totals,
 /// the last word is the complement of the round's number.
-pub(crate) const HEADER_WORDS: usize = 6;
+pub(crate) const HEADER_WORDS: usize = gpu_layout_abi::names::HEADER_WORDS;
 
 /// As [`Reader::window`] takes them.
 pub(crate) const WINDOW_WORDS: usize = 12;

@@ -1,5 +1,6 @@
 //! The CUDA back end, on the driver API. The driver is loaded at run time.
 
+pub(crate) mod accesses;
 mod command;
 mod context;
 mod copy;
