@@ -38,7 +38,8 @@ type Error = Box<dyn std::error::Error + Send + Sync>;
 ///
 /// It needs the `rust-src` component. When the GPU build is impossible or fails, the crate still builds:
 /// Cargo shows the reason as a warning, the kernels run on the CPU, and launching one on a GPU returns an
-/// error with the same reason. Set `GPU_LAYOUT_REQUIRE_PTX=1` to make that a build error.
+/// error with the same reason. Set `GPU_LAYOUT_REQUIRE_PTX=1` to make that a build error. Set
+/// `GPU_LAYOUT_LINE_INFO=1` to give Nsight and `compute-sanitizer` the source line of each instruction.
 ///
 /// The GPU build has `core`, `alloc` and the methods of floats, but nothing of `std` that needs an operating system.
 /// It sets the `cfg` named `gpu_build`. So mark what only the host needs with `#[cfg(not(gpu_build))]`, and list such
@@ -57,6 +58,7 @@ pub fn compile_kernels() {
         return;
     }
 
+    cargo::watch_variable(cargo::LINE_INFO_VARIABLE);
     cargo::watch_variable("GPU_LAYOUT_REQUIRE_PTX");
     let required = env::var("GPU_LAYOUT_REQUIRE_PTX").is_ok_and(|value| value == "1");
     let failure = if required { "error" } else { "warning" };

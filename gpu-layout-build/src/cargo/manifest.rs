@@ -17,7 +17,11 @@ pub(super) fn manifest(
     // Only this package gets entry points. As a profile's flag, that lets Cargo keep its build beside the one
     // without them, which other packages' kernels depend on.
     let flag = format!("--cfg={ROOT_CFG}");
-    let flags = Value::from(toml! { rustflags = [flag] });
+    let lines = if package.wants_line_info { "line-directives-only" } else { "none" };
+    let flags = Value::from(toml! {
+        rustflags = [flag]
+        debug = lines
+    });
     let root = Table::from_iter([(format!("{library}@{}", package.version), flags)]);
     let mut manifest = toml! {
         cargo-features = ["profile-rustflags"]

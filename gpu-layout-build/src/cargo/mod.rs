@@ -8,7 +8,7 @@ pub(crate) mod nested;
 mod outer;
 mod package;
 
-pub(crate) use package::Package;
+pub(crate) use package::{LINE_INFO_VARIABLE, Package};
 
 use std::{
     fmt::Display,

@@ -4,8 +4,11 @@ use crate::Result;
 use std::{env, path::PathBuf};
 use toml::Table;
 
-/// The variables that a package is made from. Only the last may be missing.
-const VARIABLES: [&str; 12] = [
+/// If this is 1, the GPU's code says which line of the package each instruction comes from.
+pub(crate) const LINE_INFO_VARIABLE: &str = "GPU_LAYOUT_LINE_INFO";
+
+/// The variables that a package is made from. Only the last two may be missing.
+const VARIABLES: [&str; 13] = [
     "CARGO_PKG_NAME",
     "CARGO_PKG_VERSION",
     "CARGO_MANIFEST_DIR",
@@ -18,6 +21,7 @@ const VARIABLES: [&str; 12] = [
     "HOST",
     "TARGET",
     "RUSTC_LINKER",
+    LINE_INFO_VARIABLE,
 ];
 
 pub(crate) struct Package {
@@ -34,6 +38,7 @@ pub(crate) struct Package {
     pub linker: Option<String>,
     /// How many threads the build may use.
     pub jobs: usize,
+    pub wants_line_info: bool,
     /// What it was made from.
     pub variables: Table,
 }
@@ -55,6 +60,7 @@ impl Package {
             directory: get("CARGO_MANIFEST_DIR")?.into(),
             features: get("CARGO_CFG_FEATURE")?.split_terminator(',').map(str::to_owned).collect(),
             cfgs: cfg_flags(get("CARGO_ENCODED_RUSTFLAGS")?),
+            wants_line_info: get(LINE_INFO_VARIABLE) == Ok("1"),
             out: get("OUT_DIR")?.into(),
             cargo: get("CARGO")?.into(),
             rustc: get("RUSTC")?.into(),

@@ -17,7 +17,7 @@ pub(super) enum Effect {
 pub(super) struct Instruction<'a> {
     pub text: &'a str,
     pub result: Option<&'a str>,
-    /// What follows the result.
+    /// What follows the result, up to its place in the source.
     pub operation: &'a str,
     /// The values and the labels that it names.
     pub operands: Vec<&'a str>,
@@ -32,6 +32,7 @@ impl<'a> Instruction<'a> {
             None => (None, line),
         };
         let operation = operation.trim_start_matches("tail ").trim_end();
+        let operation = operation.rsplit_once(", !dbg !").map_or(operation, |(operation, _)| operation);
         let operands = operation.split('%').skip(1).map(|rest| &rest[..name_len(rest.as_bytes())]);
         Self { text, result, operation, operands: operands.collect(), effect: effect(operation) }
     }

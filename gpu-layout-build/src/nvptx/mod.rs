@@ -10,6 +10,7 @@ mod entry;
 mod fast_math;
 mod function;
 mod ir;
+mod lines;
 mod lower;
 mod optimise;
 mod ptx;
@@ -82,7 +83,10 @@ impl Backend {
 
     /// Runs the nested build, and turns what it compiles into entry points.
     pub fn kernels(&self, nested: &Nested, package: &Package) -> Result<Vec<Kernel>> {
-        let compiled = nested.build()?;
+        let mut compiled = nested.build()?;
+        if package.wants_line_info {
+            compiled.llvm_ir = lines::attribute_to(&package.directory, &compiled.llvm_ir);
+        }
         let mut kernels = entry::choose(match &self.llvm {
             Some(llvm) => {
                 codegen::compile(llvm, &compiled.llvm_ir, package.jobs, &compiled.folder.join("ptx"))?

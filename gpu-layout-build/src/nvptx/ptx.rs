@@ -25,7 +25,7 @@ impl Item<'_> {
 }
 
 pub(crate) struct Module<'a> {
-    /// The `.version`, `.target` and `.address_size` lines.
+    /// The `.version`, `.target` and `.address_size` lines, and those that name source files.
     pub header: String,
     pub items: Vec<Item<'a>>,
     by_name: HashMap<&'a str, Vec<usize>>,
@@ -38,7 +38,8 @@ impl<'a> Module<'a> {
         for line in source.split_inclusive('\n') {
             end += line.len();
             let code = line.split("//").next().unwrap_or_default().trim();
-            if start.is_none() && [".version", ".target", ".address_size"].iter().any(|d| code.starts_with(d))
+            if start.is_none()
+                && [".version", ".target", ".address_size", ".file"].iter().any(|d| code.starts_with(d))
             {
                 module.header += line;
             } else if !code.is_empty() {

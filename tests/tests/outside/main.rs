@@ -60,6 +60,15 @@ fn the_sample_runs_and_its_mistakes_are_explained(sample: &Project) {
     sample.edit("src/lib.rs", "pub use std::fs;", "#[cfg(not(gpu_build))]\npub use std::fs;");
     sample.edit("src/lib.rs", "* dt;", "* -dt;");
     assert!(sample.cleanly("run").starts_with("[-1.0, "));
+    let plain = sample.built_ptx("sample", "drift");
+    run(sample.command("check").env("GPU_LAYOUT_LINE_INFO", "1"));
+    let with_lines = sample.built_ptx("sample", "drift");
+    let counts = |ptx: &str| ["ld.global", "st.global", "mul.rn"].map(|opcode| ptx.matches(opcode).count());
+    assert!(
+        with_lines.contains("// src/lib.rs:10:") && with_lines.contains(".file") && !plain.contains(".file"),
+        "{with_lines}"
+    );
+    assert_eq!(counts(&with_lines), counts(&plain));
 
     // The build script is told of a compiler whose sysroot has no sources.
     let compiler = sample.folder.join("rustc-without-sources");

@@ -1,7 +1,11 @@
 //! Finds an instruction's place in the user's source, from LLVM's line tables.
 
-use crate::nvptx::{function::Instruction, ir::Module, ir::unescape};
-use std::{fs, iter, path::Path};
+use crate::nvptx::{
+    function::Instruction,
+    ir::Module,
+    lines::{calls_in, number},
+};
+use std::{fs, path::Path};
 
 pub(super) struct Place {
     /// It is written as `file:line`.
@@ -14,12 +18,7 @@ pub(super) struct Place {
 
 /// Returns the innermost of an instruction's inlined calls that lies in the folder `package`.
 pub(super) fn find(module: &Module, instruction: &Instruction, package: &Path) -> Option<Place> {
-    let node = |text: &str, field: &str| module.metadata(number(text, field)?);
-    let calls = iter::successors(node(instruction.operation, "!dbg !"), |call| node(call, "inlinedAt: !"));
-    calls.into_iter().find_map(|call| {
-        let file = node(node(call, "scope: !")?, "file: !")?;
-        let quoted = |field: &str| Some(unescape(file.split_once(field)?.1.split('"').next()?));
-        let path = Path::new(&quoted("directory: \"")?).join(quoted("filename: \"")?);
+    calls_in(module, instruction.text, package).find_map(|(call, path)| {
         let (shown, line) = (path.strip_prefix(package).ok()?, number(call, "line: ")?);
         let source = fs::read_to_string(&path).ok()?;
         let text = source.lines().nth(line.checked_sub(1)?)?;
@@ -33,10 +32,6 @@ pub(super) fn find(module: &Module, instruction: &Instruction, package: &Path) -
             is_attribute: text.trim_start().starts_with("#["),
         })
     })
-}
-
-fn number(text: &str, field: &str) -> Option<usize> {
-    text.split_once(field)?.1.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
 /// The path of fields before the first bracket from `start` on. If the index `is_computed`, literal ones are passed over.

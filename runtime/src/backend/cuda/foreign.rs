@@ -115,7 +115,7 @@ impl Module {
         // SAFETY: the copy is longer than the image, and the context is bound.
         let handle = unsafe {
             copy.as_mut_ptr().cast::<u8>().copy_from(image.as_ptr(), image.len());
-            Handle(load_module(copy.as_ptr().cast(), "the module")?)
+            Handle(load_module(copy.as_ptr().cast(), "the module", false)?)
         };
         Ok(Self { device: device.clone(), handle })
     }

@@ -101,10 +101,11 @@ fn damaged() -> Error {
 }
 
 fn load(ptx: &str, symbol: &str, shared_bytes: usize) -> Result<sys::CUfunction> {
+    let has_lines = ptx.contains("\t.loc\t");
     let terminated = |text| CString::new(text).map_err(|_| damaged());
     let (ptx, symbol) = (terminated(ptx)?, terminated(symbol)?);
     // SAFETY: the text is terminated.
-    let module = unsafe { load_module(ptx.as_ptr().cast(), &format!("{symbol:?}"))? };
+    let module = unsafe { load_module(ptx.as_ptr().cast(), &format!("{symbol:?}"), has_lines)? };
     let mut function = ptr::null_mut();
     // SAFETY: the module is loaded, and stays so.
     unsafe {
@@ -121,13 +122,27 @@ fn load(ptx: &str, symbol: &str, shared_bytes: usize) -> Result<sys::CUfunction>
 /// # Safety
 ///
 /// The context must be bound, and `image` be terminated text, or a whole binary.
-pub(super) unsafe fn load_module(image: *const c_void, what: &str) -> Result<sys::CUmodule> {
+pub(super) unsafe fn load_module(image: *const c_void, what: &str, has_lines: bool) -> Result<sys::CUmodule> {
     let (mut log, mut module) = ([0_u8; 4096], ptr::null_mut());
-    let mut options = [sys::CU_JIT_ERROR_LOG_BUFFER, sys::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
-    let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len())];
+    let mut options = [
+        sys::CU_JIT_ERROR_LOG_BUFFER,
+        sys::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+        sys::CU_JIT_GENERATE_LINE_INFO,
+    ];
+    let mut values = [
+        log.as_mut_ptr().cast(),
+        ptr::without_provenance_mut(log.len()),
+        ptr::without_provenance_mut(has_lines.into()),
+    ];
     // SAFETY: the caller's promise. The options describe `log`, which outlives the call.
     let compiled = unsafe {
-        call!(cuModuleLoadDataEx(&mut module, image, 2, options.as_mut_ptr(), values.as_mut_ptr()))
+        call!(cuModuleLoadDataEx(
+            &mut module,
+            image,
+            options.len() as u32,
+            options.as_mut_ptr(),
+            values.as_mut_ptr()
+        ))
     };
     compiled.map(|()| module).map_err(|error| {
         let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
