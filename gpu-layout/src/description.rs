@@ -4,7 +4,10 @@ use crate::{
     GpuLayout,
     record::shape::{Node, Shape},
 };
-use gpu_layout_runtime::mapping::{Column, Mapping, Offset};
+use gpu_layout_runtime::{
+    mapping::{Column, Mapping, Offset},
+    profile::notes::{Field, Leaf, RecordType},
+};
 use std::fmt;
 
 /// A column's name is built only for those who ask.
@@ -40,6 +43,39 @@ pub(crate) fn columns(fields: &[(Offset, &Shape)]) -> std::sync::Arc<[Column]> {
         walk(shape, start, &mut String::new, &mut |_, _, column| columns.push(column));
     }
     columns.into()
+}
+
+/// A type of record, as a profile asks about it.
+struct Described {
+    name: fn() -> &'static str,
+    shape: &'static Shape,
+}
+
+pub(crate) const fn record_type<T: GpuLayout>() -> &'static dyn RecordType {
+    const { &Described { name: std::any::type_name::<T>, shape: T::SHAPE } }
+}
+
+impl RecordType for Described {
+    fn name(&self) -> &'static str {
+        (self.name)()
+    }
+
+    fn leaves(&self) -> Vec<Leaf> {
+        let mut leaves = Vec::new();
+        walk(self.shape, Offset::ZERO, &mut String::new, &mut |path, _, column| {
+            leaves.push(Leaf { path: path(), column })
+        });
+        leaves
+    }
+
+    fn fields(&self) -> Vec<Field> {
+        let Node::Struct(members) = self.shape.node else { return Vec::new() };
+        Vec::from_iter(members.iter().map(|member| Field {
+            name: member.name,
+            bytes: member.shape.size,
+            group: member.group,
+        }))
+    }
 }
 
 /// The bytes of a shape that hold values.

@@ -1,8 +1,8 @@
 //! The ways in which a vector's records can lie in memory.
 
-use crate::{Error, GpuLayout, Result, Sealed};
-use gpu_layout_runtime::mapping::Mapping;
-use std::ptr;
+use crate::{Device, Error, GpuLayout, Result, Sealed, description::record_type, memory::MemoryResource};
+use gpu_layout_runtime::{buffer::Buffer, mapping::Mapping, profile::notes::Records};
+use std::{ptr, sync::Arc};
 
 /// Columns start on lines of this many bytes.
 pub(crate) const CACHE_LINE: usize = 128;
@@ -59,6 +59,18 @@ pub(crate) struct Placement {
 }
 
 impl Placement {
+    /// Allocates room for records of type `T`, and returns it with their mapping.
+    pub fn allocate<T: GpuLayout>(
+        &self,
+        device: &Device,
+        resource: Arc<dyn MemoryResource>,
+    ) -> Result<(Buffer, Mapping)> {
+        let buffer = Buffer::new(device, resource, self.memory)?;
+        let mapping = Mapping { base: buffer.base(), ..self.mapping };
+        buffer.label(Records { of: record_type::<T>(), mapping });
+        Ok((buffer, mapping))
+    }
+
     pub fn new<T: GpuLayout, L: Layout>(records: usize) -> Result<Self> {
         // No mapping could describe one field of a group in packed tiles.
         let native = L::LANES.is_some_and(|lanes| lanes < FEWEST_PACKED_LANES || T::SHAPE.has_groups);

@@ -99,6 +99,7 @@ host_only! {
     pub mod cuda;
     mod description;
     mod layout;
+    pub mod profile;
     mod recording;
 
     pub use container::{

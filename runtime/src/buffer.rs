@@ -4,6 +4,7 @@ use crate::{
     Device, Error, Result, Stream,
     backend::Mark,
     memory::{DevicePtr, MemoryResource, StreamOrdered},
+    profile::notes::Records,
     recording,
 };
 use parking_lot::Mutex;
@@ -12,7 +13,7 @@ use std::{
     ops::Range,
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicU64, Ordering},
     },
 };
@@ -32,6 +33,8 @@ pub(crate) struct Allocation {
     /// Whether the memory is another library's, so that the resource is only for scratch space.
     is_borrowed: bool,
     device: Device,
+    /// What a container keeps in it, for profiles.
+    records: OnceLock<Records>,
     /// Counts the changes that outdate a recorded launch.
     pub generation: AtomicU64,
     /// Never empty: whatever has touched the memory comes before one of these.
@@ -107,9 +110,21 @@ impl Buffer {
             resource,
             is_borrowed,
             device: device.clone(),
+            records: OnceLock::new(),
             generation,
             uses,
         }))
+    }
+
+    /// Tells profiles what a container keeps in the buffer. An empty one has no label, since its columns all lie at one place.
+    pub fn label(&self, records: Records) {
+        if self.bytes() != 0 {
+            self.0.records.get_or_init(|| records);
+        }
+    }
+
+    pub fn records(&self) -> Option<Records> {
+        self.0.records.get().copied()
     }
 
     pub fn base(&self) -> *mut u8 {

@@ -4,6 +4,7 @@ use crate::{
     Result, Stream,
     buffer::Access,
     image::{Fingerprint, Image, Variant},
+    profile::{notes::Note, tally::Work, watch},
     recording::{self, Step},
 };
 use std::ops::Range;
@@ -21,6 +22,8 @@ pub struct Launch {
     pub words: Words,
     pub gpu: GpuWork,
     pub cpu: CpuWork,
+    /// It is there only while a profile may want it.
+    pub note: Option<Box<Note>>,
 }
 
 #[derive(Clone, Copy)]
@@ -58,9 +61,20 @@ impl Launch {
     pub unsafe fn submit(&mut self, stream: &Stream, accesses: &[Access]) -> Result<()> {
         recording::admit(stream)?;
         // SAFETY: the caller's promise.
-        Access::order(stream, accesses, || unsafe { stream.queue().launch(self) })?;
+        Access::order(stream, accesses, || unsafe { self.enqueue(stream) })?;
         recording::log(stream, accesses, || Step::Launch(Box::new(self.clone())));
         Ok(())
+    }
+
+    /// The conditions of [`Launch::submit`] must hold, and the stream must have been ordered.
+    pub(crate) unsafe fn enqueue(&mut self, stream: &Stream) -> Result<()> {
+        let (note, gpu) = (self.note.take(), self.gpu);
+        // SAFETY: the caller's promise.
+        let mut enqueue = || unsafe { stream.queue().launch(self) };
+        let Some(note) = note else { return enqueue() };
+        let queued = watch::queue(stream, Work::Kernel(gpu.image, &note), Some(&gpu), &mut enqueue);
+        self.note = Some(note);
+        queued
     }
 }
 

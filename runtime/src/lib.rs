@@ -41,6 +41,7 @@ host_only! {
     pub mod image;
     #[doc(hidden)]
     pub mod launch;
+    pub mod profile;
     #[doc(hidden)]
     pub mod recording;
     #[doc(hidden)]

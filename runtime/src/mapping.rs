@@ -46,6 +46,15 @@ pub struct Column {
     pub align: usize,
 }
 
+/// The width of a wide column, which aligns its values for the widest loads that fit.
+pub const fn column_width(bytes: usize) -> usize {
+    match bytes {
+        0 => 0,
+        1..=16 => bytes.next_power_of_two(),
+        _ => bytes.next_multiple_of(16),
+    }
+}
+
 impl Column {
     /// The column of a field whose own values are `width` apart, unless it is in a group.
     #[inline(always)]

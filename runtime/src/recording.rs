@@ -5,6 +5,10 @@ use crate::{
     backend::Replay,
     buffer::{Access, Allocation, Buffer},
     launch::Launch,
+    profile::{
+        notes::Records,
+        watch::{self, Interest},
+    },
     transfer::Transfer,
 };
 use std::{
@@ -19,7 +23,8 @@ thread_local! {
 #[derive(Clone)]
 pub(crate) enum Step {
     Launch(Box<Launch>),
-    Copy(Box<Transfer>),
+    /// With the containers at its ends, for profiles.
+    Copy(Box<(Transfer, [Option<Records>; 2])>),
 }
 
 struct Log {
@@ -46,6 +51,8 @@ impl Need {
 pub struct Tape {
     stream: Stream,
     replay: Box<dyn Replay>,
+    /// A profile has these queued one by one, to time each.
+    steps: Vec<Step>,
     needs: Vec<Need>,
     scratch: Vec<Buffer>,
 }
@@ -60,7 +67,8 @@ impl Tape {
             }
         }
         refuse("start another recording")?;
-        let stream = device.stream();
+        // A replay may be profiled, so the launches have to describe themselves.
+        let (stream, _interest) = (device.stream(), Interest::new());
         LOG.set(Some(Log {
             stream: stream.clone(),
             steps: Vec::new(),
@@ -78,7 +86,7 @@ impl Tape {
         }
         scratch.retain(|buffer| Arc::strong_count(&buffer.0) == 1);
         needs.retain(|need| !scratch.iter().any(|buffer| need.is(buffer)));
-        Ok(Self { replay: stream.queue().prepare(steps)?, stream, needs, scratch })
+        Ok(Self { replay: stream.queue().prepare(steps.clone())?, steps, stream, needs, scratch })
     }
 
     /// Queues the steps again.
@@ -111,7 +119,15 @@ impl Tape {
             accesses.push(access.buffer.all(need.write));
         }
         // SAFETY: every buffer that the steps touch is alive, unchanged in shape, and borrowed or our own.
-        Access::order(&self.stream, &accesses, || unsafe { self.replay.run(self.stream.queue()) })
+        Access::order(&self.stream, &accesses, || unsafe {
+            if !watch::is_watched() {
+                return self.replay.run(self.stream.queue());
+            }
+            self.steps.iter_mut().try_for_each(|step| match step {
+                Step::Launch(launch) => launch.enqueue(&self.stream),
+                Step::Copy(copy) => copy.0.enqueue_copy(&self.stream, copy.1),
+            })
+        })
     }
 }
 

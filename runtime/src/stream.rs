@@ -3,7 +3,7 @@
 use crate::{
     Device, Error, Event, KernelPanic, Result,
     backend::{Backend, Mark, Place, Queue},
-    recording,
+    profile, recording,
 };
 use parking_lot::Mutex;
 use std::{
@@ -83,7 +83,7 @@ impl Stream {
     }
 
     pub(crate) fn open(backend: Arc<dyn Backend>) -> Result<Self> {
-        Ok(Self::with_queue(backend.clone(), backend.queue()?))
+        Ok(Self::with_queue(backend.clone(), backend.queue()?)).inspect(profile::environment::note_stream)
     }
 
     pub(crate) fn with_queue(backend: Arc<dyn Backend>, queue: Box<dyn Queue>) -> Self {

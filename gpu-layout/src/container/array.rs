@@ -7,10 +7,7 @@ use crate::{
     memory::{MemoryResource, StreamOrdered},
     view::Window,
 };
-use gpu_layout_runtime::{
-    buffer::Buffer,
-    mapping::{Mapping, Region},
-};
+use gpu_layout_runtime::{buffer::Buffer, mapping::Region};
 use std::{fmt, marker::PhantomData, sync::Arc};
 
 /// An array of records on a device: one pitched plane for each column, in which every row starts on a
@@ -83,12 +80,8 @@ impl<T: GpuLayout, I: Coordinates> GpuArray<T, I> {
             limit: isize::MAX as usize,
         };
         let (pitch, records) = pitches().ok_or_else(too_large)?;
-        let Placement { mapping, memory, .. } = Placement::new::<T, Soa>(records)?;
-        let buffer = Buffer::new(device, resource, memory)?;
-        let window = Window::new(
-            Mapping { base: buffer.base(), ..mapping },
-            Region { extent: extent.widen(1), pitch },
-        );
+        let (buffer, mapping) = Placement::new::<T, Soa>(records)?.allocate::<T>(device, resource)?;
+        let window = Window::new(mapping, Region { extent: extent.widen(1), pitch });
         let mut array = Self { buffer, window, records: PhantomData };
         initialise(array.as_mut_slice()).map(|()| array)
     }

@@ -1,12 +1,15 @@
 //! What a kernel takes wherever it takes records: a container, a slice, or a `Prefix` of either.
 
 use super::{Prefix, Records, RecordsMut, span::Span};
+use crate::description::record_type;
+use gpu_layout_runtime::profile::notes::RecordType;
 
 /// Records as a kernel takes them: with a length on the device, perhaps.
 #[derive(Clone, Copy)]
 pub struct Operand<'a> {
     pub(crate) span: Span<'a>,
     pub(crate) limit: Option<Span<'a>>,
+    pub(crate) of: &'static dyn RecordType,
 }
 
 pub trait Readable {
@@ -32,7 +35,7 @@ impl<A: Records> Readable for A {
     where
         Self: 'a,
     {
-        Operand { span: self.span(), limit: None }
+        Operand { span: self.span(), limit: None, of: record_type::<A::Item>() }
     }
 }
 
@@ -46,7 +49,7 @@ impl<A: Records> Readable for Prefix<'_, A> {
     where
         Self: 'a,
     {
-        Operand { span: self.records.span(), limit: Some(self.len.span) }
+        Operand { span: self.records.span(), limit: Some(self.len.span), of: record_type::<A::Item>() }
     }
 }
 

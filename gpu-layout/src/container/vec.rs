@@ -74,15 +74,9 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
     }
 
     fn allocate(device: &Device, capacity: usize, resource: Arc<dyn MemoryResource>) -> Result<Self> {
-        let Placement { mapping, capacity, memory } = Placement::new::<T, L>(capacity)?;
-        let buffer = Buffer::new(device, resource, memory)?;
-        Ok(Self {
-            mapping: Mapping { base: buffer.base(), ..mapping },
-            buffer,
-            len: 0,
-            capacity,
-            records: PhantomData,
-        })
+        let placement = Placement::new::<T, L>(capacity)?;
+        let (buffer, mapping) = placement.allocate::<T>(device, resource)?;
+        Ok(Self { mapping, buffer, len: 0, capacity: placement.capacity, records: PhantomData })
     }
 
     /// Uploads a slice.

@@ -3,8 +3,8 @@
 //! The groups' columns follow those of the other members. In a group, each member has its stored form, and the most
 //! aligned come first, so that no padding lies between them.
 
-use super::shape::{Member, Node, Shape, column_width};
-use gpu_layout_runtime::mapping::Offset;
+use super::shape::{Member, Node, Shape};
+use gpu_layout_runtime::mapping::{Offset, column_width};
 
 /// The width of the column of a group, which is 0 if it has no members.
 const fn width(members: &[Member], group: usize) -> usize {

@@ -2,6 +2,7 @@
 
 use super::{group, slots::Slots};
 use crate::hash::{mix, mix_text};
+use gpu_layout_runtime::mapping::column_width;
 
 #[derive(Debug)]
 pub struct Shape {
@@ -57,15 +58,6 @@ pub struct Member {
 pub struct Variant {
     pub name: &'static str,
     pub fields: &'static [(&'static str, &'static Shape)],
-}
-
-/// The width of a wide column, which aligns its values for the widest loads that fit.
-pub(crate) const fn column_width(bytes: usize) -> usize {
-    match bytes {
-        0 => 0,
-        1..=16 => bytes.next_power_of_two(),
-        _ => bytes.next_multiple_of(16),
-    }
 }
 
 impl Shape {

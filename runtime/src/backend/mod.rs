@@ -7,6 +7,7 @@ use crate::{
     Error, KernelPanic, Result,
     launch::{GpuWork, Launch},
     memory::{DevicePtr, MemoryKind},
+    profile::Resources,
     recording::Step,
     transfer::Transfer,
 };
@@ -40,6 +41,10 @@ pub(crate) trait Backend: Send + Sync {
     /// Whether the host can address memory of this kind that was allocated for this device.
     fn host_reaches(&self, kind: MemoryKind) -> bool;
     fn resident_blocks(&self, work: &GpuWork) -> Result<usize>;
+    /// Makes a kernel ready to launch, and returns what it takes of a GPU.
+    fn resources(&self, _: &GpuWork) -> Result<Option<Resources>> {
+        Ok(None)
+    }
     fn queue(self: Arc<Self>) -> Result<Box<dyn Queue>>;
 }
 

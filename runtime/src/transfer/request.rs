@@ -5,6 +5,7 @@ use crate::{
     buffer::Access,
     copy_plan::{End, Piece},
     mapping::{Column, Mapping, Offset, Region},
+    profile::{notes::Records, tally::Work, watch},
     recording::{self, Step},
 };
 use std::{borrow::Cow, ops::Range, ptr, sync::Arc};
@@ -76,10 +77,49 @@ impl Transfer {
     /// Both sides must lie within `accesses`, which the caller holds borrows for, and must not overlap.
     pub unsafe fn copy(&self, stream: &Stream, accesses: &[Access]) -> Result<()> {
         recording::admit(stream)?;
+        let containers = self.containers(accesses);
         // SAFETY: the caller's promise.
-        Access::order(stream, accesses, || unsafe { stream.queue().copy(self) })?;
-        recording::log(stream, accesses, || Step::Copy(Box::new(self.clone())));
+        Access::order(stream, accesses, || unsafe { self.enqueue_copy(stream, containers) })?;
+        recording::log(stream, accesses, || Step::Copy(Box::new((self.clone(), containers))));
         Ok(())
+    }
+
+    /// The conditions of [`Transfer::copy`] must hold, and the stream must have been ordered.
+    pub(crate) unsafe fn enqueue_copy(
+        &self,
+        stream: &Stream,
+        [source, target]: [Option<Records>; 2],
+    ) -> Result<()> {
+        let (verb, source) = match [&self.source.0, &self.target.0] {
+            [source, _] if source.repeat || self.constant.is_some() => ("fill", None),
+            ends if ends.iter().any(|end| !end.order.is_null()) => ("copy by index", source),
+            _ => ("copy", source),
+        };
+        // SAFETY: the caller's promise.
+        self.watched(verb, stream, [source, target], || unsafe { stream.queue().copy(self) })
+    }
+
+    /// The containers that the source and the target are in, if a profile wants to know.
+    fn containers(&self, accesses: &[Access]) -> [Option<Records>; 2] {
+        [&self.source, &self.target].map(|side| {
+            let holds = |access: &&Access| {
+                side.0.mapping.base.addr().wrapping_sub(access.buffer.base().addr()) < access.buffer.bytes()
+            };
+            watch::is_wanted().then(|| accesses.iter().find(holds)?.buffer.records())?
+        })
+    }
+
+    fn watched(
+        &self,
+        verb: &'static str,
+        stream: &Stream,
+        containers: [Option<Records>; 2],
+        mut enqueue: impl FnMut() -> Result<()>,
+    ) -> Result<()> {
+        if !watch::is_wanted() || self.count == 0 {
+            return enqueue();
+        }
+        watch::queue(stream, Work::Transfer(verb, self, containers), None, &mut enqueue)
     }
 
     /// Queues a copy from host memory, which has been read when this returns.
@@ -90,7 +130,8 @@ impl Transfer {
     pub unsafe fn upload(&self, stream: &Stream, accesses: &[Access]) -> Result<()> {
         recording::refuse("upload from the host")?;
         // SAFETY: the caller's promise.
-        Access::order(stream, accesses, || unsafe { stream.queue().upload(self) })
+        let enqueue = || unsafe { stream.queue().upload(self) };
+        Access::order(stream, accesses, || self.watched("upload", stream, self.containers(accesses), enqueue))
     }
 
     /// Sets every record of the target to the one record of the source, which is in host memory. If all of
@@ -122,7 +163,10 @@ impl Transfer {
     pub unsafe fn download(&self, stream: &Stream, accesses: &[Access]) -> Result<()> {
         recording::refuse("download to the host")?;
         // SAFETY: the caller's promise.
-        Access::order(stream, accesses, || unsafe { stream.queue().download(self) })?;
+        let enqueue = || unsafe { stream.queue().download(self) };
+        Access::order(stream, accesses, || {
+            self.watched("download", stream, self.containers(accesses), enqueue)
+        })?;
         stream.synchronize()
     }
 

@@ -23,6 +23,7 @@ use crate::{
 use gpu_layout_runtime::{
     image::{Fingerprint, Image, Variant},
     launch::{CpuEntry, CpuWork, GpuWork, Launch},
+    profile::notes::Note,
 };
 
 /// The fewest records that are worth another CPU thread, when a kernel streams and when it gathers.
@@ -119,7 +120,10 @@ unsafe fn submit(
         HEADER_WORDS + signature.words,
         "each argument writes the words of its parameter"
     );
-    let mut launch = Launch { words: std::mem::take(&mut call.words), gpu, cpu };
+    let invocations = (!signature.has(TEAM | GRID)).then_some(count);
+    let note =
+        call.notes.take().map(|arguments| Box::new(Note { arguments, invocations, is_preparation: false }));
+    let mut launch = Launch { words: std::mem::take(&mut call.words), gpu, cpu, note };
     // SAFETY: the words match the parameters, and each argument's borrow is behind its access.
     let queued = unsafe {
         (0..call.rounds)
@@ -141,5 +145,6 @@ fn finishing(launch: &Launch, round: usize, block: usize, run: CpuEntry) -> Laun
         cooperative: false,
         ..launch.gpu
     };
-    Launch { words, gpu, cpu: CpuWork { run, tasks, grain: tasks } }
+    let note = launch.note.clone().map(|note| Box::new(Note { is_preparation: true, ..*note }));
+    Launch { words, gpu, cpu: CpuWork { run, tasks, grain: tasks }, note }
 }

@@ -16,6 +16,10 @@ use crate::{
 use gpu_layout_runtime::{
     launch::{Accesses, SmallVec, Words},
     mapping::Region,
+    profile::{
+        self,
+        notes::{Argument, Records},
+    },
 };
 
 /// No GPU has this much, so the CPU refuses it too.
@@ -55,6 +59,8 @@ pub struct Call<'a> {
     pub(crate) sizes: usize,
     /// The positions of the zipped arguments in their storage, or-ed together.
     pub(crate) offsets: usize,
+    /// The arguments that are records, if a profile may want them.
+    pub(crate) notes: Option<Vec<Argument>>,
 }
 
 impl<'a> Call<'a> {
@@ -76,6 +82,7 @@ impl<'a> Call<'a> {
             zips_native: false,
             sizes: 0,
             offsets: 0,
+            notes: profile::is_wanted().then(Vec::new),
         }
     }
 
@@ -94,7 +101,7 @@ impl<'a> Call<'a> {
     }
 
     /// Passes records as a window.
-    pub(crate) fn window(&mut self, Operand { span, limit }: Operand<'a>, write: bool) -> Result<usize> {
+    pub(crate) fn window(&mut self, Operand { span, limit, of }: Operand<'a>, write: bool) -> Result<usize> {
         self.on(span.buffer.device())?;
         self.accesses.push(span.access(write));
         let mut address = 0;
@@ -102,6 +109,17 @@ impl<'a> Call<'a> {
             self.on(limit.buffer.device())?;
             self.accesses.push(limit.access(false));
             address = limit.first_scalar::<u64>().expose_provenance();
+        }
+        if let Some(notes) = &mut self.notes {
+            notes.push(Argument {
+                name: self.parameter,
+                word: self.words.len(),
+                records: Records { of, mapping: span.window.mapping },
+                container: span.buffer.records(),
+                count: span.window.region.count(),
+                is_own: false,
+                is_writable: write,
+            });
         }
         self.words.extend_from_slice(&window_words(&span.window, address));
         self.flat &= span.window.mapping.flat && address == 0;
@@ -123,7 +141,11 @@ impl<'a> Call<'a> {
         }
         self.offsets |= operand.span.window.mapping.first;
         self.zips_native |= operand.span.window.mapping.native;
-        match (self.window(operand, write)?, self.limit) {
+        let limit = self.window(operand, write)?;
+        if let Some(note) = self.notes.as_mut().and_then(|notes| notes.last_mut()) {
+            note.is_own = extent == operand.span.window.region.extent;
+        }
+        match (limit, self.limit) {
             (0, _) => {}
             (limit, 0) => self.limit = limit,
             (limit, earlier) if limit == earlier => {}

@@ -172,7 +172,7 @@ impl Replay for Vec<Step> {
             // SAFETY: the caller's promise.
             Step::Launch(launch) => unsafe { queue.launch(launch) },
             // SAFETY: the caller's promise.
-            Step::Copy(transfer) => unsafe { queue.copy(transfer) },
+            Step::Copy(step) => unsafe { queue.copy(&step.0) },
         })
     }
 }

@@ -13,6 +13,7 @@ use crate::{
     backend::{Backend, Place, Queue},
     launch::GpuWork,
     memory::MemoryKind,
+    profile::Resources,
 };
 use parking_lot::Mutex;
 use std::{collections::BTreeMap, ffi::CStr, ptr, sync::Arc};
@@ -208,6 +209,22 @@ impl Backend for &'static Context {
             ))?
         };
         Ok(blocks as usize * self.multiprocessors)
+    }
+
+    fn resources(&self, work: &GpuWork) -> Result<Option<Resources>> {
+        let _bound = self.bind()?;
+        let function = self.modules.function(self, work)?;
+        let attribute = |attribute| {
+            let mut value = 0;
+            // SAFETY: the function belongs to this context, and the call only writes `value`.
+            unsafe { call!(cuFuncGetAttribute(&mut value, attribute, function)) }.map(|()| value as usize)
+        };
+        let threads = self.resident_blocks(work)? * work.block[0] * work.block[1];
+        Ok(Some(Resources {
+            registers: attribute(sys::CU_FUNC_ATTRIBUTE_NUM_REGS)?,
+            occupancy: threads as f64 / (self.multiprocessors * self.room[0]) as f64,
+            stack_bytes: attribute(sys::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?,
+        }))
     }
 
     fn queue(self: Arc<Self>) -> Result<Box<dyn Queue>> {

@@ -32,7 +32,7 @@ impl Graph {
             call!(cuGraphCreate(&mut chain.graph, 0))?;
             let added = steps.into_iter().try_for_each(|step| match step {
                 Step::Launch(mut launch) => chain.launch(&launch.gpu, &mut launch.words),
-                Step::Copy(transfer) => copy::run(&mut chain, &transfer),
+                Step::Copy(step) => copy::run(&mut chain, &step.0),
             });
             let built =
                 added.and_then(|()| call!(cuGraphInstantiateWithFlags(&mut executable, chain.graph, 0)));
