@@ -19,4 +19,7 @@
 //! A kernel's columns are read from its GPU code, on either device. So a test can check them where there is no GPU, as long
 //! as the kernel is in a library whose `build.rs` compiles kernels.
 
+mod layouts;
+
 pub use gpu_layout_runtime::profile::{Advice, Algorithm, Kind, Profile, Resources, Row, algorithm};
+pub use layouts::LayoutTimes;
