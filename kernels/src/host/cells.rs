@@ -17,6 +17,7 @@ use crate::{
 };
 use gpu_layout::{
     Argument, Error, Layout, Lend, Loan, Records, Result, ToKernel, Vector, accumulate::Add, prelude::*,
+    profile,
 };
 
 /// Points sorted into cells, for finding those within some reach of each other, in an order that is the same on
@@ -48,6 +49,7 @@ impl<R: Real, const D: usize> CellList<R, D> {
     /// Sorts these points into the cells. They may be any [`Vector`], or a field of that type. Unless they are
     /// [`Whole`], they are first copied to scratch space.
     pub fn build(&mut self, points: impl Records<Item: Vector<R, D>, Index = usize>) -> Result<()> {
+        let _call = profile::algorithm("CellList::build");
         let points = points.into_slice();
         let len = points.len();
         if len > Self::MAX_POINTS {
@@ -73,6 +75,7 @@ impl<R: Real, const D: usize> CellList<R, D> {
     /// are close in memory. The list then describes the moved records, so first
     /// [`permute`](crate::permute) any others by its [`order`](Self::order).
     pub fn reorder<T: GpuLayout, L: Layout>(&mut self, records: &mut GpuVec<T, L>) -> Result<()> {
+        let _call = profile::algorithm("CellList::reorder");
         expect_len("points in the cell list", self.order.len(), records.len())?;
         *records = gathered(records.as_slice(), self.order())?;
         count_up(&mut self.order)

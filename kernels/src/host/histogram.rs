@@ -5,7 +5,7 @@ use super::{
     scratch::{as_line, zeros},
 };
 use crate::device::histogram::{self as kernels, Bins, TILE};
-use gpu_layout::{Error, Records, Result, Scalar, prelude::*, team::Teams};
+use gpu_layout::{Error, Records, Result, Scalar, prelude::*, profile, team::Teams};
 use std::ops::Range;
 
 /// The most bins that a team counts in shared memory.
@@ -35,6 +35,7 @@ pub fn histogram<T: Binnable>(
     range: Range<f64>,
     bins: usize,
 ) -> Result<GpuVec<u64>> {
+    let _call = profile::algorithm("histogram");
     expect_indexable("histogram", bins)?;
     if range.is_empty() || bins == 0 || !((range.end - range.start) * bins as f64).is_finite() {
         let message =

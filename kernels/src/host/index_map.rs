@@ -9,7 +9,7 @@ use super::{
     sort::{Key, argsort},
 };
 use crate::device::rearrange::{NONE, as_option, invert};
-use gpu_layout::{Layout, Records, Result, prelude::*};
+use gpu_layout::{Layout, Records, Result, prelude::*, profile};
 
 /// Says where records go in a sort, a permutation or a filter, so that several containers can be rearranged together.
 ///
@@ -44,12 +44,14 @@ impl IndexMap {
 
     /// Makes the map that sorts by these keys. Records with equal keys keep their order.
     pub fn sorting<K: Key>(keys: impl Records<Item = K, Index = usize>) -> Result<Self> {
+        let _call = profile::algorithm("IndexMap::sorting");
         let keys = keys.into_slice();
         Self::new(argsort(keys)?, keys.len(), true)
     }
 
     /// Makes the map after which record `i` is the one that was at `order[i]`. An index out of range or repeated is an error.
     pub fn permuting(order: impl Records<Item = u32, Index = usize>) -> Result<Self> {
+        let _call = profile::algorithm("IndexMap::permuting");
         let order = order.into_slice();
         Self::new(unique("permutation", order, order.len())?, order.len(), true)
     }
@@ -59,6 +61,7 @@ impl IndexMap {
         records: impl Records<Item = T, Index = usize>,
         choice: impl Choice<T>,
     ) -> Result<Self> {
+        let _call = profile::algorithm("IndexMap::selecting");
         let records = records.into_slice();
         Self::new(listed(records, choice, true)?, records.len(), false)
     }
@@ -68,6 +71,7 @@ impl IndexMap {
         records: impl Records<Item = T, Index = usize>,
         choice: impl Choice<T>,
     ) -> Result<Self> {
+        let _call = profile::algorithm("IndexMap::removing");
         let records = records.into_slice();
         Self::new(listed(records, choice, false)?, records.len(), false)
     }
@@ -75,6 +79,7 @@ impl IndexMap {
     /// Rearranges containers that are as long as the one that the map was made from. Each gets a new allocation. After an
     /// error they are all as they were.
     pub fn apply(&self, containers: impl Containers) -> Result<()> {
+        let _call = profile::algorithm("IndexMap::apply");
         containers.expect_entries("indices in the map", self.old_len)?;
         let moved = containers.moved(self)?;
         containers.replace_all(moved);
@@ -89,6 +94,7 @@ impl IndexMap {
     /// Returns the new index of each old record, or `None` if it is dropped. With these a kernel can renumber the
     /// references that records hold to each other.
     pub fn destinations(&self) -> Result<GpuVec<Option<u32>>> {
+        let _call = profile::algorithm("IndexMap::destinations");
         let mut places = filled(&self.sources, self.old_len, NONE)?;
         invert(&self.sources, &mut places)?;
         let mut destinations = filled(&self.sources, self.old_len, None)?;
@@ -120,6 +126,7 @@ pub fn remove_with_map<T: GpuLayout, L: Layout>(
     records: &mut GpuVec<T, L>,
     choice: impl Choice<T>,
 ) -> Result<IndexMap> {
+    let _call = profile::algorithm("remove_with_map");
     let map = IndexMap::removing(&*records, choice)?;
     map.apply(records).map(|()| map)
 }

@@ -13,7 +13,9 @@ use crate::{
         ListMutArguments, ListsArguments, Saturating, count_keys, find_owners, measure, trace_items,
     },
 };
-use gpu_layout::{Argument, Error, Layout, Lend, Loan, Records, RecordsMut, Result, ToKernel, prelude::*};
+use gpu_layout::{
+    Argument, Error, Layout, Lend, Loan, Records, RecordsMut, Result, ToKernel, prelude::*, profile,
+};
 use std::fmt;
 
 /// A list of items of any length for each of some records, such as the bonds of each atom or the corners of each cell.
@@ -60,6 +62,7 @@ impl<T: GpuLayout, L: Layout> Jagged<T, L> {
 
     /// Makes a list of each of these lengths, with copies of `item`, for a kernel to fill.
     pub fn from_counts(counts: impl Records<Item = u32, Index = usize>, item: T) -> Result<Self> {
+        let _call = profile::algorithm("Jagged::from_counts");
         let counts = counts.into_slice();
         let (starts, total) = starts_of(counts)?;
         let mut items = GpuVec::with_capacity_beside(counts, total)?;
@@ -72,6 +75,7 @@ impl<T: GpuLayout, L: Layout> Jagged<T, L> {
         keys: impl Records<Item = u32, Index = usize>,
         items: impl Records<Item = T, Index = usize>,
     ) -> Result<Self> {
+        let _call = profile::algorithm("Jagged::from_keys");
         let (keys, items) = (keys.into_slice(), items.into_slice());
         expect_len("keys", keys.len(), items.len())?;
         expect_size(len, items.len())?;
@@ -82,6 +86,7 @@ impl<T: GpuLayout, L: Layout> Jagged<T, L> {
 
     /// Cuts a vector into lists of these lengths, which must add up to its own.
     pub fn from_parts(counts: impl Records<Item = u32, Index = usize>, items: GpuVec<T, L>) -> Result<Self> {
+        let _call = profile::algorithm("Jagged::from_parts");
         let (starts, total) = starts_of(counts.into_slice())?;
         starts.device().expect_same(items.device(), "the counts and the items of lists")?;
         expect_len("places in the lists", total, items.len()).map(|()| Self { starts, items })
@@ -126,12 +131,14 @@ impl<T: GpuLayout, L: Layout> Jagged<T, L> {
 
     /// Returns the length of each list, on the device.
     pub fn counts(&self) -> Result<GpuVec<u32>> {
+        let _call = profile::algorithm("Jagged::counts");
         let mut counts = unspecified(&self.starts, self.len())?;
         measure(&mut counts, self.starts.slice(..self.len())?, self.starts.slice(1..)?).map(|()| counts)
     }
 
     /// Returns the index of each item's list, on the device. With it a kernel can run once for each item.
     pub fn owners(&self) -> Result<GpuVec<u32>> {
+        let _call = profile::algorithm("Jagged::owners");
         let mut owners = unspecified(&self.starts, self.items.len())?;
         find_owners(&mut owners, &self.starts).map(|()| owners)
     }

@@ -10,7 +10,7 @@ use crate::{
     device::neighbors::NeighborsArguments,
     device::search::{STRIDE, search, sort_inside},
 };
-use gpu_layout::{Argument, Lend, Loan, Records, Result, ToKernel, Vector, prelude::*};
+use gpu_layout::{Argument, Lend, Loan, Records, Result, ToKernel, Vector, prelude::*, profile};
 
 const QUADS_TO_A_LINE: usize = 128 / size_of::<Quad>();
 
@@ -40,6 +40,7 @@ impl NeighborList {
         cells: &CellList<R, D>,
         points: impl Records<Item: Vector<R, D>, Index = usize>,
     ) -> Result<usize> {
+        let _call = profile::algorithm("NeighborList::build");
         let points = points.into_slice();
         self.build_with_ghosts(cells, points, points.len())
     }
@@ -51,6 +52,7 @@ impl NeighborList {
         points: impl Records<Item: Vector<R, D>, Index = usize>,
         owned: usize,
     ) -> Result<usize> {
+        let _call = profile::algorithm("NeighborList::build_with_ghosts");
         let points = Points::new(points)?;
         let points = points.as_slice();
         loop {
@@ -70,6 +72,7 @@ impl NeighborList {
         cells: &CellList<R, D>,
         points: impl Records<Item: Vector<R, D>, Index = usize>,
     ) -> Result<()> {
+        let _call = profile::algorithm("NeighborList::refill");
         let points = Points::new(points)?;
         self.search(cells, points.as_slice(), points.as_slice().len()).map(drop)
     }

@@ -9,7 +9,7 @@ use crate::device::{
     population::{Counts, CountsFields, close},
     select::Output,
 };
-use gpu_layout::{Append, Error, Layout, Prefix, Result, prelude::*};
+use gpu_layout::{Append, Error, Layout, Prefix, Result, prelude::*, profile};
 
 /// Records that kernels add and remove, with their number kept on the device, so that the host never has to
 /// wait between steps.
@@ -103,6 +103,7 @@ impl<T: GpuLayout + Default, L: Layout> Population<T, L> {
         let born = Append::new(unsafe { records.alias() }, &mut end)?;
         launch(Prefix::new(records, &len)?, Prefix::new(gone.as_mut_slice(), &len)?, born)?;
 
+        let _call = profile::algorithm("Population::update");
         close(&mut gone, &end, needed)?;
         survivors.list_flagged(
             gone.as_slice(),

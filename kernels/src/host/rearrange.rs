@@ -5,7 +5,7 @@ use super::{
     scratch::{filled, zeros},
 };
 use crate::device::rearrange::{NONE, check_range, check_unique};
-use gpu_layout::{Layout, Records, RecordsMut, Result, prelude::*};
+use gpu_layout::{Layout, Records, RecordsMut, Result, prelude::*, profile};
 
 /// Sets `target[i]` to `source[indices[i]]`. After an index out of range, the target's values are unspecified.
 pub fn gather<T: GpuLayout>(
@@ -13,6 +13,7 @@ pub fn gather<T: GpuLayout>(
     source: impl Records<Item = T, Index = usize>,
     indices: impl Records<Item = u32, Index = usize>,
 ) -> Result<()> {
+    let _call = profile::algorithm("gather");
     let (mut target, source, indices) = (target.into_slice_mut(), source.into_slice(), indices.into_slice());
     expect_len("indices", indices.len(), target.len())?;
     expect_indexable("gather", source.len())?;
@@ -29,6 +30,7 @@ pub fn scatter<T: GpuLayout>(
     source: impl Records<Item = T, Index = usize>,
     indices: impl Records<Item = u32, Index = usize>,
 ) -> Result<()> {
+    let _call = profile::algorithm("scatter");
     let (mut target, source, indices) = (target.into_slice_mut(), source.into_slice(), indices.into_slice());
     expect_len("indices", indices.len(), source.len())?;
     let checked = unique("scatter", indices, target.len())?;
@@ -43,6 +45,7 @@ pub fn permute<T: GpuLayout>(
     records: impl RecordsMut<Item = T, Index = usize>,
     order: impl Records<Item = u32, Index = usize>,
 ) -> Result<()> {
+    let _call = profile::algorithm("permute");
     let (records, order) = (records.into_slice_mut(), order.into_slice());
     expect_len("indices", order.len(), records.len())?;
     shuffle(records, &unique("permutation", order, order.len())?)

@@ -10,6 +10,7 @@ use gpu_layout::{
     Records, RecordsMut, Result,
     accumulate::{Add, Greatest, Least, Number, Operator},
     prelude::*,
+    profile,
     team::Teams,
 };
 
@@ -20,6 +21,7 @@ use gpu_layout::{
 /// first copies them to scratch space.
 #[doc(alias("fold", "DeviceReduce"))]
 pub fn reduce<T: GpuLayout, Op: Operator<T>>(records: impl Records<Item = T>, _: Op) -> Result<T> {
+    let _call = profile::algorithm("reduce");
     let records = records.into_slice();
     let mut total = room(records, 1, Op::IDENTITY)?;
     as_line(records, |line| reduce_tiles::<T, Op>(total.as_mut_slice(), line))?;
@@ -32,6 +34,7 @@ pub fn reduce_into<T: GpuLayout, Op: Operator<T>>(
     records: impl Records<Item = T>,
     _: Op,
 ) -> Result<()> {
+    let _call = profile::algorithm("reduce_into");
     let total = total.into_slice_mut();
     expect_len("totals", total.len(), 1)?;
     as_line(records, |line| reduce_tiles::<T, Op>(total, line))
@@ -50,28 +53,33 @@ fn reduce_tiles<T: GpuLayout, Op: Operator<T>>(total: GpuSliceMut<T>, records: G
 
 /// The sum. Integers wrap.
 pub fn sum<T: Number>(values: impl Records<Item = T>) -> Result<T> {
+    let _call = profile::algorithm("sum");
     reduce(values, Add)
 }
 
 /// The smallest value, ignoring NaN. Of no values it is the type's largest, or infinity.
 pub fn min<T: Number>(values: impl Records<Item = T>) -> Result<T> {
+    let _call = profile::algorithm("min");
     reduce(values, Least)
 }
 
 /// The largest value, ignoring NaN. Of no values it is the type's smallest, or minus infinity.
 pub fn max<T: Number>(values: impl Records<Item = T>) -> Result<T> {
+    let _call = profile::algorithm("max");
     reduce(values, Greatest)
 }
 
 /// The index of the first of the smallest values, ignoring NaN. In an array it counts row by row.
 #[doc(alias = "min_element")]
 pub fn argmin<K: Key>(values: impl Records<Item = K>) -> Result<Option<usize>> {
+    let _call = profile::algorithm("argmin");
     as_line(values, |line| find_first(line, false))
 }
 
 /// The index of the first of the largest values, ignoring NaN. In an array it counts row by row.
 #[doc(alias = "max_element")]
 pub fn argmax<K: Key>(values: impl Records<Item = K>) -> Result<Option<usize>> {
+    let _call = profile::algorithm("argmax");
     as_line(values, |line| find_first(line, true))
 }
 

@@ -5,7 +5,7 @@ use super::{
     scratch::{none, zeros},
 };
 use crate::device::{LANES, chain, scan as kernels};
-use gpu_layout::{Records, RecordsMut, Result, accumulate::Operator, prelude::*, team::Teams};
+use gpu_layout::{Records, RecordsMut, Result, accumulate::Operator, prelude::*, profile, team::Teams};
 
 /// Replaces each record with all up to and including it, combined by an operator that should be associative.
 /// A record takes 128 bytes at most.
@@ -23,6 +23,7 @@ pub fn inclusive_scan<T: GpuLayout, Op: Operator<T>>(
     records: impl RecordsMut<Item = T, Index = usize>,
     _: Op,
 ) -> Result<()> {
+    let _call = profile::algorithm("inclusive_scan");
     scan::<T, Op>(records.into_slice_mut(), None, true)
 }
 
@@ -31,6 +32,7 @@ pub fn exclusive_scan<T: GpuLayout, Op: Operator<T>>(
     records: impl RecordsMut<Item = T, Index = usize>,
     _: Op,
 ) -> Result<()> {
+    let _call = profile::algorithm("exclusive_scan");
     scan::<T, Op>(records.into_slice_mut(), None, false)
 }
 
@@ -40,6 +42,7 @@ pub fn inclusive_scan_into<T: GpuLayout, Op: Operator<T>>(
     records: impl Records<Item = T, Index = usize>,
     _: Op,
 ) -> Result<()> {
+    let _call = profile::algorithm("inclusive_scan_into");
     scan::<T, Op>(target.into_slice_mut(), Some(records.into_slice()), true)
 }
 
@@ -49,6 +52,7 @@ pub fn exclusive_scan_into<T: GpuLayout, Op: Operator<T>>(
     records: impl Records<Item = T, Index = usize>,
     _: Op,
 ) -> Result<()> {
+    let _call = profile::algorithm("exclusive_scan_into");
     scan::<T, Op>(target.into_slice_mut(), Some(records.into_slice()), false)
 }
 

@@ -11,7 +11,7 @@ use crate::device::{
     segments::{ByKeyArguments, ByStartArguments, Tally, mark_ends, run, segments, share_out},
     select as selection,
 };
-use gpu_layout::{Records, RecordsMut, Result, accumulate::Operator, prelude::*, team::Teams};
+use gpu_layout::{Records, RecordsMut, Result, accumulate::Operator, prelude::*, profile, team::Teams};
 
 /// Returns the first of each run of equal keys, so sorted keys lose their repeats. It waits, to learn their number.
 ///
@@ -26,6 +26,7 @@ use gpu_layout::{Records, RecordsMut, Result, accumulate::Operator, prelude::*, 
 /// ```
 #[doc(alias("dedup", "DeviceSelect::Unique"))]
 pub fn unique<K: Key>(keys: impl Records<Item = K, Index = usize>) -> Result<GpuVec<K>> {
+    let _call = profile::algorithm("unique");
     let keys = keys.into_slice();
     let (mut firsts, mut count) = (unspecified(keys, keys.len())?, zeros(keys, 1)?);
     unique_into(&mut firsts, &mut count, keys)?;
@@ -39,6 +40,7 @@ pub fn unique_into<K: Key>(
     count: impl RecordsMut<Item = u64, Index = usize>,
     keys: impl Records<Item = K, Index = usize>,
 ) -> Result<()> {
+    let _call = profile::algorithm("unique_into");
     let (mut target, count, keys) =
         (target.into_slice_mut(), count.into_slice_mut(), bits(keys.into_slice()));
     expect_len("places", target.len(), keys.len())?;
@@ -70,6 +72,7 @@ pub fn reduce_by_key<K: Key, T: GpuLayout, Op: Operator<T>>(
     values: impl Records<Item = T, Index = usize>,
     operator: Op,
 ) -> Result<(GpuVec<K>, GpuVec<T>)> {
+    let _call = profile::algorithm("reduce_by_key");
     let (keys, values) = (keys.into_slice(), values.into_slice());
     expect_indexable("reduction by key", keys.len())?;
     let (mut firsts, mut totals) = (unspecified(keys, keys.len())?, room(values, keys.len(), Op::IDENTITY)?);
@@ -89,6 +92,7 @@ pub fn reduce_by_key_into<K: Key, T: GpuLayout, Op: Operator<T>>(
     values: impl Records<Item = T, Index = usize>,
     _: Op,
 ) -> Result<()> {
+    let _call = profile::algorithm("reduce_by_key_into");
     let (mut firsts, totals, mut count) =
         (firsts.into_slice_mut(), totals.into_slice_mut(), count.into_slice_mut());
     let (keys, values) = (keys.into_slice(), values.into_slice());
@@ -137,6 +141,7 @@ pub fn segmented_reduce<T: GpuLayout, Op: Operator<T>>(
     starts: impl Records<Item = u32, Index = usize>,
     operator: Op,
 ) -> Result<GpuVec<T>> {
+    let _call = profile::algorithm("segmented_reduce");
     let (values, starts) = (values.into_slice(), starts.into_slice());
     let mut totals = room(values, starts.len().saturating_sub(1), Op::IDENTITY)?;
     segmented_reduce_into(&mut totals, values, starts, operator).map(|()| totals)
@@ -149,6 +154,7 @@ pub fn segmented_reduce_into<T: GpuLayout, Op: Operator<T>>(
     starts: impl Records<Item = u32, Index = usize>,
     _: Op,
 ) -> Result<()> {
+    let _call = profile::algorithm("segmented_reduce_into");
     let (totals, values, starts) = (totals.into_slice_mut(), values.into_slice(), starts.into_slice());
     expect_indexable("segmented reduction", values.len().max(starts.len()))?;
     if starts.len() != totals.len() + 1 {

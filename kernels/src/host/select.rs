@@ -10,7 +10,9 @@ use crate::device::{
     rearrange::reverse_rest,
     select::{self as kernels, Flagged, Output, Predicate, Test, is_narrow, rows},
 };
-use gpu_layout::{Layout, Records, RecordsMut, Result, Scalar, accumulate::Number, prelude::*, team::Teams};
+use gpu_layout::{
+    Layout, Records, RecordsMut, Result, Scalar, accumulate::Number, prelude::*, profile, team::Teams,
+};
 
 /// What says which records of type `T` are meant: a vector or a slice with a `bool` for each, or a
 /// [`Predicate`]. Sealed.
@@ -225,6 +227,7 @@ pub fn select<T: GpuLayout>(
     records: impl Records<Item = T, Index = usize>,
     choice: impl Choice<T>,
 ) -> Result<GpuVec<T>> {
+    let _call = profile::algorithm("select");
     filtered(records.into_slice(), choice, true)
 }
 
@@ -239,6 +242,7 @@ pub fn select_into<T: GpuLayout>(
     records: impl Records<Item = T, Index = usize>,
     choice: impl Choice<T>,
 ) -> Result<()> {
+    let _call = profile::algorithm("select_into");
     let (mut target, mut count, records) =
         (target.into_slice_mut(), count.into_slice_mut(), records.into_slice());
     expect_len("places", target.len(), records.len())?;
@@ -253,6 +257,7 @@ pub fn select_into<T: GpuLayout>(
 /// Takes the chosen records out of a vector, and returns how many they were. It waits, to learn that.
 #[doc(alias("remove_if", "retain", "erase"))]
 pub fn remove<T: GpuLayout, L: Layout>(records: &mut GpuVec<T, L>, choice: impl Choice<T>) -> Result<usize> {
+    let _call = profile::algorithm("remove");
     let kept = filtered(records.as_slice(), choice, false)?;
     Ok(std::mem::replace(records, kept).len() - records.len())
 }
@@ -263,6 +268,7 @@ pub fn partition<T: GpuLayout, L: Layout>(
     records: &mut GpuVec<T, L>,
     choice: impl Choice<T>,
 ) -> Result<usize> {
+    let _call = profile::algorithm("partition");
     let (folded, count) = indices(records.as_slice(), &choice, (true, Output::Partition))?;
     let mut order = unspecified(&folded, folded.len())?;
     reverse_rest(&mut order, &folded, &count)?;

@@ -10,7 +10,7 @@ use crate::device::{
     rearrange::count_up,
     sort::{Bits, Order, lanes},
 };
-use gpu_layout::{Records, RecordsMut, Result, Scalar, accumulate::Number, prelude::*, team::Teams};
+use gpu_layout::{Records, RecordsMut, Result, Scalar, accumulate::Number, prelude::*, profile, team::Teams};
 
 /// An integer of up to 64 bits, or a float. Floats sort as by `total_cmp`: -0 before 0, and a NaN beyond the
 /// infinity of its sign. Sealed.
@@ -61,6 +61,7 @@ pub(super) fn bits<K: Key>(keys: GpuSlice<K>) -> GpuSlice<K::Bits> {
 /// Sorts numbers, from the smallest up.
 #[doc(alias("DeviceRadixSort", "SortKeys"))]
 pub fn sort<K: Key>(keys: impl RecordsMut<Item = K, Index = usize>) -> Result<()> {
+    let _call = profile::algorithm("sort");
     let keys = keys.into_slice_mut();
     let mut values = none(&keys);
     radix_sort(keys, values.as_mut_slice())
@@ -72,6 +73,7 @@ pub fn sort_pairs<K: Key, T: GpuLayout>(
     keys: impl RecordsMut<Item = K, Index = usize>,
     records: impl RecordsMut<Item = T, Index = usize>,
 ) -> Result<()> {
+    let _call = profile::algorithm("sort_pairs");
     let (keys, mut records) = (keys.into_slice_mut(), records.into_slice_mut());
     expect_len("keys", keys.len(), records.len())?;
     // SAFETY: the sort writes the bits of records only.
@@ -92,6 +94,7 @@ pub fn sort_by_field<T: GpuLayout, K: Key>(
     records: impl RecordsMut<Item = T, Index = usize>,
     key: impl FnOnce(GpuSlice<T>) -> GpuSlice<K>,
 ) -> Result<()> {
+    let _call = profile::algorithm("sort_by_field");
     let records = records.into_slice_mut();
     let order = argsort(key(records.as_slice()))?;
     expect_len("keys", order.len(), records.len())?;
@@ -100,6 +103,7 @@ pub fn sort_by_field<T: GpuLayout, K: Key>(
 
 /// The indices of the keys in sorted order, and rising among equal keys.
 pub fn argsort<K: Key>(keys: impl Records<Item = K, Index = usize>) -> Result<GpuVec<u32>> {
+    let _call = profile::algorithm("argsort");
     let keys = keys.into_slice();
     expect_indexable("sort", keys.len())?;
     sort_with_indices(keys.to_layout::<Soa>()?.as_mut_slice())

@@ -11,7 +11,7 @@ use crate::{
         scratch::{unspecified, zeros},
     },
 };
-use gpu_layout::{Records, Result, Vector, accumulate::Add, prelude::*};
+use gpu_layout::{Records, Result, Vector, accumulate::Add, prelude::*, profile};
 
 /// A [`Domain`] cut into equal bricks, one for each rank, with the least surface between them.
 ///
@@ -70,6 +70,7 @@ impl<R: Real, const D: usize> Bricks<R, D> {
 
     /// The rank of each point, for [`Ranks::migrate`]. A point beyond an open side belongs to the brick there.
     pub fn owners(&self, points: impl Records<Item: Vector<R, D>, Index = usize>) -> Result<GpuVec<u32>> {
+        let _call = profile::algorithm("Bricks::owners");
         let points = Points::new(points)?;
         let mut owners = unspecified(points.as_slice(), points.as_slice().len())?;
         find_owner(&mut owners, points.as_slice(), self.wall).map(|()| owners)
@@ -77,6 +78,7 @@ impl<R: Real, const D: usize> Bricks<R, D> {
 
     /// The halo, given the points that this rank owns.
     pub fn halo(&self, points: impl Records<Item: Vector<R, D>, Index = usize>) -> Result<Halo> {
+        let _call = profile::algorithm("Bricks::halo");
         let (points, wall) = (points.into_slice(), self.wall);
         let list = || -> Result<_> {
             let points = Points::new(points)?;
@@ -117,6 +119,7 @@ impl<R: Real, const D: usize> Bricks<R, D> {
         &self,
         points: impl Records<Item: Vector<R, D>, Index = usize>,
     ) -> Result<GpuVec<Whole<[R; D]>>> {
+        let _call = profile::algorithm("Bricks::to_local");
         let mut local = Points::new(points)?.as_slice().to_layout()?;
         bring_near(&mut local, self.wall.domain, self.local_domain()).map(|()| local)
     }

@@ -17,6 +17,7 @@ use gpu_layout::{
     Records, RecordsMut, Result,
     accumulate::{Add, Operator},
     prelude::*,
+    profile,
 };
 use std::cell::OnceCell;
 
@@ -47,6 +48,7 @@ impl Halo {
         indices: impl Records<Item = u32, Index = usize>,
         destinations: impl Records<Item = u32, Index = usize>,
     ) -> Result<Self> {
+        let _call = profile::algorithm("Halo::new");
         let (indices, destinations) = (indices.into_slice(), destinations.into_slice());
         let sort = || -> Result<_> {
             expect_indexable("halo", owned)?;
@@ -73,12 +75,14 @@ impl Halo {
 
     /// Overwrites the ghosts with their owners' values: of whole records, or of one field.
     pub fn gather<T: GpuLayout>(&self, records: impl RecordsMut<Item = T, Index = usize>) -> Result<()> {
+        let _call = profile::algorithm("Halo::gather");
         self.gather_fields((records.into_slice_mut(),))
     }
 
     /// The same for several fields, in one message, such as
     /// `atoms.as_mut_slice().select(select!(Atom { pos, charge }))`.
     pub fn gather_fields(&self, fields: impl HaloFields) -> Result<()> {
+        let _call = profile::algorithm("Halo::gather_fields");
         fields.gather(self)
     }
 
@@ -93,6 +97,7 @@ impl Halo {
         records: impl RecordsMut<Item = T, Index = usize>,
         _: Op,
     ) -> Result<()> {
+        let _call = profile::algorithm("Halo::send_back");
         let (own, ghosts) = self.split(records.into_slice_mut())?;
         let mut leaving = self.parcel(self.ghosts())?;
         leaving.extend_from(ghosts)?;

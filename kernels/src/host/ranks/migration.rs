@@ -5,7 +5,7 @@ use crate::{
     Containers, Jagged,
     host::{containers::private::Move, rearrange::gathered},
 };
-use gpu_layout::{Layout, Records, Result, prelude::*};
+use gpu_layout::{Layout, Records, Result, prelude::*, profile};
 use std::ops::Range;
 
 impl Ranks {
@@ -20,6 +20,7 @@ impl Ranks {
         records: &mut GpuVec<T, L>,
         owners: impl Records<Item = u32, Index = usize>,
     ) -> Result<()> {
+        let _call = profile::algorithm("Ranks::migrate");
         self.migrate_all(records, owners)
     }
 
@@ -30,6 +31,7 @@ impl Ranks {
         containers: impl Containers,
         owners: impl Records<Item = u32, Index = usize>,
     ) -> Result<()> {
+        let _call = profile::algorithm("Ranks::migrate_all");
         let owners = owners.into_slice();
         let moved = containers.moved(&Migration::new(
             self,
