@@ -247,3 +247,19 @@ pub fn blend_in_a_struct(out: &mut f32, #[index] i: usize, blend: Blend) {
 pub fn blend_in_parts(out: &mut f32, #[index] i: usize, first: View<f32>, second: View<f32>, share: f32) {
     *out = first.near(i, -1) + share * second.near(i, 1);
 }
+
+#[derive(Clone, Copy, Debug, GpuLayout)]
+#[gpu_layout(group(0, 1, 2, 3))]
+pub struct Grouped(pub f32, pub f32, pub f32, pub f32);
+
+#[kernel]
+pub fn gather_group(sum: &mut f32, #[index] i: usize, records: View<Grouped>) {
+    let Grouped(a, b, c, d) = records.at(key(i) as usize % records.len());
+    *sum = a + b + c + d;
+}
+
+#[kernel]
+pub fn gather_columns(sum: &mut f32, #[index] i: usize, records: View<[f32; 4]>) {
+    let [a, b, c, d] = records.at(key(i) as usize % records.len());
+    *sum = a + b + c + d;
+}

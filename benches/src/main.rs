@@ -29,12 +29,13 @@ struct Arguments {
 
 type Group = (&'static str, fn(&Bench) -> anyhow::Result<()>);
 
-const GPU_GROUPS: [Group; 25] = [
+const GPU_GROUPS: [Group; 26] = [
     ("drift", layouts::drift),
     ("convert", layouts::convert),
     ("bytes", layouts::bytes),
     ("untouched", records::untouched_on_gpu),
     ("atomics", records::atomics),
+    ("groups", records::groups),
     ("enums", records::enums),
     ("parameters", records::parameters),
     ("transfer", layouts::transfer),

@@ -1,9 +1,9 @@
-//! What a kernel pays for the fields that it leaves alone, for adding a record atomically, for an enum, and for a struct of
-//! parameters.
+//! What a kernel pays for the fields that it leaves alone, for adding a record atomically, for gathering a group, for an enum,
+//! and for a struct of parameters.
 
 use crate::harness::{Bench, RUNS, elapsed, report, samples, take_turns};
 use anyhow::{Result, ensure};
-use benches::{BlendArguments, Grain, Laden, key, value};
+use benches::{BlendArguments, Grain, Grouped, Laden, key, value};
 use gpu_layout::prelude::*;
 
 /// The launches in one measurement, each of which is short.
@@ -50,6 +50,23 @@ pub fn atomics(bench: &Bench) -> Result<()> {
     let total: f64 = plain.iter().map(|node| f64::from(node[0])).sum();
     ensure!(total == (RUNS * terms) as f64 && wide.iter().map(|node| node.0).eq(plain), "the sums are wrong");
     report("add Whole<[f32; 4]> / four columns", ours, peer);
+    Ok(())
+}
+
+/// Times the gathering of four floats from random records, as a group and as four plain columns.
+pub fn groups(bench: &Bench) -> Result<()> {
+    let (device, len) = (&bench.device, 1 << 24);
+    let host = Vec::from_iter((0..len).map(|i| [value(i), 2.0, 4.0, 8.0]));
+    let plain: GpuVec<_> = GpuVec::from_slice(device, &host)?;
+    let grouped: GpuVec<_> =
+        GpuVec::from_slice(device, &Vec::from_iter(host.iter().map(|&[a, b, c, d]| Grouped(a, b, c, d))))?;
+    let mut sums: GpuVec<[f32; 2]> = GpuVec::filled(device, len, [0.0; 2])?;
+    let [mut first, mut second] = sums.fields_mut();
+    let ours = bench.on_device(|| benches::gather_group(&mut first, &grouped))?;
+    let peer = bench.on_device(|| benches::gather_columns(&mut second, &plain))?;
+    let expected = |i: usize| value(key(i) as usize % len) + 2.0 + 4.0 + 8.0;
+    ensure!(samples(len).all(|i| sums.get(i) == Ok([expected(i); 2])), "a sum is wrong");
+    report("gather a group of 4 f32 / four columns", ours, peer);
     Ok(())
 }
 
