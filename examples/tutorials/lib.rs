@@ -29,6 +29,8 @@ pub mod nbody;
 pub mod parameters;
 #[path = "14_plasma/kernels.rs"]
 pub mod plasma;
+#[path = "21_profile/kernels.rs"]
+pub mod profile;
 #[path = "12_sorting/kernels.rs"]
 pub mod sorting;
 #[path = "03_sums/kernels.rs"]
