@@ -50,7 +50,7 @@ pub(super) fn advise(subject: &Subject) -> Option<Advice> {
     let owners = Vec::from_iter(subject.leaves.iter().map(|leaf| owner(leaf).unwrap_or(0)));
     let grouping = Grouping { subject, fields, owners };
 
-    let candidates = subject.visits.iter().filter_map(|visit| {
+    let candidates = subject.visits.iter().filter(|visit| visit.is_users()).filter_map(|visit| {
         let groups = grouping.with_present(grouping.for_gathers(visit));
         let changes = Vec::from_iter(subject.visits.iter().map(|other| grouping.saving(other, &groups)));
         let [gain, loss] =

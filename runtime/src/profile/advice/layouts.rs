@@ -33,8 +33,11 @@ pub(super) fn advise(subject: &Subject) -> Option<Advice> {
     let savings = Vec::from_iter(subject.visits.iter().map(|visit| (saving(subject, visit), visit)));
     let [gain, loss] =
         [1.0, -1.0].map(|sign| savings.iter().map(|(saving, _)| (sign * saving).max(0.0)).sum::<f64>());
-    let (_, visit) =
-        savings.iter().max_by(|a, b| a.0.total_cmp(&b.0)).filter(|_| subject.pays(gain, loss))?;
+    let (_, visit) = savings
+        .iter()
+        .filter(|(saving, visit)| *saving > 0.0 && visit.is_users())
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .filter(|_| subject.pays(gain, loss))?;
     let used = BTreeSet::from_iter(visit.uses().flat_map(|each| visit.leaves_of(each)));
     let bytes = used.iter().map(|&leaf| subject.leaves[leaf].column.width.native).sum::<usize>();
     let (name, layout, mapping) = (&subject.name, subject.records.layout(), subject.records.mapping);

@@ -79,9 +79,9 @@ impl Visit<'_> {
         self.entry.time.as_secs_f64()
     }
 
-    /// The kernel's name, or that of the algorithm which has launched it.
-    fn caller(&self) -> &'static str {
-        self.entry.algorithm.unwrap_or(self.entry.name)
+    /// Whether advice may be given for its sake. The kernels and the scratch space of an algorithm are not the user's to change.
+    fn is_users(&self) -> bool {
+        self.entry.algorithm.is_none()
     }
 }
 
@@ -92,7 +92,7 @@ impl Subject<'_> {
 
     /// Starts a reason, as in "`drift` takes 40% of the time".
     fn share_of(&self, visit: &Visit) -> String {
-        format!("`{}` takes {:.0}% of the time", visit.caller(), 100.0 * visit.seconds() / self.total)
+        format!("`{}` takes {:.0}% of the time", visit.entry.name, 100.0 * visit.seconds() / self.total)
     }
 
     fn names(&self, is_chosen: impl Fn(usize) -> bool) -> String {

@@ -16,7 +16,7 @@ pub(super) fn advise(subject: &Subject) -> Vec<Advice> {
     }
 
     let mut advice = Vec::new();
-    for visit in subject.visits.iter().filter(|visit| visit.entry.algorithm.is_none()) {
+    for visit in subject.visits.iter().filter(|visit| visit.is_users()) {
         let (start, calls) = (subject.share_of(visit), visit.entry.calls);
         if let Some(fields) = costly(subject, visit, |each| each.access.stores_old_value) {
             let reason = format!(

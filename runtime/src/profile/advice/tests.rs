@@ -150,3 +150,13 @@ fn a_store_is_needless_if_it_changes_nothing_or_is_never_read() {
     assert!(advice([kernel(SOA, 3, "rww"), kernel(SOA, 2, ".rr")]).is_empty());
     assert!(advice([kernel(SOA, 300, "roo")]).is_empty() && advice([kernel(SOA, 2, "ww")]).is_empty());
 }
+
+#[test]
+fn an_algorithms_kernels_get_no_advice_but_count_against_it() {
+    let inside = |entry| Entry { algorithm: Some("sort"), ..entry };
+    assert!(
+        advice([kernel(SOA, 20, "gggg"), kernel(AOS, 8, "rr"), kernel(SOA, 3, "....roo")].map(inside))
+            .is_empty()
+    );
+    assert!(advice([kernel(SOA, 10, "gggg"), inside(kernel(SOA, 1, "r"))]).is_empty());
+}
