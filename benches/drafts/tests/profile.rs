@@ -108,9 +108,9 @@ fn kernels_over_lists() {
     expect!(
         granular::contacts(&mut none(), &none(), &none(), &mut no_columns(), &none(), GRANULAR),
         [
-            "me.x me.v me.w me.r me.m count history",
+            "me.x me.v me.w me.r me.m count history.j history.shear",
             "grains.x grains.v grains.w grains.r grains.m",
-            "load history",
+            "load history.shear",
             ""
         ]
     );
