@@ -14,7 +14,7 @@ use std::cmp::Reverse;
 /// Which uses belong in each of a row's lists: reads, gathers, writes and scatters.
 const LISTS: [fn(&Use) -> bool; 4] = [
     |each| each.action == Action::Load && !each.is_irregular,
-    |each| each.action == Action::Load && each.is_irregular,
+    Use::is_gather,
     |each| each.action != Action::Load && !each.is_irregular,
     |each| each.action != Action::Load && each.is_irregular,
 ];

@@ -33,6 +33,17 @@ pub(super) struct Use {
     pub records: f64,
 }
 
+impl Use {
+    pub fn is_gather(&self) -> bool {
+        self.is_irregular && self.action == Action::Load
+    }
+
+    /// The bytes of its column that it has reached in all calls.
+    pub fn bytes(&self) -> f64 {
+        self.records * self.column.1 as f64
+    }
+}
+
 /// Returns `None` if the kernel has no GPU code to read.
 pub(super) fn usages(image: &Image, arguments: &[Argument]) -> Option<Vec<Usage>> {
     let ptx = image.entry(Variant::Columns).ok()?.code.ok()?;

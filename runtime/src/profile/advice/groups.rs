@@ -52,14 +52,9 @@ pub(super) fn advise(subject: &Subject) -> Option<Advice> {
 
     let candidates = subject.visits.iter().filter(|visit| visit.is_users()).filter_map(|visit| {
         let groups = grouping.with_present(grouping.for_gathers(visit));
-        let changes = Vec::from_iter(subject.visits.iter().map(|other| grouping.saving(other, &groups)));
-        let [gain, loss] =
-            [1.0, -1.0].map(|sign| changes.iter().map(|change| (sign * change).max(0.0)).sum::<f64>());
-        (grouping.saving(visit, &groups) > 0.0 && subject.pays(gain, loss)).then_some((
-            gain - loss,
-            visit,
-            groups,
-        ))
+        let savings = Vec::from_iter(subject.visits.iter().map(|other| grouping.saving(other, &groups)));
+        let gain = subject.net_gain(&savings).filter(|_| grouping.saving(visit, &groups) > 0.0)?;
+        Some((gain, visit, groups))
     });
     let (_, visit, groups) = candidates.max_by(|a, b| a.0.total_cmp(&b.0))?;
 
@@ -169,7 +164,7 @@ impl Grouping<'_> {
             // A kernel that streams over a part of a group moves all of it.
             for action in [Action::Load, Action::Store] {
                 let streams = uses.clone().filter(|each| each.action == action && !each.is_irregular);
-                let now = streams.clone().map(|each| each.records * each.column.1 as f64).sum::<f64>();
+                let now = streams.clone().map(Use::bytes).sum::<f64>();
                 let then = streams.map(|each| each.records).fold(0.0, f64::max) * self.width(group) as f64;
                 saving -= (then - now).max(0.0) / self.subject.rate;
             }

@@ -1,6 +1,7 @@
 //! Advises plain columns for records in structs or tiles that kernels mostly stream over.
 
 use super::{Advice, Subject, Visit};
+use crate::profile::traffic::Use;
 use std::collections::BTreeSet;
 
 /// The share of a streaming kernel's time that a GPU loses when neighbouring threads do not reach neighbouring addresses.
@@ -9,11 +10,6 @@ const UNCOALESCED_SHARE: f64 = 0.5;
 /// With fewer lanes than this, the values of a warp are not neighbours.
 const FEWEST_COALESCED_LANES: usize = 8;
 
-/// The bytes of the columns that an argument streams over, in each direction.
-fn needed_bytes(visit: &Visit) -> f64 {
-    visit.uses().map(|each| each.records * each.column.1 as f64).sum()
-}
-
 /// The seconds that `Soa` would save one argument of a kernel, or cost it if negative.
 fn saving(subject: &Subject, visit: &Visit) -> f64 {
     let lanes = subject.records.mapping.lanes;
@@ -21,7 +17,8 @@ fn saving(subject: &Subject, visit: &Visit) -> f64 {
     if !gathered.is_empty() {
         return if lanes == 1 { -visit.excess * (gathered.len() - 1) as f64 } else { 0.0 };
     }
-    let wasted = ((visit.usage.bytes() - needed_bytes(visit)) / subject.rate).clamp(0.0, visit.seconds());
+    let needed = visit.uses().map(Use::bytes).sum::<f64>();
+    let wasted = ((visit.usage.bytes() - needed) / subject.rate).clamp(0.0, visit.seconds());
     let is_uncoalesced = subject.is_on_gpu
         && lanes < FEWEST_COALESCED_LANES
         && subject.leaves.len() > 1
@@ -30,14 +27,11 @@ fn saving(subject: &Subject, visit: &Visit) -> f64 {
 }
 
 pub(super) fn advise(subject: &Subject) -> Option<Advice> {
-    let savings = Vec::from_iter(subject.visits.iter().map(|visit| (saving(subject, visit), visit)));
-    let [gain, loss] =
-        [1.0, -1.0].map(|sign| savings.iter().map(|(saving, _)| (sign * saving).max(0.0)).sum::<f64>());
-    let (_, visit) = savings
-        .iter()
-        .filter(|(saving, visit)| *saving > 0.0 && visit.is_users())
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .filter(|_| subject.pays(gain, loss))?;
+    let savings = Vec::from_iter(subject.visits.iter().map(|visit| saving(subject, visit)));
+    subject.net_gain(&savings)?;
+    let gaining =
+        savings.iter().zip(&subject.visits).filter(|(saving, visit)| **saving > 0.0 && visit.is_users());
+    let (_, visit) = gaining.max_by(|a, b| a.0.total_cmp(b.0))?;
     let used = BTreeSet::from_iter(visit.uses().flat_map(|each| visit.leaves_of(each)));
     let bytes = used.iter().map(|&leaf| subject.leaves[leaf].column.width.native).sum::<usize>();
     let (name, layout, mapping) = (&subject.name, subject.records.layout(), subject.records.mapping);

@@ -15,7 +15,6 @@ use super::{
     tally::{Entry, What},
     traffic::{Usage, Use},
 };
-use crate::backend::cuda::accesses::Action;
 use std::collections::{BTreeMap, HashMap};
 
 /// A change must be expected to save this share of all the time.
@@ -59,12 +58,6 @@ struct Visit<'a> {
     excess: f64,
 }
 
-impl Use {
-    fn is_gather(&self) -> bool {
-        self.is_irregular && self.action == Action::Load
-    }
-}
-
 impl Visit<'_> {
     fn uses(&self) -> impl Iterator<Item = &Use> + Clone {
         self.usage.uses.iter()
@@ -86,8 +79,12 @@ impl Visit<'_> {
 }
 
 impl Subject<'_> {
-    fn pays(&self, gain: f64, loss: f64) -> bool {
-        gain - loss >= LEAST_GAIN * self.total && loss <= (MOST_LOSS * self.total).max(gain / 4.0)
+    /// Returns the seconds that a change saves in all, if it is worth making. A negative saving is a cost.
+    fn net_gain(&self, savings: &[f64]) -> Option<f64> {
+        let [gain, loss] =
+            [1.0, -1.0].map(|sign| savings.iter().map(|saving| (sign * saving).max(0.0)).sum::<f64>());
+        let pays = gain - loss >= LEAST_GAIN * self.total && loss <= (MOST_LOSS * self.total).max(gain / 4.0);
+        pays.then_some(gain - loss)
     }
 
     /// Starts a reason, as in "`drift` takes 40% of the time".

@@ -44,7 +44,7 @@ pub(super) fn advise(subject: &Subject) -> Vec<Advice> {
 /// Names the fields of some stores, if those take long enough to mention.
 fn costly(subject: &Subject, visit: &Visit, is_chosen: impl Fn(&Use) -> bool) -> Option<String> {
     let stores = Vec::from_iter(visit.uses().filter(|each| each.action == Action::Store && is_chosen(each)));
-    let seconds = stores.iter().map(|each| each.records * each.column.1 as f64).sum::<f64>() / subject.rate;
+    let seconds = stores.iter().map(|each| each.bytes()).sum::<f64>() / subject.rate;
     let leaves = BTreeSet::from_iter(stores.iter().flat_map(|each| visit.leaves_of(each)));
-    subject.pays(seconds.min(visit.seconds()), 0.0).then(|| subject.names(|leaf| leaves.contains(&leaf)))
+    subject.net_gain(&[seconds.min(visit.seconds())]).map(|_| subject.names(|leaf| leaves.contains(&leaf)))
 }

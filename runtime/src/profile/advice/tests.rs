@@ -2,7 +2,10 @@
 
 use super::*;
 use crate::{
-    backend::{Place, cuda::accesses::Access},
+    backend::{
+        Place,
+        cuda::accesses::{Access, Action},
+    },
     mapping::{Column, Mapping, Offset},
     profile::notes::{Argument, Field, RecordType},
 };
