@@ -1,6 +1,6 @@
 //! The profile of a whole program, which environment variables ask for.
 
-use super::{Profile, nvtx, rate, tally::Tally, watch::Interest};
+use super::{Profile, nvtx, rate, tally::Tally, watch};
 use crate::{Result, Stream, backend::Place};
 use parking_lot::Mutex;
 use std::{
@@ -26,14 +26,14 @@ struct Request {
 static REQUEST: LazyLock<Option<Request>> = LazyLock::new(|| {
     if setting(NVTX_VARIABLE).is_some() {
         match nvtx::turn_on() {
-            Ok(()) => std::mem::forget(Interest::new()),
+            Ok(()) => watch::watch_all(),
             Err(error) => say(format_args!(
                 "{NVTX_VARIABLE} needs the CUDA toolkit's libraries in LD_LIBRARY_PATH: {error}"
             )),
         }
     }
     let setting = setting(PROFILE_VARIABLE)?;
-    std::mem::forget(Interest::new());
+    watch::watch_all();
     // The program may change its directory before it ends.
     let file = (setting != "1").then(|| path::absolute(&setting).unwrap_or(setting.into()));
     let tally = if file.is_some() { Tally::tracing() } else { Tally::default() };

@@ -11,14 +11,16 @@ use std::{
     marker::PhantomData,
     sync::{
         Arc,
-        atomic::{AtomicUsize, Ordering},
+        atomic::{AtomicBool, Ordering},
     },
 };
 
-/// How many profiles and recordings are in progress, on any thread.
-static INTERESTS: AtomicUsize = AtomicUsize::new(0);
+/// Whether the environment has asked to watch every thread.
+static WATCHES_ALL: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
+    /// How many profiles and recordings this thread is taking.
+    static INTERESTS: Cell<usize> = const { Cell::new(0) };
     /// The profiles that this thread is taking.
     static TALLIES: RefCell<Vec<Arc<Mutex<Tally>>>> = const { RefCell::new(Vec::new()) };
     /// The outermost algorithm that this thread is in, and whether it has yet to queue any work.
@@ -29,22 +31,27 @@ thread_local! {
 #[doc(hidden)]
 #[inline]
 pub fn is_wanted() -> bool {
-    INTERESTS.load(Ordering::Relaxed) != 0
+    WATCHES_ALL.load(Ordering::Relaxed) || INTERESTS.get() != 0
 }
 
-/// Makes [`is_wanted`] true while it lives.
-pub(crate) struct Interest(());
+/// Makes [`is_wanted`] true on every thread, from now on.
+pub(super) fn watch_all() {
+    WATCHES_ALL.store(true, Ordering::Relaxed);
+}
+
+/// Makes [`is_wanted`] true on this thread while it lives.
+pub(crate) struct Interest(PhantomData<*const ()>);
 
 impl Interest {
     pub fn new() -> Self {
-        INTERESTS.fetch_add(1, Ordering::Relaxed);
-        Self(())
+        INTERESTS.set(INTERESTS.get() + 1);
+        Self(PhantomData)
     }
 }
 
 impl Drop for Interest {
     fn drop(&mut self) {
-        INTERESTS.fetch_sub(1, Ordering::Relaxed);
+        INTERESTS.set(INTERESTS.get() - 1);
     }
 }
 

@@ -190,15 +190,21 @@ unsafe impl GlobalAlloc for Counting {
 static COUNTING: Counting = Counting;
 
 #[test]
-fn a_launch_allocates_nothing() {
-    on_each_device(|device| {
+fn a_launch_allocates_nothing_even_while_another_thread_takes_a_profile() -> Result<()> {
+    let launch = |device: &Device| {
         let (mut out, input) = (upload(device, [0.0; 100]), upload(device, [1.0; 100]));
         add(&mut out, &input, &input)?;
         let before = ALLOCATIONS.get();
         (0..100).try_for_each(|_| add(&mut out, &input, &input))?;
         assert_eq!(ALLOCATIONS.get(), before);
         Ok(())
-    });
+    };
+    let profile = gpu_layout::profile::Profile::of(|| {
+        std::thread::scope(|scope| _ = scope.spawn(|| on_each_device(launch)));
+        Ok(())
+    })?;
+    assert!(profile.rows().is_empty());
+    Ok(())
 }
 
 #[test]
