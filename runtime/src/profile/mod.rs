@@ -62,7 +62,7 @@ pub struct Row {
     /// The time of all the calls, by the device's clock.
     pub time: Duration,
     /// The bytes that all the calls have loaded and stored. A call counts each value once, as if the caches were perfect, and
-    /// leaves out the fields of an invocation's own record that are moved only under a condition.
+    /// leaves out the stores to an invocation's own record that happen only under a condition.
     ///
     /// It is `None` for a kernel that was not compiled for the GPU. Its four lists of fields are then empty.
     pub bytes: Option<u64>,

@@ -84,7 +84,10 @@ impl fmt::Display for Profile {
             writeln!(f)?;
         }
         if self.rows.iter().flat_map(|row| row.marked.iter().flatten()).any(|name| name.ends_with('?')) {
-            writeln!(f, "A field with `?` is moved only under a condition, and its bytes are not counted.")?;
+            writeln!(
+                f,
+                "A field with `?` is moved only under a condition. Its loads are all counted, and its stores are not."
+            )?;
         }
         self.trace.remark().iter().try_for_each(|remark| writeln!(f, "{remark}"))?;
         f.write_str(if self.advice.is_empty() { "There is no advice." } else { "What to try:" })?;

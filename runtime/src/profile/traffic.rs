@@ -102,7 +102,10 @@ impl Usage {
         for each in &mut self.uses {
             let Access { pieces, is_in_loop, is_conditional, is_uniform, .. } = &each.access;
             let records = match invocations {
-                Some(_) if self.argument.is_own => count * usize::from(!is_conditional),
+                // One load fetches a sector for its neighbours too, and a batch loads whatever the condition.
+                Some(_) if self.argument.is_own => {
+                    count * usize::from(!is_conditional || each.action == Action::Load)
+                }
                 _ if *is_in_loop => count,
                 _ if *is_uniform => count.min(pieces.len()),
                 Some(invocations) => count.min(invocations.saturating_mul(pieces.len())),

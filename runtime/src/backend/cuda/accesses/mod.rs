@@ -193,6 +193,12 @@ mod tests {
     }
 
     #[test]
+    fn a_loop_over_a_threads_records_is_entered_though_its_guard_comes_first() {
+        let code = "$top: setp.le.u64 %p2, %rd4, %rd3; @%p2 bra $end; st.b32 [%rd1], 0; add.s64 %rd3, %rd3, 32; bra.uni $top;";
+        assert!(matches!(sites_of(code)[..], [(.., Access { is_conditional: false, is_in_loop: true, .. })]));
+    }
+
+    #[test]
     fn neither_the_guard_nor_a_panic_makes_an_access_conditional() {
         let code = "ld.b32 %r2, [%rd1]; setp.eq.b32 %p2, %r2, 0; @%p2 bra $other; st.b32 [%rd1], %r2; bra.uni $end;\n$other: ";
         for (other, is_conditional) in [("exit;", false), ("", true)] {

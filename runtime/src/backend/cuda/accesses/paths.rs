@@ -27,12 +27,28 @@ impl Paths {
             let [first, second] = paths.successors[block][..] else { continue };
             let reached = [first, second].map(|start| paths.reach(start, &[]));
             let size = |side: usize| reached[side].iter().filter(|&&is_reached| is_reached).count();
-            // A branch that ends a loop is no guard.
-            if !reached[0][block] && !reached[1][block] {
-                paths.successors[block] = vec![if size(0) > size(1) { first } else { second }];
+            match (reached[0][block], reached[1][block]) {
+                (false, false) => {
+                    paths.successors[block] = vec![if size(0) > size(1) { first } else { second }]
+                }
+                (true, false) => paths.enter_once(block, first, second),
+                (false, true) => paths.enter_once(block, second, first),
+                (true, true) => {}
             }
         }
         paths
+    }
+
+    /// If a loop starts with the guard in `block`, this moves the way out from there to the end of each turn.
+    fn enter_once(&mut self, block: usize, body: usize, exit: usize) {
+        let is_inside = self.reach(body, &[]);
+        let (ends, entrances): (Vec<_>, Vec<_>) = (0..is_inside.len())
+            .filter(|&each| self.successors[each].contains(&block))
+            .partition(|&each| is_inside[each]);
+        if !entrances.is_empty() {
+            self.successors[block] = vec![body];
+            ends.into_iter().for_each(|end| self.successors[end].push(exit));
+        }
     }
 
     /// Whether each block can be reached from `start` without entering any of `avoided`.
