@@ -122,8 +122,18 @@ fn a_streaming_kernel_moves_each_of_its_columns_once() -> Result<()> {
     let ion = plasma::Ion { x: Vec3::ZERO, u: Vec3::X, charge: 1.0 };
     let mut ions: GpuVec<_> = GpuVec::filled(&Device::cpu(), 1000, ion)?;
     assert_eq!(kernel("push", || plasma::push(&mut ions, SPOT, 0.1)).bytes, Some(1000 * (28 + 24)));
-    assert_eq!(kernel("reflect", || plasma::reflect(&mut ions, 9.0)).bytes, Some(1000 * 4));
+    assert_eq!(kernel("reflect", || plasma::reflect(&mut ions, 9.0)).bytes, Some(1000 * (4 + 4)));
     assert_eq!(kernel("diffuse", || heat::diffuse(&mut cube(), &cube(), 0.1)).bytes, Some(64 * (4 + 4)));
+    let body = rigid_bodies::Body {
+        inertia: [[0.0; 3]; 3].into(),
+        momentum: [0.0; 3].into(),
+        spin: [0.0; 3].into(),
+    };
+    let mut bodies: GpuVec<_> = GpuVec::filled(&Device::cpu(), 10, body)?;
+    assert_eq!(
+        kernel("solve_spin", || rigid_bodies::solve_spin(&mut bodies)).bytes,
+        Some(10 * (24 + 12 + 12))
+    );
     let collide = || lattice_boltzmann::stream_and_collide(&mut cube(), &cube(), 1.0);
     assert_eq!(kernel("stream_and_collide", collide).bytes, Some(64 * 2 * 76));
     Ok(())
@@ -136,6 +146,6 @@ fn the_contacts_are_advised_one_group_for_the_test_and_one_for_the_force() -> Re
     let profile =
         Profile::of(|| granular::contacts(&mut loads, &grains, &counts, &mut history, &grains, GRANULAR))?;
     let texts = Vec::from_iter(profile.advice().iter().map(|advice| advice.text.as_deref()));
-    assert_eq!(texts, [Some("#[gpu_layout(group(x, r), group(v, w, m))]")], "{profile}");
+    assert_eq!(texts, [Some("#[gpu_layout(group(x, r), group(v, m))]")], "{profile}");
     Ok(())
 }

@@ -93,6 +93,7 @@ impl Grouping<'_> {
     }
 
     /// A kernel often gathers a few fields of every candidate, and the rest only of those that pass a test. Each lot is a group.
+    /// How many pass is unknown, so the second is kept to one load: a wider one costs registers in every invocation.
     fn for_gathers(&self, visit: &Visit) -> Vec<Group> {
         let mut stages = BTreeMap::new();
         for each in visit.uses().filter(|each| each.is_gather()) {
@@ -112,7 +113,13 @@ impl Grouping<'_> {
         if self.bytes(&all) <= PIECE || self.bytes(&first).min(self.bytes(&rest)) < PIECE / 2 {
             vec![all]
         } else {
-            vec![first, rest]
+            let mut second = Group::new();
+            for field in rest {
+                if self.bytes(&second) + self.fields[field].bytes <= PIECE {
+                    second.insert(field);
+                }
+            }
+            Vec::from_iter([first, second].into_iter().filter(|group| !group.is_empty()))
         }
     }
 

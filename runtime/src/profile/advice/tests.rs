@@ -111,10 +111,7 @@ fn advice<const N: usize>(kernels: [Entry; N]) -> Vec<String> {
 #[test]
 fn fields_that_are_gathered_together_are_grouped_by_stage() {
     assert_eq!(advice([kernel(SOA, 20, "ghhh")]), ["#[gpu_layout(group(a, b, c, r#type))]"]);
-    assert_eq!(
-        advice([kernel(SOA, 20, "gh.hghhh")]),
-        ["#[gpu_layout(group(a, e), group(b, r#type, f, g, h))]"]
-    );
+    assert_eq!(advice([kernel(SOA, 20, "gh.hghhh")]), ["#[gpu_layout(group(a, e), group(b, r#type, f, g))]"]);
     assert_eq!(
         advice([kernel(Records { of: &Eight("glam::Eight", 0), ..SOA }, 20, "gggggggg")]),
         ["Whole<Eight>"]
