@@ -22,6 +22,8 @@ pub const fn words<T: GpuLayout>(tiles: usize) -> usize {
 /// The number of this team's tile. Teams take them in order of starting, so waiting for an earlier one ends.
 #[inline(always)]
 pub fn take_tile(team: &Team, chain: Chain) -> usize {
+    // Knowing this, the optimiser writes out the loops over warps in each scan and reduction that follows.
+    assert!(team.lanes() == LANES, "a chain needs whole teams");
     team.single(|lane| chain.get(lane).fetch_add(0, 1)) as usize
 }
 
@@ -63,6 +65,16 @@ impl<'a, T: GpuLayout, Op: Operator<T>> ChainNode<'a, T, Op> {
             let siblings = unsafe { posted.siblings(team, level..level + 1) };
             (total, level) = (Op::combine(siblings, total), level + 1);
         }
+    }
+
+    /// The total of the tile before this one, if there is one. It arrives sooner than that of all the earlier tiles.
+    #[inline(always)]
+    pub unsafe fn previous(&self, team: &Team) -> T {
+        // SAFETY: the caller's promise. Each tile posts its own total once.
+        team.single(|lane| match self.tile {
+            0 => Op::IDENTITY,
+            tile => unsafe { self.chain.get(lane).receive(self.node(0, tile - 1)) },
+        })
     }
 
     /// The total of all earlier tiles.

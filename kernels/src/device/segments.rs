@@ -2,14 +2,17 @@
 //!
 //! A tile of values goes through shared memory, where each lane adds up a run of neighbours and starts afresh after each
 //! value that ends a segment. A scan over the lanes, and then over the tiles, gives each lane what its first segment lacks.
+//!
+//! A team loads nothing while it waits for earlier tiles, so tiles should be few and long. The keys therefore pass through
+//! the same memory before the values, and the count of segments is posted while the values are on their way.
 
 use super::{
     LANES,
     chain::{self, Chain, ChainNode},
     for_rows, number,
-    slots::{self, LANE_BYTES, Slots},
+    slots::Slots,
 };
-use core::marker::PhantomData;
+use core::{marker::PhantomData, ops::Range};
 use gpu_layout::{
     Parameter,
     accumulate::{Add, Operator},
@@ -17,30 +20,36 @@ use gpu_layout::{
     team::*,
 };
 
-/// A lane has a bit for each value of its run, in half a word.
-const LONGEST_RUN: usize = 15;
+/// A lane has a bit for each value of its run.
+const LONGEST_RUN: usize = 31;
 
-/// The values of one lane, each with a key. An odd number keeps lanes on different banks of shared memory, and the byte that
-/// is left over makes room for the next tile's first key.
+/// A lane's share of the memory for values. It is a little less than that of a scan, to leave room for `LISTED`.
+const RUN_BYTES: usize = LONGEST_RUN * size_of::<u32>();
+
+/// How many of a tile's segments are listed at a time, by their keys or by their last slots. It is what fits beside
+/// the values when five teams share a multiprocessor.
+const LISTED: usize = 10 * LANES;
+
+/// The values of one lane. An odd number keeps lanes on different banks of shared memory.
 pub const fn run<T>() -> usize {
-    match (LANE_BYTES - 1) / (size_of::<T>() + size_of::<u32>()) {
-        0 => panic!("a segmented reduction takes records of 120 bytes at most"),
-        fitting @ 1..=LONGEST_RUN => (fitting - 1) | 1,
+    match RUN_BYTES.checked_div(size_of::<T>()) {
+        Some(0) => panic!("a segmented reduction takes records of 124 bytes at most"),
+        Some(fitting @ 1..=LONGEST_RUN) => (fitting - 1) | 1,
         _ => LONGEST_RUN,
     }
 }
 
-/// What a stretch of values adds up to: how many segments end in it, and the total of the values after the last of those.
-pub type Tally<T> = (u32, T);
+/// What a stretch of values adds up to: whether a segment ends in it, and the total of the values after the last that does.
+pub type Tally<T> = (bool, T);
 
 struct Join<Op>(PhantomData<Op>);
 
 impl<T, Op: Operator<T>> Operator<Tally<T>> for Join<Op> {
-    const IDENTITY: Tally<T> = (0, Op::IDENTITY);
+    const IDENTITY: Tally<T> = (false, Op::IDENTITY);
 
     #[inline(always)]
     fn combine(a: Tally<T>, b: Tally<T>) -> Tally<T> {
-        (a.0.wrapping_add(b.0), if b.0 == 0 { Op::combine(a.1, b.1) } else { b.1 })
+        (a.0 | b.0, if b.0 { b.1 } else { Op::combine(a.1, b.1) })
     }
 }
 
@@ -53,6 +62,8 @@ pub struct ByKey<'a> {
     /// These two receive the key of each segment and their number, unless the keys are marks.
     pub unique: UnsafeView<'a, u32>,
     pub count: InPhase<AtomicView<'a, u64>>,
+    /// Passes on the number of segments.
+    pub chain: Chain<'a>,
 }
 
 /// Segments that lie between given places.
@@ -94,9 +105,9 @@ pub fn mark_ends<B: GpuLayout + PartialEq>(mark: &mut u32, #[index] i: usize, ke
 ///
 /// # Safety
 ///
-/// The teams must be whole, and have a tile of `run` values for each lane, of which there are fewer than 2^32. The chain
+/// The teams must be whole, and have a tile of `run` values for each lane, of which there are fewer than 2^32. The chains
 /// must be zeros. By key, there must be a key for each value, and room for as many results. By start, the shares must not fall.
-#[kernel(for <u32, Add>, <i32, Add>, <u64, Add>, <i64, Add>, <f32, Add>, <f64, Add>, block = LANES, resident = 6)]
+#[kernel(for <u32, Add>, <i32, Add>, <u64, Add>, <i64, Add>, <f32, Add>, <f64, Add>, block = LANES, resident = 5)]
 pub unsafe fn segments<T: GpuLayout, Op: Operator<T>>(
     team: Team,
     values: View<T>,
@@ -104,34 +115,20 @@ pub unsafe fn segments<T: GpuLayout, Op: Operator<T>>(
     by_key: ByKey,
     by_start: ByStart,
     chain: Chain,
-    #[shared(slots::WORDS)] memory: UnsafeView<u128>,
-    #[shared(LANES)] masks: UnsafeView<u32>,
+    #[shared(RUN_BYTES * LANES / size_of::<u128>())] memory: UnsafeView<u128>,
+    #[shared(LISTED)] list: UnsafeView<u32>,
 ) {
-    let (run, number_of_tile) = (const { run::<T>() }, chain::take_tile(&team, chain));
-    let (first, slots) = (number_of_tile * run * LANES, Slots::<T>::new(memory));
-    let tile =
-        Tile { team: &team, first, len: values.len().saturating_sub(first).min(run * LANES), slots, masks };
-    let is_by_key = by_start.shares.is_empty();
-    // SAFETY: the caller's promise. The steps are in their order, and no other team has this tile.
+    let (run, number) = (const { run::<T>() }, chain::take_tile(&team, chain));
+    let (first, slots) = (number * run * LANES, Slots::<T>::new(memory));
+    let len = values.len().saturating_sub(first).min(run * LANES);
+    let tile = Tile { team: &team, number, first, len, slots, list };
+    // SAFETY: the caller's promise. No other team has this tile.
     unsafe {
-        let ends = if is_by_key {
-            tile.load_with_keys(values, &by_key)
+        if by_start.shares.is_empty() {
+            tile.reduce_by_key::<Op>(values, totals, &by_key, chain, Slots::new(memory));
         } else {
-            tile.load_and_mark(values, &by_start, number_of_tile)
-        };
-        let (within, own) =
-            team.exclusive_scan(&tile.add_runs::<Op>(&ends), Join::<Op>::IDENTITY, Join::<Op>::combine);
-        let before =
-            ChainNode::<Tally<T>, Join<Op>>::post(&team, chain, number_of_tile, own).total_before(&team);
-        team.phase(|lane| {
-            if ends[lane] != 0 {
-                let slot = slots.at(number(lane) * run + ends[lane].trailing_zeros() as usize);
-                slot.write(Op::combine(Join::<Op>::combine(before, within[lane]).1, slot.read()));
-            }
-            masks.assume_exclusive().set_unchecked(number(lane), ends[lane] | within[lane].0 << u16::BITS);
-        });
-        if !is_by_key {
-            return tile.for_each_segment(&by_start, number_of_tile, |segment, is_empty, last| {
+            tile.add_up::<Op>(values, &tile.ends_by_start(&by_start), chain);
+            tile.for_each_segment(&by_start, |segment, is_empty, last| {
                 if let Some(segment) = segment {
                     totals
                         .assume_exclusive()
@@ -139,79 +136,152 @@ pub unsafe fn segments<T: GpuLayout, Op: Operator<T>>(
                 }
             });
         }
-        tile.store_by_key(totals, &by_key, before.0);
-        if number_of_tile + 1 == team.count() && !by_key.are_marks {
-            team.single(|lane| by_key.count.get(lane).store(0, u64::from(before.0 + own.0)));
-        }
     }
 }
 
-/// One team's values. Between two barriers each slot and each mask has one lane, or is only read, or is changed atomically.
+/// One team's values. Between two barriers each word of shared memory has one lane, or is only read, or is changed atomically.
 #[derive(Clone, Copy)]
 struct Tile<'a, T> {
     team: &'a Team<'a>,
+    number: usize,
     first: usize,
     len: usize,
     slots: Slots<T>,
-    /// For each lane, a bit for each value of its run that ends a segment. At the end, the upper half has the number of
-    /// segments that end in earlier lanes.
-    masks: UnsafeView<'a, u32>,
+    list: UnsafeView<'a, u32>,
 }
 
 impl<T: GpuLayout> Tile<'_, T> {
-    /// The keys follow the values.
+    /// `held` is the memory of the slots, which first holds the keys.
     #[inline(always)]
-    fn keys(&self) -> Slots<u32> {
-        self.slots.after(const { run::<T>() * LANES })
-    }
+    unsafe fn reduce_by_key<Op: Operator<T>>(
+        &self,
+        values: View<T>,
+        totals: UnsafeView<T>,
+        by_key: &ByKey,
+        chain: Chain,
+        held: Slots<u32>,
+    ) {
+        let Self { team, slots, .. } = *self;
+        // SAFETY: the kernel's conditions. The counts give each segment a place of its own, which is not past that of its last
+        // value. A barrier lies between filling the list and reading it, and before filling it again.
+        unsafe {
+            let ends = self.ends_by_key(by_key, held);
+            let (ranks, count) =
+                team.exclusive_scan(&team.map(|lane| ends[lane].count_ones()), 0, u32::wrapping_add);
+            let counted = ChainNode::<u32, Add>::post(team, by_key.chain, self.number, count);
+            let store_keys = |before: u32, listed: u32| {
+                if !by_key.are_marks {
+                    self.drain(before, listed..count, |place, key| {
+                        by_key.unique.assume_exclusive().set_unchecked(place, key)
+                    });
+                }
+            };
 
-    /// Visits the slots that are in use, with neighbouring lanes on neighbouring slots.
-    #[inline(always)]
-    fn striped(&self, visit: impl Fn(usize) + Sync) {
-        let (len, run) = (self.len, const { run::<T>() });
-        if len == run * LANES {
-            for_rows::<LONGEST_RUN>(run, |row| _ = self.team.map(|lane| visit(row * LANES + number(lane))));
-        } else {
-            self.team.map(|lane| (number(lane)..len).step_by(LANES).for_each(&visit));
+            // Keys that fit the list stay there until the values are in, by when the earlier tiles have posted their counts.
+            let (all_ends, key) =
+                (|| team.map(|lane| (ends[lane], ranks[lane])), |slot| held.at(slot).read());
+            let (mut unlisted, mut early) = (all_ends(), None);
+            if count <= LISTED as u32 {
+                self.fill(&mut unlisted, 0, key);
+            } else {
+                let before = *early.insert(counted.total_before(team));
+                for listed in (0..count).step_by(LISTED) {
+                    self.fill(&mut unlisted, listed, key);
+                    store_keys(before, listed);
+                    team.barrier();
+                }
+            }
+            self.add_up::<Op>(values, &ends, chain);
+            let before = early.unwrap_or_else(|| {
+                let before = counted.total_before(team);
+                store_keys(before, 0);
+                before
+            });
+
+            let mut unlisted = all_ends();
+            for listed in (0..count).step_by(LISTED) {
+                team.barrier();
+                self.fill(&mut unlisted, listed, |slot| slot as u32);
+                self.drain(before, listed..count, |place, slot| {
+                    totals.assume_exclusive().set_unchecked(place, slots.at(slot as usize).read());
+                });
+            }
+            if self.number + 1 == team.count() && !by_key.are_marks {
+                team.single(|lane| by_key.count.get(lane).store(0, u64::from(before + count)));
+            }
         }
     }
 
-    /// Returns each lane's mask.
+    /// Loads the values, and leaves the total of each segment in its last slot. `ends` has a mask for each lane, with a bit for
+    /// each value of its run that ends a segment.
     #[inline(always)]
-    unsafe fn load_with_keys(&self, values: View<T>, &ByKey { keys, are_marks, .. }: &ByKey) -> PerLane<u32> {
-        let (Self { team, first, len, slots, .. }, held) = (*self, self.keys());
-        // SAFETY: there is a key for each value, and a slot for one more key.
+    unsafe fn add_up<Op: Operator<T>>(&self, values: View<T>, ends: &PerLane<u32>, chain: Chain) {
+        let Self { team, slots, .. } = *self;
+        // SAFETY: the kernel's conditions. The slots are those of values, and after the barrier each lane keeps to its run.
         unsafe {
-            self.striped(|slot| {
-                slots.at(slot).write(values.get_unchecked(first + slot));
-                held.at(slot).write(keys.get_unchecked(first + slot));
-            });
+            self.load(slots, values);
+            let (within, own) =
+                team.exclusive_scan(&self.add_runs::<Op>(ends), Join::<Op>::IDENTITY, Join::<Op>::combine);
+            let posted = ChainNode::<Tally<T>, Join<Op>>::post(team, chain, self.number, own);
+            if !own.0 {
+                return;
+            }
+            let previous = posted.previous(team);
+            let before = if previous.0 { previous } else { posted.total_before(team) };
             team.phase(|lane| {
-                if number(lane) == 0 && len != 0 {
-                    held.at(len)
-                        .write(keys.get(first + len).unwrap_or_else(|| !keys.get_unchecked(first + len - 1)));
+                if ends[lane] != 0 {
+                    let slot =
+                        slots.at(number(lane) * const { run::<T>() } + ends[lane].trailing_zeros() as usize);
+                    slot.write(Op::combine(Join::<Op>::combine(before, within[lane]).1, slot.read()));
                 }
             });
+        }
+    }
+
+    /// Fills the slots from the tile's part of `source`, which must be as long as the values, and then meets at a barrier.
+    #[inline(always)]
+    unsafe fn load<V: GpuLayout>(&self, slots: Slots<V>, source: View<V>) {
+        let (Self { team, first, len, .. }, run) = (*self, const { run::<T>() });
+        // SAFETY: the caller's promise.
+        let copy = |lane: usize, row: usize| unsafe {
+            slots.at(lane).add(row * LANES).write(source.get_unchecked(first + lane + row * LANES));
+        };
+        if len == run * LANES {
+            for_rows::<LONGEST_RUN>(run, |row| _ = team.map(|lane| copy(number(lane), row)));
+        } else {
+            team.map(|lane| (lane.index()..len).step_by(LANES).for_each(|slot| copy(slot, 0)));
+        }
+        team.barrier();
+    }
+
+    /// Loads the keys into `held`, and returns each lane's mask of ends.
+    #[inline(always)]
+    unsafe fn ends_by_key(&self, &ByKey { keys, are_marks, .. }: &ByKey, held: Slots<u32>) -> PerLane<u32> {
+        let Self { team, first, len, .. } = *self;
+        // SAFETY: there is a key for each value, and a slot for each key.
+        unsafe {
+            let beyond = keys.get(first + len);
+            self.load(held, keys);
             team.map(|lane| {
                 let mut ends = 0;
                 in_run::<T>(lane, len, |k, slot| {
-                    let next = held.at(slot + 1).read();
-                    ends |= u32::from(held.at(slot).read() != if are_marks { 0 } else { next }) << k;
+                    let key = held.at(slot).read();
+                    let next = if slot + 1 < len { held.at(slot + 1).read() } else { beyond.unwrap_or(!key) };
+                    ends |= u32::from(key != if are_marks { 0 } else { next }) << k;
                 });
                 ends
             })
         }
     }
 
-    /// Returns each lane's mask.
+    /// Returns each lane's mask of ends, which it collects in the list.
     #[inline(always)]
-    unsafe fn load_and_mark(&self, values: View<T>, by_start: &ByStart, tile: usize) -> PerLane<u32> {
-        let (Self { team, first, len, slots, masks }, run) = (*self, const { run::<T>() });
-        // SAFETY: the slots are those of values, and there is a mask for each lane.
+    unsafe fn ends_by_start(&self, by_start: &ByStart) -> PerLane<u32> {
+        let (Self { team, len, list: masks, .. }, run) = (*self, const { run::<T>() });
+        // SAFETY: there is a mask for each lane.
         unsafe {
             team.phase(|lane| masks.assume_exclusive().set_unchecked(number(lane), 0));
-            self.striped(|slot| slots.at(slot).write(values.get_unchecked(first + slot)));
-            self.for_each_segment(by_start, tile, |_, _, last| {
+            self.for_each_segment(by_start, |_, _, last| {
                 if last < len {
                     masks.assume_atomic().fetch_or(last / run, 1 << (last % run));
                 }
@@ -227,11 +297,10 @@ impl<T: GpuLayout> Tile<'_, T> {
     fn for_each_segment(
         &self,
         &ByStart { starts, shares }: &ByStart,
-        tile: usize,
         visit: impl Fn(Option<usize>, bool, usize) + Sync,
     ) {
         let (Self { team, first, len, .. }, share) =
-            (*self, shares.at(tile) as usize..shares.at(tile + 1) as usize);
+            (*self, shares.at(self.number) as usize..shares.at(self.number + 1) as usize);
         team.map(|lane| {
             for bound in (share.start + number(lane)..share.end).step_by(LANES) {
                 let (segment, end) = (bound.checked_sub(1), starts.at(bound) as usize);
@@ -259,29 +328,42 @@ impl<T: GpuLayout> Tile<'_, T> {
                     slots.at(slot).write(core::mem::replace(&mut total, Op::IDENTITY));
                 }
             });
-            (ends[lane].count_ones(), total)
+            (ends[lane] != 0, total)
         })
     }
 
-    /// `before` segments end in earlier tiles.
+    /// Lists a word for the last slot of each of the tile's next segments, after the `listed` earlier ones, and then meets at a
+    /// barrier. Each lane has the mask of its ends that are yet to be listed, and the number of ends before those.
     #[inline(always)]
-    unsafe fn store_by_key(
+    unsafe fn fill(
         &self,
-        totals: UnsafeView<T>,
-        &ByKey { unique, are_marks, .. }: &ByKey,
-        before: u32,
+        unlisted: &mut PerLane<(u32, u32)>,
+        listed: u32,
+        word: impl Fn(usize) -> u32 + Sync,
     ) {
-        let (Self { slots, masks, .. }, held, run) = (*self, self.keys(), const { run::<T>() as u32 });
-        // SAFETY: the counts give each segment a place of its own, which is not past that of its last value.
-        self.striped(|slot| unsafe {
-            let (mask, k) =
-                (masks.assume_unwritten().get_unchecked((slot as u32 / run) as usize), slot as u32 % run);
-            if mask >> k & 1 != 0 {
-                let place = (before + (mask >> u16::BITS) + (mask & ((1 << k) - 1)).count_ones()) as usize;
-                totals.assume_exclusive().set_unchecked(place, slots.at(slot).read());
-                if !are_marks {
-                    unique.assume_exclusive().set_unchecked(place, held.at(slot).read());
-                }
+        let Self { team, list, .. } = *self;
+        team.update(unlisted, |lane, (ends, rank)| {
+            while *ends != 0 && *rank - listed < LISTED as u32 {
+                let slot = number(lane) * const { run::<T>() } + ends.trailing_zeros() as usize;
+                // SAFETY: the counts give each end a rank of its own.
+                unsafe { list.assume_exclusive().set_unchecked((*rank - listed) as usize, word(slot)) };
+                (*ends, *rank) = (*ends & (*ends - 1), *rank + 1);
+            }
+        });
+        team.barrier();
+    }
+
+    /// Visits the listed words, each with its segment's number. They are those of the first of the tile's segments in `left`,
+    /// and `before` segments end in earlier tiles.
+    #[inline(always)]
+    unsafe fn drain(&self, before: u32, left: Range<u32>, visit: impl Fn(usize, u32) + Sync) {
+        let Self { team, list, .. } = *self;
+        team.map(|lane| {
+            for n in (number(lane) as u32..(left.end - left.start).min(LISTED as u32)).step_by(LANES) {
+                // SAFETY: this word has been listed.
+                visit((before + left.start + n) as usize, unsafe {
+                    list.assume_unwritten().get_unchecked(n as usize)
+                });
             }
         });
     }

@@ -23,13 +23,7 @@ impl<T> Slots<T> {
         Self(unsafe { memory.assume_exclusive() }.as_view().base_ptr().cast_mut().cast())
     }
 
-    /// The memory that follows `len` slots, which must leave it aligned.
-    #[inline(always)]
-    pub fn after<U>(&self, len: usize) -> Slots<U> {
-        Slots(self.at(len).cast())
-    }
-
-    /// It is within the memory if `slot` records take less than `LANE_BYTES` for each lane.
+    /// It is within the memory if that is longer than `slot` records.
     #[inline(always)]
     pub fn at(&self, slot: usize) -> *mut T {
         self.0.wrapping_add(slot)

@@ -56,7 +56,7 @@ pub fn unique_into<K: Key>(
 /// Returns the key of each run of equal keys, and the values of that run combined by an operator, which should be
 /// associative. It waits, to learn the number of runs. Sort the keys first to get one total for each key.
 ///
-/// Keys are compared as in [`unique`]. A value takes 120 bytes at most. Keys of 32 bits are the quickest.
+/// Keys are compared as in [`unique`]. A value takes 124 bytes at most. Keys of 32 bits are the quickest.
 ///
 /// ```
 /// use gpu_layout::{accumulate::Add, prelude::*};
@@ -102,7 +102,8 @@ pub fn reduce_by_key_into<K: Key, T: GpuLayout, Op: Operator<T>>(
     expect_len("places for totals", totals.len(), keys.len())?;
     expect_len("counts", count.len(), 1)?;
 
-    let (teams, mut chain) = tiles(values)?;
+    let (tiles, mut chains) = chains(values)?;
+    let [mut chain, counts] = chains.fields_mut();
     let (nothing, mut unused, marks) = (none(keys), none(keys), &mut none(keys));
     let by_start = ByStartArguments { starts: &nothing, shares: &nothing };
     let (keys, are_marks, unique) = if let Some(keys) = keys.as_bits() {
@@ -115,15 +116,15 @@ pub fn reduce_by_key_into<K: Key, T: GpuLayout, Op: Operator<T>>(
         unique_into(&mut firsts, &mut count, keys)?;
         (marks.as_slice(), true, unused.as_mut_slice())
     };
-    let by_key = ByKeyArguments { keys, are_marks, unique, count };
-    // SAFETY: the teams are whole, the chain is zeros, and the lengths have been compared.
-    unsafe { segments::<T, Op>(teams, values, totals, by_key, by_start, &mut chain) }
+    let by_key = ByKeyArguments { keys, are_marks, unique, count, chain: counts };
+    // SAFETY: the teams are whole, the chains are zeros, and the lengths have been compared.
+    unsafe { segments::<T, Op>(Teams::new(tiles), values, totals, by_key, by_start, &mut chain) }
 }
 
 /// Returns the values of each segment combined by an operator, which should be associative. It does not wait.
 ///
 /// Segment `i` is `starts[i]..starts[i + 1]`, so there is one start more than there are segments. An empty segment gives the
-/// operator's identity. The time does not depend on how the values are divided. A value takes 120 bytes at most. Starts that
+/// operator's identity. The time does not depend on how the values are divided. A value takes 124 bytes at most. Starts that
 /// fall, or pass the end of the values, are reported at the next wait.
 ///
 /// ```
@@ -163,15 +164,22 @@ pub fn segmented_reduce_into<T: GpuLayout, Op: Operator<T>>(
             "{segments} segments need a start for each and the end of the last, but there are {found} starts"
         )));
     }
-    let ((teams, mut chain), tiles) = (tiles(values)?, tile_count::<T>(values.len()));
+    let (tiles, mut chains) = chains(values)?;
+    let [mut chain, counts] = chains.fields_mut();
     let mut shares = zeros(values, tiles + 1)?;
     share_out(&mut shares, starts, run::<T>() * LANES, tiles)?;
     let (nothing, mut unique, mut count) = (none(values), none(values), none(values));
-    let by_key = ByKeyArguments { keys: &nothing, are_marks: true, unique: &mut unique, count: &mut count };
+    let by_key = ByKeyArguments {
+        keys: &nothing,
+        are_marks: true,
+        unique: &mut unique,
+        count: &mut count,
+        chain: counts,
+    };
     // SAFETY: the teams are whole, and the chain is zeros. The shares rise, or are all 0 if their kernel was skipped.
     unsafe {
         segments::<T, Op>(
-            teams,
+            Teams::new(tiles),
             values,
             totals,
             by_key,
@@ -181,13 +189,9 @@ pub fn segmented_reduce_into<T: GpuLayout, Op: Operator<T>>(
     }
 }
 
-/// The last team writes the count, so there is always one.
-fn tile_count<T>(len: usize) -> usize {
-    len.div_ceil(const { run::<T>() } * LANES).max(1)
-}
-
-/// The teams for these values, and their chain.
-fn tiles<T: GpuLayout>(values: GpuSlice<T>) -> Result<(Teams, GpuVec<u64>)> {
-    let tiles = tile_count::<T>(values.len());
-    Ok((Teams::new(tiles), zeros(values, chain::words::<Tally<T>>(tiles))?))
+/// The number of tiles for these values, and two chains for them.
+fn chains<T: GpuLayout>(values: GpuSlice<T>) -> Result<(usize, GpuVec<[u64; 2]>)> {
+    // The last team writes the count, so there is always one.
+    let tiles = values.len().div_ceil(const { run::<T>() } * LANES).max(1);
+    Ok((tiles, zeros(values, chain::words::<Tally<T>>(tiles).max(chain::words::<u32>(tiles)))?))
 }
