@@ -12,12 +12,15 @@ use gpu_layout::{accumulate::Add, prelude::*, team::*};
 /// A lane has a bit for each of its records.
 const MOST_ROWS: usize = u32::BITS as usize;
 
+/// Any number of rows is a multiple of this.
+const FEWEST_ROWS: usize = LANE_BYTES / 16;
+
 /// A lane's records, when it is values of type `V` that are packed.
 pub const fn rows<V>() -> usize {
     match size_of::<V>() {
         0..=4 => LANE_BYTES / 4,
         5..=8 => LANE_BYTES / 8,
-        _ => LANE_BYTES / 16,
+        _ => FEWEST_ROWS,
     }
 }
 
@@ -101,13 +104,14 @@ pub unsafe fn select<P: Test>(
     // SAFETY: the caller's promise; `pack` asks for indices below `len` only.
     let so_far = unsafe {
         let record = |index: usize| records.get_unchecked(index);
-        let test = |index: usize| predicate.passes(|| record(index), || flags.get_unchecked(index)) == wanted;
+        let test =
+            |index: usize, _| predicate.passes(|| record(index), || flags.get_unchecked(index)) == wanted;
         if len == 0 {
             0
         } else if const { is_narrow::<P::Record>() } && output == Output::Records {
-            tile.pack(test, record, chosen, false)
+            tile.pack::<_, false>(test, record, chosen, false)
         } else {
-            tile.pack(test, |index| index as u32, indices, output == Output::Partition)
+            tile.pack::<_, false>(test, |index| index as u32, indices, output == Output::Partition)
         }
     };
     if tile.number + 1 == team.count() {
@@ -134,8 +138,12 @@ pub unsafe fn unique<B: GpuLayout + PartialEq>(
     // SAFETY: the caller's promise; `pack` asks for indices below the length only.
     let so_far = unsafe {
         let key = |index: usize| keys.get_unchecked(index);
-        let is_first = |index: usize| (index == 0) | (key(index) != key(index.saturating_sub(1)));
-        if keys.is_empty() { 0 } else { tile.pack(is_first, key, firsts, false) }
+        let (held, first) = (Slots::<B>::new(memory), tile.number * const { rows::<B>() } * LANES);
+        let before = keys.get(first.wrapping_sub(1));
+        let is_first = |_, slot: usize| {
+            Some(held.at(slot).read()) != if slot == 0 { before } else { Some(held.at(slot - 1).read()) }
+        };
+        if keys.is_empty() { 0 } else { tile.pack::<_, true>(is_first, key, firsts, false) }
     };
     if tile.number + 1 == team.count() {
         team.single(|lane| count.get(lane).store(0, so_far));
@@ -154,10 +162,12 @@ struct Tile<'a> {
 impl Tile<'_> {
     /// Each warp takes a run of the tile, row by row. The values wait in shared memory until it knows where they
     /// go. Returns how many are chosen up to the end of this tile.
+    ///
+    /// `test` takes an index and its slot. With `READS_SLOTS`, it is called only once all the tile's slots are filled.
     #[inline(always)]
-    unsafe fn pack<V: GpuLayout>(
+    unsafe fn pack<V: GpuLayout, const READS_SLOTS: bool>(
         &self,
-        test: impl Fn(usize) -> bool + Sync,
+        test: impl Fn(usize, usize) -> bool + Sync,
         load: impl Fn(usize) -> V + Sync,
         out: UnsafeView<V>,
         with_rest: bool,
@@ -168,20 +178,29 @@ impl Tile<'_> {
             |lane: Lane, row: usize| number(lane) / WARP * WARP * rows + number(lane) % WARP + row * WARP;
         let index = |lane: Lane, row: usize| tile * rows * LANES + slot(lane, row);
 
-        let masks = team.map(|lane| {
-            let mut mask = 0_u32;
-            let mut fetch = |row: usize| {
-                mask |= u32::from(test(index(lane, row))) << row;
-                // SAFETY: the slot is this lane's own.
-                unsafe { slots.at(slot(lane, row)).write(load(index(lane, row))) };
-            };
-            if (tile + 1) * rows * LANES <= len {
-                for_rows::<MOST_ROWS>(rows, fetch);
-            } else {
-                (0..rows).take_while(|&row| index(lane, row) < len).for_each(&mut fetch);
-            }
-            mask
-        });
+        let sweep = |loads: bool, tests: bool| {
+            team.map(|lane| {
+                let mut mask = 0_u32;
+                let mut fetch = |row: usize| {
+                    mask |= u32::from(tests && test(index(lane, row), slot(lane, row))) << row;
+                    if loads {
+                        // SAFETY: the slot is this lane's own.
+                        unsafe { slots.at(slot(lane, row)).write(load(index(lane, row))) };
+                    }
+                };
+                if (tile + 1) * rows * LANES <= len {
+                    for_rows::<MOST_ROWS>(rows, fetch);
+                } else {
+                    (0..rows).take_while(|&row| index(lane, row) < len).for_each(&mut fetch);
+                }
+                mask
+            })
+        };
+        if READS_SLOTS {
+            sweep(true, false);
+            team.barrier();
+        }
+        let masks = sweep(!READS_SLOTS, true);
         let (within, total) =
             team.exclusive_scan(&team.map(|lane| masks[lane].count_ones()), 0, u32::wrapping_add);
         let starts = team.shuffle(&within, |_| 0);
@@ -223,7 +242,7 @@ impl Tile<'_> {
 
             // Closing the gaps while earlier tiles catch up leaves whole lines to store.
             let first_slot = |lane: Lane| slot(lane, 0) - number(lane) % WARP;
-            for_rows::<MOST_ROWS>(rows, |row| {
+            let mut close_gaps = |row| {
                 let earlier = count_row(row);
                 let values = team.map(|lane| slots.at(slot(lane, row)).cast::<MaybeUninit<V>>().read());
                 team.warp_barrier();
@@ -232,16 +251,31 @@ impl Tile<'_> {
                         slots.at(first_slot(lane) + earlier[lane] as usize).write(values[lane].assume_init());
                     }
                 });
-            });
+            };
+            if total as usize >= rows / 2 {
+                for_rows::<MOST_ROWS>(rows, close_gaps);
+            } else {
+                let mut in_use = team.reduce(&masks, |a, b| a | b);
+                while in_use != 0 {
+                    close_gaps(in_use.trailing_zeros() as usize);
+                    in_use &= in_use - 1;
+                }
+            }
             let before = posted.total_before(team);
             team.map(|lane| {
                 let start = before as usize + starts[lane] as usize;
-                for_rows::<MOST_ROWS>(rows, |row| {
-                    let n = number(lane) % WARP + row * WARP;
-                    if (n as u32) < kept[lane] {
-                        store(start + n, first_slot(lane) + n);
+                // A warp with few values leaves after the first rows.
+                for part in 0..rows / FEWEST_ROWS {
+                    if (part * FEWEST_ROWS * WARP) as u32 >= kept[lane] {
+                        break;
                     }
-                });
+                    gpu_layout::unroll::<FEWEST_ROWS>(|row| {
+                        let n = number(lane) % WARP + (part * FEWEST_ROWS + row) * WARP;
+                        if (n as u32) < kept[lane] {
+                            store(start + n, first_slot(lane) + n);
+                        }
+                    });
+                }
             });
             before + u64::from(total)
         }
