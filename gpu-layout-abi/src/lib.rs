@@ -8,6 +8,7 @@
 mod builtins;
 pub mod bundle;
 pub mod names;
+mod panic;
 
 /// The source of the macros that name the builtins, for the `std` of the GPU build, which can depend on no crate.
 pub const BUILTINS_SOURCE: &str = include_str!("builtins.rs");

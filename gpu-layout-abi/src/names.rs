@@ -87,31 +87,6 @@ macro_rules! read_status {
     };
 }
 
-/// The instructions that end a thread with a panic, once `read_status!` has run. Each argument is the text of a 64-bit
-/// operand. Only the thread that sets the status's flag writes the report, whose address follows the flag.
-#[macro_export]
-macro_rules! report_panic {
-    ($file:literal, $file_len:literal, $message:literal, $message_len:literal, $line:literal) => {
-        ::core::concat!(
-            ".reg .b32 before; .reg .pred late; atom.global.exch.b32 before, [status], 1; ",
-            "setp.ne.u32 late, before, 0; @late exit; ld.global.u64 status, [status+8]; ",
-            "st.u64 [status+8], ",
-            $file,
-            "; st.u64 [status+16], ",
-            $file_len,
-            "; ",
-            "st.u64 [status+24], ",
-            $message,
-            "; st.u64 [status+32], ",
-            $message_len,
-            "; ",
-            "fence.acq_rel.sys; st.relaxed.sys.u64 [status], ",
-            $line,
-            "; exit;"
-        )
-    };
-}
-
 /// The comment after the operand of a `cvta` whose address leads to memory that nothing writes during the launch.
 #[macro_export]
 macro_rules! read_only_mark {

@@ -1,5 +1,6 @@
 //! The one error type of the whole library.
 
+use crate::KernelPanic;
 use std::{
     fmt, io,
     path::{Path, PathBuf},
@@ -117,34 +118,5 @@ impl Error {
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
-    }
-}
-
-/// Where a kernel panicked, and why.
-///
-/// On the CPU the place comes from a panic hook, which a launch puts in front of the program's own, and again after
-/// [`set_hook`](std::panic::set_hook) has replaced it. The place is unknown only if the program replaces the hook while
-/// the kernel runs, or keeps it from [`take_hook`](std::panic::take_hook) without calling it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct KernelPanic {
-    /// The source file, or empty if the place is unknown. After a stack overflow it is the kernel's path.
-    pub file: String,
-    /// The line in that file, from 1, or 0 if the place is unknown.
-    pub line: u32,
-    /// The text. A GPU does not format, so there it is present only when it is a literal.
-    pub message: Option<String>,
-}
-
-impl fmt::Display for KernelPanic {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.line {
-            0 => f.write_str(
-                "a kernel panicked (the place is unknown, since the program's panic hook does not call the one \
-                 that it took)",
-            )?,
-            line => write!(f, "a kernel panicked at {}:{line}", self.file)?,
-        }
-        self.message.iter().try_for_each(|message| write!(f, ": {message}"))
     }
 }

@@ -31,6 +31,7 @@ host_only! {
     mod device;
     mod error;
     mod event;
+    mod kernel_panic;
     mod stream;
 
     pub mod memory;
@@ -50,7 +51,8 @@ host_only! {
     #[doc(hidden)]
     pub use backend::cuda::foreign;
     pub use device::Device;
-    pub use error::{Error, KernelPanic, Result};
+    pub use error::{Error, Result};
     pub use event::Event;
+    pub use kernel_panic::KernelPanic;
     pub use stream::Stream;
 }

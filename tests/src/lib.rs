@@ -5,6 +5,7 @@ pub mod arrays;
 pub mod basics;
 pub mod core_methods;
 pub mod enums;
+pub mod failing;
 pub mod groups;
 pub mod jagged;
 pub mod numerics;

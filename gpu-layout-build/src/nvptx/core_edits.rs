@@ -2,13 +2,14 @@
 
 use super::edit::{expect, replace_all, unexpected};
 use crate::Result;
+use gpu_layout_abi::out_of_bounds_symbol;
 
 type Edit = fn(&str, &str) -> Result<String>;
 
 /// Each file, from the root of the library's source, with its edit.
 pub(super) const EDITS: [(&str, Edit); 10] = [
     ("core/src/sync/atomic.rs", keep_atomics_as_calls),
-    ("core/src/panicking.rs", inline_panic_helpers),
+    ("core/src/panicking.rs", |text, place| report_bounds(&inline_panic_helpers(text, place)?, place)),
     ("core/src/cell.rs", inline_panic_helpers),
     ("core/src/num/mod.rs", inline_panic_helpers),
     ("core/src/option.rs", inline_panic_helpers),
@@ -37,6 +38,17 @@ fn keep_atomics_as_calls(text: &str, place: &str) -> Result<String> {
 /// stack, and links in all of `core::fmt`.
 fn inline_panic_helpers(text: &str, place: &str) -> Result<String> {
     replace_all(text, "inline(never)", "inline(always)", place)
+}
+
+/// A GPU formats no message, so the index and the length go to the runtime as numbers.
+fn report_bounds(text: &str, place: &str) -> Result<String> {
+    const START: &str = "fn panic_bounds_check(index: usize, len: usize) -> ! {";
+    let name = out_of_bounds_symbol!();
+    let call = format!(
+        "unsafe extern \"Rust\" {{ safe fn {name}(index: usize, len: usize, at: &Location<'_>) -> !; }} \
+         {name}(index, len, Location::caller());"
+    );
+    replace_all(text, START, &format!("{START} {call}"), place)
 }
 
 #[cfg(test)]

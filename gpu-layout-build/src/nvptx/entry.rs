@@ -7,7 +7,7 @@ use super::{
     fast_math,
     ptx::{Item, Module},
     reductions::use_reductions,
-    spaces,
+    reports, spaces,
     stack::Stack,
     waits, wrapping,
 };
@@ -101,7 +101,8 @@ fn standalone(
     start += &stack.prologue();
     let mut items = stack.declarations(properties);
     for item in needed {
-        items += &waits::add_looks(&stack.guard(item, properties, place)?, false);
+        let text = waits::add_looks(&stack.guard(item, properties, place)?, false);
+        items += &reports::declare_position(&text, place)?;
     }
     if items.contains(parameters_symbol!()) {
         items = replace_all(&items, read_status!(), &format!("ld.shared.u64 status, [{STATUS}];"), place)?;
@@ -117,7 +118,8 @@ fn standalone(
     let renamed = format!(".visible .entry {}", properties.symbol());
     body = replace_first(&body, &format!(".entry {}", entry.name), &renamed, place)?;
     body = replace_first(&body, "\n{\n", &start, place)?;
-    let code = wrapping::rewrite(&casts::separate(&fast_math::apply(&(items + &body))))
+    items = reports::define_name(items + &reports::declare_position(&body, place)?, properties);
+    let code = wrapping::rewrite(&casts::separate(&fast_math::apply(&items)))
         .map_err(|opcode| unexpected(place, &format!("{opcode} on a line of its own")))?;
     Ok(format!("{header}.extern .shared .align 16 .b8 {}[];\n{code}", shared_memory_symbol!()))
 }

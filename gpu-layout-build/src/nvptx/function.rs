@@ -1,6 +1,7 @@
 //! Just enough of LLVM IR's syntax to see a function as blocks of instructions.
 
 use super::ir::name_len;
+use gpu_layout_abi::invocation_intrinsic;
 use std::collections::{HashMap, HashSet};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -60,7 +61,7 @@ fn effect(operation: &str) -> Effect {
                 false => Effect::Unknown,
             }
         }
-        "call" if has(&["@llvm.experimental.noalias."]) => Effect::Pinned,
+        "call" if has(&["@llvm.experimental.noalias.", invocation_intrinsic!()]) => Effect::Pinned,
         "call" if has(&["@llvm.mem", "@llvm.lifetime."]) => Effect::Writes,
         "call"
             if has(&["@llvm.nvvm.", "@llvm.trap", "@llvm.stack"]) && !has(&[".approx.", ".sreg.envreg"]) =>

@@ -15,6 +15,7 @@ mod lower;
 mod optimise;
 mod ptx;
 mod reductions;
+mod reports;
 mod slow_paths;
 mod spaces;
 mod stack;

@@ -7,6 +7,7 @@
 use super::{
     edit::replace_first,
     ptx::{Item, words},
+    reports::text_variable,
 };
 use crate::Result;
 use gpu_layout_abi::{bundle::Properties, read_status, report_panic};
@@ -88,15 +89,9 @@ impl Stack {
 
     /// The variables that the checks need.
     pub fn declarations(&self, kernel: Properties) -> String {
-        let text = |name: &str, text: &str| {
-            format!(
-                ".global .b8 {name}[] = {{{}}};\n",
-                Vec::from_iter(text.bytes().map(|byte| byte.to_string())).join(", ")
-            )
-        };
         self.budget.map_or(String::new(), |budget| {
-            let strings =
-                text("gpu_layout_kernel", kernel.name) + &text("gpu_layout_overflow", &message(budget));
+            let strings = text_variable("gpu_layout_path", kernel.name)
+                + &text_variable("gpu_layout_overflow", &message(budget));
             format!(".shared .align 4 .u32 {FLOOR};\n{strings}")
         })
     }
@@ -122,7 +117,7 @@ impl Stack {
         let check = format!(
             "\n{{\n\t{{ {PROBE} .reg .b32 floor; .reg .pred fits; ld.shared.u32 floor, [{FLOOR}]; \
              setp.ge.s32 fits, here, floor; @fits bra gpu_layout_fits; .reg .b64 status, file, message; \
-             cvta.global.u64 file, gpu_layout_kernel; cvta.global.u64 message, gpu_layout_overflow; {report} }}\n\
+             cvta.global.u64 file, gpu_layout_path; cvta.global.u64 message, gpu_layout_overflow; {report} }}\n\
              gpu_layout_fits:\n"
         );
         replace_first(item.text, "\n{\n", &check, place)

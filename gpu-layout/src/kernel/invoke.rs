@@ -4,6 +4,7 @@ use super::{
     Kernel,
     params::{Param, Position},
 };
+use gpu_layout_runtime::target::Invocation;
 
 pub(crate) type Shared<K> = <<K as Kernel>::Params as Param>::Shared;
 pub(crate) type Partial<K> = <<K as Kernel>::Params as Param>::Partial;
@@ -22,7 +23,11 @@ pub(crate) unsafe fn invoke<K: Kernel, const R: usize>(
     // SAFETY: the caller's promise.
     unsafe {
         let mut slots = K::Params::open::<R>(shared, position);
-        gpu_layout_runtime::unrolled!(r in batch R => K::call(K::Params::lend::<R>(shared, &mut slots, partial, position, r)));
+        gpu_layout_runtime::unrolled!(r in batch R => {
+            let invocation = Invocation::start(position.nth(r));
+            K::call(K::Params::lend::<R>(shared, &mut slots, partial, position, r));
+            invocation.end();
+        });
         K::Params::close::<R>(shared, &slots, position);
     }
 }

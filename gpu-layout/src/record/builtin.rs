@@ -65,8 +65,10 @@ pub(super) const fn element<T: GpuLayout>(index: usize) -> Offset {
 /// Where an element of an array of `N` starts. It panics if the index is out of bounds.
 #[inline(always)]
 #[track_caller]
-pub(crate) const fn checked_element<T: GpuLayout, const N: usize>(index: usize) -> Offset {
-    assert!(index < N, "index out of bounds");
+pub(crate) fn checked_element<T: GpuLayout, const N: usize>(index: usize) -> Offset {
+    if index >= N {
+        gpu_layout_runtime::target::out_of_bounds(1, [index, 0, 0], [N, 1, 1]);
+    }
     element::<T>(index)
 }
 

@@ -105,7 +105,7 @@ impl<T: GpuLayout, I: Coordinates> AtomicView<'_, T, I> {
         writes: bool,
         operation: impl FnOnce((Mapping, usize)) -> R,
     ) -> R {
-        assert!(self.window.contains(index.widen(0)), "index out of bounds");
+        self.window.check(index);
         let sequential = self.ordering == Ordering::SeqCst;
         if sequential || (writes && matches!(self.ordering, Ordering::Release | Ordering::AcqRel)) {
             target::fence(sequential);

@@ -64,7 +64,7 @@ impl<'a, T: GpuLayout, I: Coordinates> View<'a, T, I> {
     #[track_caller]
     #[doc(alias = "get_o")]
     pub fn at(&self, index: I) -> T {
-        assert!(self.window.contains(index.widen(0)), "index out of bounds");
+        self.window.check(index);
         // SAFETY: the index is in bounds.
         unsafe { self.get_unchecked(index) }
     }
@@ -173,7 +173,9 @@ impl<T: GpuLayout> View<'_, T> {
     pub fn at_each<const N: usize>(&self, indices: [u32; N]) -> [T; N] {
         let mut highest = 0;
         crate::unroll::<N>(|n| highest = indices[n].max(highest));
-        assert!(N == 0 || (highest as usize) < self.len(), "index out of bounds");
+        if N != 0 {
+            self.window.check(highest as usize);
+        }
         let mut records = MaybeUninit::<[T; N]>::uninit();
         // SAFETY: the indices are in bounds, and each record is written.
         unsafe {

@@ -265,7 +265,7 @@ impl<'a, T: GpuLayout, I: Coordinates> View<'a, T, I> {
     #[inline(always)]
     #[track_caller]
     pub fn record(&self, index: I) -> RecordRef<'a, T> {
-        assert!(self.window.contains(index.widen(0)), "index out of bounds");
+        self.window.check(index);
         // SAFETY: the index is in bounds, and nothing writes the view's records.
         unsafe { RecordRef::new(&self.window, index.widen(0)) }
     }
@@ -280,7 +280,7 @@ impl<T: GpuLayout, I: Coordinates> ViewMut<'_, T, I> {
     #[inline(always)]
     #[track_caller]
     pub fn record_mut(&mut self, index: I) -> RecordMut<'_, T> {
-        assert!(self.window.contains(index.widen(0)), "index out of bounds");
+        self.window.check(index);
         // SAFETY: the index is in bounds, and the view stays borrowed while the result lives.
         unsafe { RecordMut::new(&self.window, index.widen(0)) }
     }

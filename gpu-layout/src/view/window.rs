@@ -4,7 +4,7 @@ use core::ops::{Bound, RangeBounds};
 use gpu_layout_runtime::{
     PitchedPtrMut,
     mapping::{Mapping, Offset, Region},
-    target::{OFFSET_EACH_COLUMN, keep_narrow},
+    target::{OFFSET_EACH_COLUMN, keep_narrow, out_of_bounds},
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +45,18 @@ impl Window {
                 & ((z as u32) < depth as u32)
         } else {
             (x < width) & (y < height) & (z < depth)
+        }
+    }
+
+    /// Panics if the index lies outside.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn check<I: super::Coordinates>(&self, index: I) {
+        if !self.contains(index.widen(0)) {
+            let extent = I::narrow(self.region.extent).widen(1);
+            // The check has only the low halves of a narrow extent at hand.
+            let extent = if self.is_narrow() { extent.map(|len| len as u32 as usize) } else { extent };
+            out_of_bounds(I::RANK, index.widen(0), extent);
         }
     }
 

@@ -84,7 +84,7 @@ impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
     #[inline(always)]
     #[track_caller]
     pub fn set(&mut self, index: I, record: T) {
-        assert!(self.window.contains(index.widen(0)), "index out of bounds");
+        self.window.check(index);
         // SAFETY: the index is in bounds.
         unsafe { self.set_unchecked(index, record) }
     }

@@ -17,7 +17,9 @@ mod instruction_set;
 pub use current::{
     OFFSET_EACH_COLUMN,
     atomic::{add_floats, fence, leave_if_failed, pause, pause_polling, poll},
-    device_address, keep_narrow, keep_together, not_unrolled, print_line, read_only_address, unroll,
+    device_address, keep_narrow, keep_together, not_unrolled,
+    panic::{Invocation, out_of_bounds},
+    print_line, read_only_address, unroll,
 };
 
 /// Two forms of `1 / x` for each type: `recip_normal`, which is correctly rounded unless `x` is extreme, and

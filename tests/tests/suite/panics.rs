@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use gpu_layout::{Error, Result, prelude::*};
-use gpu_layout_tests::{basics::*, views};
+use gpu_layout_tests::{basics::*, failing::*, views};
 
 #[track_caller]
 fn assert_panicked<T>(result: Result<T>, file: &str, line: u32, message: &str) {
@@ -72,6 +72,60 @@ fn an_index_out_of_bounds_names_the_kernels_own_line() {
         assert_panicked(device.synchronize(), "src/views.rs", views::GATHER_LINE, "index out of bounds");
         Ok(())
     });
+}
+
+#[test]
+fn a_panic_names_its_kernel_and_its_invocation() {
+    on_each_device(|device| {
+        let culprit = || match device.synchronize() {
+            Err(Error::Panic(panic)) => (panic.kernel, panic.invocation),
+            other => panic!("{other:?}"),
+        };
+        for (len, bad) in [(1, 0), (3_000_003, 2_000_001), (3_000_003, 2_000_002), (3_000_003, 3_000_002)] {
+            let host = Vec::from_iter((0..len).map(|i| if i == bad { -1.0 } else { 1.0 }));
+            let (mut columns, mut tiles) =
+                (upload(device, host.clone()), GpuVec::<_, Aosoa<32>>::from_slice(device, &host)?);
+            sum_of_positives(&columns, &mut Total::new(device)?)?;
+            assert_eq!(culprit(), ("sum_of_positives".into(), Some([bad, 0, 0])));
+            expect_positive(&mut columns)?;
+            assert_eq!(culprit(), ("expect_positive".into(), Some([bad, 0, 0])));
+            expect_positive(&mut tiles)?;
+            assert_eq!(culprit(), ("expect_positive".into(), Some([bad, 0, 0])));
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_failed_bounds_check_gives_the_index_and_the_length() {
+    on_each_device(|device| {
+        let which = upload(device, [0, 1, 4_000_000_000]);
+        views::gather(&mut upload(device, [0.0_f32; 3]), &which, &upload(device, [1.0_f32; 2]))?;
+        let text =
+            "index out of bounds: the len is 2 but the index is 4000000000 (in invocation 2 of `gather`)";
+        assert_fails(device.synchronize(), text);
+
+        look_up_in_an_array(&mut upload(device, [4, 9]), [0; 5])?;
+        let text =
+            "index out of bounds: the len is 5 but the index is 9 (in invocation 1 of `look_up_in_an_array`)";
+        assert_fails(device.synchronize(), text);
+
+        let shifts = Vec::from_iter((0..700 * 900).map(|i| if i == 650 + 700 * 411 { 60 } else { 0 }));
+        let shifts = GpuArray2::from_slice(device, [700, 900], &shifts)?;
+        look_up_in_a_plane(&mut shifts.try_clone()?, &shifts, &shifts)?;
+        let text = "the shape is [700, 900] but the index is [710, 411] (in invocation [650, 411] of `look_up_in_a_plane`)";
+        assert_fails(device.synchronize(), text);
+
+        expect_positive(&mut upload(device, [-1.0]))?;
+        assert_fails(device.synchronize(), "values must be positive (in invocation 0 of");
+        Ok(())
+    });
+}
+
+#[test]
+#[should_panic(expected = "index out of bounds: the len is 2 but the index is 3")]
+fn outside_a_kernel_a_bounds_check_panics_with_text() {
+    View::from_slice(&[1_u8, 2], 2).unwrap().at(3);
 }
 
 #[test]

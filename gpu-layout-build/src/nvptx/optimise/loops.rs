@@ -5,7 +5,10 @@
 //! between their checks. Once they are unrolled, `checks` moves the loads together.
 
 use super::checks::panics;
-use crate::nvptx::function::{Effect, Function};
+use crate::nvptx::{
+    function::{Effect, Function},
+    reports::is_mark,
+};
 use std::collections::{HashMap, HashSet};
 
 /// The most instructions that a loop may have, and how many turns of such a loop are written out.
@@ -51,7 +54,7 @@ fn turns(function: &Function, panics: &HashSet<&str>, last: usize) -> Option<usi
         let (mut size, mut loads, mut checks) = (0, 0, 0);
         loop {
             let body = &function.blocks[block].body;
-            size += body.len() + 1;
+            size += body.iter().filter(|each| !is_mark(each.operation)).count() + 1;
             loads += body.iter().filter(|each| each.effect == Effect::Reads).count();
             let turns = UNROLLING.iter().find(|(most, _)| size <= *most)?.1;
             if body.iter().any(|each| matches!(each.effect, Effect::Writes | Effect::Unknown)) {

@@ -5,7 +5,7 @@ mod loops;
 mod schedule;
 mod write_backs;
 
-use super::{function::with_names, lower};
+use super::{function::with_names, lower, reports};
 use gpu_layout_abi::{
     bundle::{Properties, Variant},
     shared_memory_symbol,
@@ -34,7 +34,9 @@ pub(super) struct Plan {
 impl Plan {
     /// Edits a function before LLVM's passes, and notes which of them it needs.
     pub fn prepare(&mut self, text: &str, properties: Properties) -> Option<String> {
-        let lowered = lower::lower(text).inspect(|_| self.lowers = true);
+        let unmarked = is_entry(text).then(|| reports::drop_unused_marks(text)).flatten();
+        let lowered =
+            lower::lower(unmarked.as_deref().unwrap_or(text)).inspect(|_| self.lowers = true).or(unmarked);
         let text = lowered.as_deref().unwrap_or(text);
         // A team's code is arranged around its barriers, and its author chooses what to unroll.
         if !is_entry(text) || text.contains(shared_memory_symbol!()) || text.contains("bar.") {
@@ -64,10 +66,9 @@ pub(super) fn finish(module: &str) -> String {
         is_entry(text).then_some(at + 1..at + 1 + text.find("\n}\n")? + 3)
     });
     let mut module = module.to_owned();
-    if let Some(entry) = entry
-        && let Some(gathered) = checks::gather(&with_names(&module[entry.clone()], "w"))
-    {
-        module.replace_range(entry, &gathered);
+    if let Some(entry) = entry {
+        let named = with_names(&module[entry.clone()], "w");
+        module.replace_range(entry, &reports::keep_positions(&checks::gather(&named).unwrap_or(named)));
     }
     module
 }

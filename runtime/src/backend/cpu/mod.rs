@@ -99,7 +99,7 @@ impl Queue for CpuQueue {
         let outcome =
             self.cpu.threads.enter(|| tasks::guarded(tasks, grain, &|range| unsafe { run(words, range) }));
         if let Err(panic) = outcome {
-            self.panic.lock().get_or_insert(panic);
+            self.panic.lock().get_or_insert(KernelPanic { kernel: launch.gpu.image.name.into(), ..panic });
         }
         Ok(())
     }

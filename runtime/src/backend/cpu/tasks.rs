@@ -1,7 +1,7 @@
 //! Spreads a kernel's tasks over threads, and turns a panic into a value with its location.
 
 use super::{hook, threads};
-use crate::KernelPanic;
+use crate::{KernelPanic, kernel_panic::OutOfBounds};
 use parking_lot::Mutex;
 use std::{
     any::Any,
@@ -22,6 +22,8 @@ static FAILING: AtomicUsize = AtomicUsize::new(0);
 thread_local! {
     /// The failure flag of the launch that this thread is working for; null outside kernels.
     static FAILED: Cell<*const AtomicBool> = const { Cell::new(ptr::null()) };
+    /// The invocation out of which this thread is unwinding.
+    static INVOCATION: Cell<Option<[usize; 3]>> = const { Cell::new(None) };
 }
 
 type Work<'a> = &'a (dyn Fn(Range<usize>) + Sync);
@@ -38,7 +40,8 @@ pub(crate) fn guarded(count: usize, grain: usize, work: Work) -> Result<(), Kern
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| work(range)));
         FAILED.set(outer);
         if let Err(payload) = outcome {
-            first.lock().get_or_insert_with(|| describe(payload));
+            let invocation = INVOCATION.take();
+            first.lock().get_or_insert_with(|| KernelPanic { invocation, ..describe(payload) });
             if !failed.swap(true, Ordering::Release) {
                 FAILING.fetch_add(1, Ordering::Relaxed);
             }
@@ -79,14 +82,22 @@ pub fn leave_if_failed() {
     }
 }
 
-pub(super) fn is_in_kernel() -> bool {
+/// Tells the launch which invocation is unwinding.
+#[cold]
+pub(crate) fn note_failed_invocation(x: usize, y: usize, z: usize) {
+    INVOCATION.set(Some([x, y, z]));
+}
+
+pub(crate) fn is_in_kernel() -> bool {
     !FAILED.get().is_null()
 }
 
 fn describe(payload: Box<dyn Any + Send>) -> KernelPanic {
     payload.downcast_ref::<KernelPanic>().cloned().unwrap_or_else(|| {
         let (file, line) = hook::take_location();
-        let literal = payload.downcast_ref::<&str>().map(|text| text.to_string());
-        KernelPanic { file, line, message: literal.or_else(|| payload.downcast_ref::<String>().cloned()) }
+        let bounds = payload.downcast_ref::<OutOfBounds>().copied();
+        let literal = payload.downcast_ref::<&str>().copied().or(bounds.map(|_| OutOfBounds::MESSAGE));
+        let message = literal.map(String::from).or_else(|| payload.downcast_ref::<String>().cloned());
+        KernelPanic { file, line, message, kernel: String::new(), invocation: None, bounds }
     })
 }

@@ -4,6 +4,7 @@ use super::{
     driver::{Handle, call, is},
     memory::Memory,
     modules::Modules,
+    occupancy::{self, blocks_at_once},
     queue::{CudaQueue, StreamSlot},
     staging::Staging,
     sys,
@@ -197,33 +198,17 @@ impl Backend for &'static Context {
 
     fn resident_blocks(&self, work: &GpuWork) -> Result<usize> {
         let _bound = self.bind()?;
-        let (function, threads) = (self.modules.function(self, work)?, work.block[0] * work.block[1]);
-        let mut blocks = 0;
-        // SAFETY: the function belongs to this context, and the call only writes `blocks`.
-        unsafe {
-            call!(cuOccupancyMaxActiveBlocksPerMultiprocessor(
-                &mut blocks,
-                function,
-                threads as i32,
-                work.shared_bytes
-            ))?
-        };
-        Ok(blocks as usize * self.multiprocessors)
+        Ok(blocks_at_once(self.modules.function(self, work)?, work)? * self.multiprocessors)
     }
 
     fn resources(&self, work: &GpuWork) -> Result<Option<Resources>> {
         let _bound = self.bind()?;
         let function = self.modules.function(self, work)?;
-        let attribute = |attribute| {
-            let mut value = 0;
-            // SAFETY: the function belongs to this context, and the call only writes `value`.
-            unsafe { call!(cuFuncGetAttribute(&mut value, attribute, function)) }.map(|()| value as usize)
-        };
-        let threads = self.resident_blocks(work)? * work.block[0] * work.block[1];
+        let threads = blocks_at_once(function, work)? * work.block[0] * work.block[1];
         Ok(Some(Resources {
-            registers: attribute(sys::CU_FUNC_ATTRIBUTE_NUM_REGS)?,
-            occupancy: threads as f64 / (self.multiprocessors * self.room[0]) as f64,
-            stack_bytes: attribute(sys::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?,
+            registers: occupancy::attribute(function, sys::CU_FUNC_ATTRIBUTE_NUM_REGS)?,
+            occupancy: threads as f64 / self.room[0] as f64,
+            stack_bytes: occupancy::attribute(function, sys::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?,
         }))
     }
 

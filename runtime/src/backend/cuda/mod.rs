@@ -10,6 +10,7 @@ mod graph;
 mod mark;
 mod memory;
 mod modules;
+mod occupancy;
 mod queue;
 mod staging;
 mod status;

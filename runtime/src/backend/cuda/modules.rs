@@ -3,6 +3,7 @@
 use super::{
     context::Context,
     driver::{Handle, call},
+    occupancy::lean_if_faster,
     sys,
 };
 use crate::{Error, Result, launch::GpuWork};
@@ -22,8 +23,8 @@ const MAX_STACK_BYTES: usize = 500 << 10;
 
 #[derive(Default)]
 pub(super) struct Modules {
-    /// By the address of the image. Modules are never unloaded.
-    loaded: RwLock<BTreeMap<(usize, u8), Handle<sys::CUfunction>>>,
+    /// By the address of the image, the variant, and whether the launch is large. Modules are never unloaded.
+    loaded: RwLock<BTreeMap<(usize, u8, bool), Handle<sys::CUfunction>>>,
 }
 
 impl Modules {
@@ -49,7 +50,12 @@ impl Modules {
             return Err(Error::TooLarge { what, limit });
         }
 
-        let key = (ptr::from_ref(work.image).addr(), work.variant as u8);
+        // Occupancy matters only to a launch with more threads than the GPU holds, which a cooperative one never has. An
+        // empty launch is how a program has a kernel compiled ahead of time, so that compiles it for either size.
+        let threads = work.grid.iter().chain(&work.block).product::<usize>();
+        let is_large =
+            !work.cooperative && !(1..=context.multiprocessors * context.room[0]).contains(&threads);
+        let key = (ptr::from_ref(work.image).addr(), work.variant as u8, is_large);
         if let Some(function) = self.loaded.read().get(&key) {
             return Ok(function.0);
         }
@@ -59,7 +65,13 @@ impl Modules {
         if context.has_sm_90 {
             ptx = for_sm_90(ptx);
         }
-        let function = load(&ptx, &entry.properties.symbol().to_string(), limit)?;
+        let load = |ptx: &str| load(ptx, &entry.properties.symbol().to_string(), limit);
+        let function = if is_large {
+            let detailed = self.function(context, &GpuWork { grid: [1; 3], ..*work })?;
+            lean_if_faster(work, context.room[0], detailed, &ptx, load)?
+        } else {
+            load(&ptx)?
+        };
         Ok(self.loaded.write().entry(key).or_insert(Handle(function)).0)
     }
 }

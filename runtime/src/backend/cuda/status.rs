@@ -4,7 +4,7 @@ use super::{
     driver::{Handle, call},
     sys,
 };
-use crate::{KernelPanic, Result};
+use crate::{KernelPanic, Result, kernel_panic::OutOfBounds};
 use std::{
     ptr,
     sync::atomic::{AtomicU64, Ordering},
@@ -17,6 +17,20 @@ struct Report {
     line: AtomicU64,
     file: [AtomicU64; 2],
     message: [AtomicU64; 2],
+    kernel: [AtomicU64; 2],
+    /// All ones if it is unknown.
+    invocation: [AtomicU64; 3],
+    /// The dimensions of the index that follows. It stays zero unless a bounds check has failed.
+    rank: AtomicU64,
+    index: [AtomicU64; 3],
+    extent: [AtomicU64; 3],
+}
+
+impl Report {
+    /// A kernel that was compiled without details leaves it as it is.
+    fn forget_invocation(&self) {
+        self.invocation.iter().for_each(|word| word.store(u64::MAX, Ordering::Release));
+    }
 }
 
 /// Kernels check a flag in device memory, which is quick for them. The report is in pinned memory, so the
@@ -40,7 +54,9 @@ impl Status {
             call!(cuMemAlloc_v2(&mut address, size_of_val(&words)))?;
             call!(cuMemcpyHtoDAsync_v2(address, words.as_ptr().cast(), size_of_val(&words), stream.0))?;
             call!(cuStreamSynchronize(stream.0))?;
-            Ok(Self { address, report: &*report.cast() })
+            let report: &Report = &*report.cast();
+            report.forget_invocation();
+            Ok(Self { address, report })
         }
     }
 
@@ -69,9 +85,16 @@ impl Status {
         };
         // The line is written last, so the rest is complete. No other panic writes until the flag is cleared.
         let (file, message) = (text(&self.report.file)?.unwrap_or_default(), text(&self.report.message)?);
+        let kernel = text(&self.report.kernel)?.unwrap_or_default();
+        let [invocation, index, extent] = [&self.report.invocation, &self.report.index, &self.report.extent]
+            .map(|words| words.each_ref().map(|word| word.load(Ordering::Acquire) as usize));
+        let invocation = (invocation != [usize::MAX; 3]).then_some(invocation);
+        self.report.forget_invocation();
+        let rank = self.report.rank.swap(0, Ordering::AcqRel) as usize;
+        let bounds = (rank != 0).then_some(OutOfBounds { rank, index, extent });
         let line = self.report.line.swap(0, Ordering::AcqRel) as u32;
         // SAFETY: the flag is the first word of a block that is never freed.
         unsafe { call!(cuMemsetD32Async(self.address, 0, 1, stream.0))? };
-        Ok(KernelPanic { file, line, message })
+        Ok(KernelPanic { file, line, message, kernel, invocation, bounds })
     }
 }

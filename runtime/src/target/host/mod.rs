@@ -2,6 +2,7 @@
 
 pub mod atomic;
 pub mod float;
+pub mod panic;
 
 use std::{fmt, hint, ops::Range};
 
