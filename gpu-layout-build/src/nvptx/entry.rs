@@ -2,7 +2,7 @@
 
 use super::{
     audit::Audit,
-    batching, casts,
+    batching, casts, cold,
     edit::{expect, replace_all, replace_first, unexpected},
     fast_math,
     ptx::{Item, Module},
@@ -119,7 +119,7 @@ fn standalone(
     body = replace_first(&body, &format!(".entry {}", entry.name), &renamed, place)?;
     body = replace_first(&body, "\n{\n", &start, place)?;
     items = reports::define_name(items + &reports::declare_position(&body, place)?, properties);
-    let code = wrapping::rewrite(&casts::separate(&fast_math::apply(&items)))
+    let code = wrapping::rewrite(&casts::separate(&fast_math::apply(&cold::branch_to_panics(&items))))
         .map_err(|opcode| unexpected(place, &format!("{opcode} on a line of its own")))?;
     Ok(format!("{header}.extern .shared .align 16 .b8 {}[];\n{code}", shared_memory_symbol!()))
 }

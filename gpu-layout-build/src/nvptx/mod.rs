@@ -4,6 +4,7 @@ mod audit;
 mod batching;
 mod casts;
 mod codegen;
+mod cold;
 mod core_edits;
 mod edit;
 mod entry;
