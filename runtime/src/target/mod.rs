@@ -51,7 +51,7 @@ pub mod gpu {
         barrier::{arrive_and_wait, barrier, stop_threading, warp_barrier},
         block, block_size, grid_size, mark_fast_math, opaque,
         panic::{exit, has_failed},
-        proven, shared_memory, thread,
+        proven, shared_memory, thread, thread_afresh,
         warp::{agreeing, ballot, shuffle, shuffle_bytes},
     };
 }

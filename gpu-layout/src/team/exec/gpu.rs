@@ -92,7 +92,7 @@ impl<T> Visitor for Shuffle<T> {
 
 #[inline(always)]
 pub(crate) unsafe fn shuffle<T: GpuLayout>(value: &T, source: impl Fn(usize) -> usize) -> T {
-    let source = source(enter_lane());
+    let source = source(gpu::thread_afresh());
     // SAFETY: the caller's promise, and missing lanes are checked for.
     unsafe {
         expect_all_lanes();
@@ -130,7 +130,7 @@ pub(crate) unsafe fn broadcast<T: GpuLayout>(value: impl Fn(usize) -> T) -> T {
 
 #[inline(always)]
 pub(crate) unsafe fn reduce_groups<T: GpuLayout>(value: &T, width: usize, combine: impl Fn(T, T) -> T) -> T {
-    let (mut value, lane) = (*value, enter_lane() % WARP);
+    let (mut value, lane) = (*value, gpu::thread_afresh() % WARP);
     for step in 0..5 {
         let distance = 1 << step;
         if distance < width {
@@ -152,8 +152,9 @@ pub(crate) unsafe fn share_last_lanes<T: GpuLayout>(value: &T) -> impl Fn(usize)
     // SAFETY: the caller's promise. Each warp's slot has one writer between barriers.
     unsafe {
         barrier();
-        if gpu::thread()[0] % WARP == WARP - 1 {
-            slot(gpu::thread()[0] / WARP).write(*value);
+        let thread = gpu::thread_afresh();
+        if thread % WARP == WARP - 1 {
+            slot(thread / WARP).write(*value);
         }
         barrier();
     }

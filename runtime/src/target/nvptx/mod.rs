@@ -34,6 +34,16 @@ registers! {
     grid_size: _grid_dim_x _grid_dim_y _grid_dim_z;
 }
 
+/// This thread's place along `x`, such that nothing computed from it is kept in a register since an earlier call. It does the
+/// work of [`barrier::stop_threading`] too.
+#[inline(always)]
+pub fn thread_afresh() -> usize {
+    let place: u32;
+    // SAFETY: this only reads a special register.
+    unsafe { asm!("mov.u32 {}, %tid.x;", out(reg32) place, options(nomem, nostack)) };
+    place as usize
+}
+
 /// Added to the index, a view's first position is one sum that all the columns of a record share.
 pub const OFFSET_EACH_COLUMN: bool = false;
 
