@@ -12,6 +12,7 @@
 //! | keep a list for each record | [`Jagged`] |
 //! | grow and shrink inside kernels | [`Population`] |
 //! | find neighbours | [`CellList`], [`NeighborList`] |
+//! | sum over pairs | [`Pairs`] |
 //! | run on several processes, with the feature `mpi` | [`Ranks`], [`Bricks`], [`Halo`] |
 //!
 //! ```
@@ -75,6 +76,7 @@ pub use device::{
     lattice::Lattice,
     nearby::Cells,
     neighbors::{Neighbors, Quad},
+    pairs::{Pair, Pairs},
     select::Predicate,
 };
 

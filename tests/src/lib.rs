@@ -10,6 +10,7 @@ pub mod groups;
 pub mod jagged;
 pub mod numerics;
 pub mod ordinary;
+pub mod pairs;
 pub mod records;
 pub mod references;
 pub mod rewritten;

@@ -52,6 +52,12 @@ impl<R: Real, const D: usize> Lattice<R, D> {
         core::array::from_fn(|k| self.cells[k] as usize)
     }
 
+    /// The distance within which points are neighbours.
+    #[inline(always)]
+    pub fn reach(&self) -> R {
+        self.reach
+    }
+
     #[inline(always)]
     pub(super) fn reach_squared(&self) -> R {
         self.reach * self.reach

@@ -10,6 +10,7 @@ pub mod jagged;
 pub mod lattice;
 pub mod nearby;
 pub mod neighbors;
+pub mod pairs;
 pub mod population;
 pub mod rearrange;
 pub mod reduce;

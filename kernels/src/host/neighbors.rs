@@ -6,18 +6,19 @@ use super::{
     scratch::{unspecified, zeros},
 };
 use crate::{
-    CellList, Neighbors, Quad,
+    CellList, Domain, Neighbors, Pairs, Quad,
     device::neighbors::NeighborsArguments,
+    device::pairs::PairsArguments,
     device::search::{STRIDE, search, sort_inside},
 };
-use gpu_layout::{Argument, Lend, Loan, Records, Result, ToKernel, Vector, prelude::*, profile};
+use gpu_layout::{Argument, Error, Lend, Loan, Records, Result, ToKernel, Vector, prelude::*, profile};
 
 const QUADS_TO_A_LINE: usize = 128 / size_of::<Quad>();
 
 /// For each point, the indices of all others within reach of it, in an order that is the same on every run.
 /// Distances are between the nearest periodic images, after [`Domain::wrap`](crate::Domain::wrap), so each neighbour is listed once.
 ///
-/// A kernel takes it, by `&`, as [`Neighbors`]. Every point has the same room, at 4 bytes for each
+/// A kernel takes it, by `&`, as [`Neighbors`], or takes its [`pairs`](Self::pairs). Every point has the same room, at 4 bytes for each
 /// neighbour, from the allocator of the points.
 #[derive(Debug)]
 #[doc(alias = "VerletList")]
@@ -25,12 +26,15 @@ pub struct NeighborList {
     counts: GpuVec<u32>,
     /// It may be wider than there are points.
     quads: GpuArray2<Quad>,
+    /// The number of points that were searched, ghosts included, and how far.
+    searched: (usize, f64),
 }
 
 impl NeighborList {
     /// An empty list.
     pub fn new(device: &Device) -> Result<Self> {
-        Ok(Self { counts: GpuVec::new(device), quads: GpuArray2::filled(device, [0, 0], Whole([0; 4]))? })
+        let quads = GpuArray2::filled(device, [0, 0], Whole([0; 4]))?;
+        Ok(Self { counts: GpuVec::new(device), quads, searched: (0, f64::INFINITY) })
     }
 
     /// Finds the neighbours of the points that `cells` was built from, growing as needed, and returns the most
@@ -96,6 +100,7 @@ impl NeighborList {
 
         let (mut sorted, mut longest) = (unspecified::<[R; D]>(points, all + STRIDE)?, zeros(points, 1)?);
         let (lattice, order) = (cells.lattice(), cells.order());
+        self.searched = (all, lattice.reach().to_f64());
         sort_inside(sorted.slice_mut(..all)?, order, points, lattice.domain())?;
         let quads = self.quads.as_mut_slice().window([0, 0], [len, rows])?;
         search(&mut self.counts, quads, owned, lattice, cells.starts(), order, &sorted, &mut longest)?;
@@ -110,6 +115,38 @@ impl NeighborList {
         self.quads = array([width, 0])?;
         self.quads = array([width, rows])?;
         Ok(())
+    }
+
+    /// Returns the argument for a kernel's [`Pairs`]: each point with those of its neighbours that are now closer than `cutoff`,
+    /// by their nearest images in `domain`.
+    ///
+    /// The points may have moved since the list was built. No pair is missed while none has moved by more than half of what
+    /// the list's reach has beyond the cutoff. It fails if the cutoff is beyond the reach, or if the number of points has changed.
+    pub fn pairs<'a, V: Vector<R, D>, R: Real, const D: usize>(
+        &'a self,
+        points: impl Records<Item = V, Index = usize> + 'a,
+        domain: Domain<R, D>,
+        cutoff: R,
+    ) -> Result<impl Argument<fn(Pairs<V, R, D>)>> {
+        let (points, (len, reach)) = (points.into_slice(), self.searched);
+        if !(0.0..=reach).contains(&cutoff.to_f64()) {
+            let reach = R::from_f64(reach);
+            return Err(Error::Invalid(format!(
+                "a cutoff must be from 0 to the list's reach of {reach}, not {cutoff}"
+            )));
+        } else if points.len() != len {
+            let found = points.len();
+            return Err(Error::LengthMismatch(format!(
+                "the list was built from {len} points, and there are {found}"
+            )));
+        }
+        Ok(PairsArguments {
+            neighbors: self,
+            points,
+            domain,
+            cutoff_squared: cutoff * cutoff,
+            reach: R::from_f64(reach),
+        })
     }
 
     /// The lists of the first `len` points, for a kernel that runs over no more than those.

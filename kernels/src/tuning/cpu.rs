@@ -39,3 +39,9 @@ pub fn pipeline<F>(
     }
     finish(fetched);
 }
+
+/// Returns four sums that a loop has kept side by side, and leads the optimiser to hold them in one vector.
+#[inline(always)]
+pub fn keep_together<T>(sums: [T; 4]) -> [T; 4] {
+    if size_of::<T>() == 0 { sums } else { core::hint::black_box(sums) }
+}

@@ -41,3 +41,8 @@ pub fn pipeline<F>(
         finish(fetch(quad.0));
     }
 }
+
+#[inline(always)]
+pub fn keep_together<T>(sums: [T; 4]) -> [T; 4] {
+    sums
+}

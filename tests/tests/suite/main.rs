@@ -20,6 +20,7 @@ mod layouts;
 mod math;
 mod neighbors;
 mod ordinary;
+mod pairs;
 mod panics;
 mod populations;
 mod rearranging;
