@@ -2,7 +2,7 @@
 
 use super::{Atom, Point, each, forces::Interaction, square};
 use gpu_layout::prelude::*;
-use gpu_layout_kernels::{Domain, Neighbors};
+use gpu_layout_kernels::Pairs;
 
 /// An atom as it is at a whole step.
 #[derive(Clone, Copy, Default, GpuLayout)]
@@ -66,18 +66,15 @@ pub fn find_home(rank: &mut u32, place: &mut u32, serial: &u32, dealt_to_each: u
 /// Counts the neighbours by distance. Atoms share the rows of `counts` in turn, so that few meet at one number.
 #[kernel(for <f32>, <f64>)]
 pub fn distances<R: Real>(
-    neighbors: Neighbors,
-    #[index] i: usize,
-    pos: View<Point<R>>,
-    domain: Domain<R>,
+    pairs: Pairs<Point<R>, R>,
     bins_per_length: R,
     counts: AtomicView<u64, [usize; 2]>,
 ) {
     let [bins, rows] = counts.extent();
-    for j in neighbors.iter() {
-        let bin = (domain.separation(pos.at(i).0, pos.at(j).0).1.sqrt() * bins_per_length).to_i32() as usize;
+    pairs.for_each(|pair| {
+        let bin = (pair.r_squared.sqrt() * bins_per_length).to_i32() as usize;
         if bin < bins {
-            counts.fetch_add([bin, i % rows], 1);
+            counts.fetch_add([bin, pairs.index() % rows], 1);
         }
-    }
+    });
 }

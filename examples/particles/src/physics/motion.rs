@@ -79,10 +79,10 @@ pub fn step<R: Real, const MIXED: bool>(
     registry: Registry<R>,
     progress: Progress<R>,
 ) {
-    *next = surroundings.pos.at(i);
+    *next = surroundings.pairs.point();
     if !progress.is_called_off() {
         let mobility = registry.mobilities.at(surroundings.kinds.at(i) as usize);
-        let force = surroundings.act_on::<MIXED, false>(i).force;
+        let force = surroundings.pairs.force(|pair| surroundings.between::<MIXED>(pair).0);
         next.0 = progress.stride.take(
             next.0,
             vel,

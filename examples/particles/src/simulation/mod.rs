@@ -11,7 +11,7 @@ pub use start::Start;
 use crate::{
     physics::{
         Atom, AtomFields, Point,
-        forces::{self, Interaction, Model, Pair, SurroundingsArguments},
+        forces::{self, Interaction, LennardJones, SurroundingsArguments},
         motion::{self, ProgressArguments, RegistryArguments, Stride},
     },
     system::System,
@@ -19,7 +19,7 @@ use crate::{
 };
 use anyhow::{Result, anyhow};
 use gpu_layout::{Error, accumulate::Least, prelude::*};
-use gpu_layout_kernels::{Bricks, CellList, NeighborList, Ranks};
+use gpu_layout_kernels::{Bricks, CellList, Domain, NeighborList, Ranks};
 use split::Ghosts;
 use std::{num::NonZeroU64, sync::Arc};
 
@@ -51,6 +51,16 @@ impl Default for Settings {
     }
 }
 
+/// What is the same for all atoms.
+struct Model<R: Real> {
+    domain: Domain<R>,
+    /// The longest of any two types.
+    cutoff: R,
+    /// The potential between each two types, and that between the first two.
+    potentials: GpuArray2<Whole<LennardJones<R>>>,
+    first: LennardJones<R>,
+}
+
 /// A system being integrated in precision `R`. Its state stays on the device.
 ///
 /// If it is split over ranks, they must all make the same calls that can fail.
@@ -66,7 +76,6 @@ pub struct Simulation<R: Real> {
     settings: Settings,
     model: Model<R>,
     mixed: bool,
-    pairs: GpuArray2<Whole<Pair<R>>>,
     mobilities: GpuVec<R>,
     atoms: GpuVec<Atom<R>>,
     pos: GpuVec<Point<R>>,
@@ -165,14 +174,14 @@ impl<R: Real> Simulation<R> {
     /// Writes the next positions of the first `count` atoms.
     fn launch_step(&mut self, count: usize) -> gpu_layout::Result<()> {
         let stride = self.stride();
-        let Self { atoms, pos, next, list, mobilities, pairs, stale, ghosts, model, .. } = self;
+        let Self { atoms, pos, next, list, mobilities, stale, ghosts, model, .. } = self;
         let AtomFields { listed_at, vel, kind, serial, .. } = atoms.fields_mut();
-        let (neighbors, kinds) = (list.first(count)?, kinds(ghosts, kind.as_slice()));
+        let (pairs, kinds) = (list.pairs(&*pos, model.domain, model.cutoff)?, kinds(ghosts, kind.as_slice()));
         let kernel = if self.mixed { motion::step::<R, true> } else { motion::step::<R, false> };
         kernel(
             next.slice_mut(..count)?,
             vel.slice(..count)?,
-            SurroundingsArguments { model: *model, neighbors, pos: &*pos, kinds, pairs: &*pairs },
+            SurroundingsArguments { pairs, kinds, potentials: &model.potentials, first: model.first },
             RegistryArguments { listed_at, serials: serial, mobilities: &*mobilities },
             ProgressArguments { stride, stale },
         )
@@ -199,16 +208,9 @@ impl<R: Real> Simulation<R> {
         let mut felt = GpuVec::filled(self.atoms.device(), self.atoms.len(), Interaction::default())?;
         let kernel = if self.mixed { forces::interact::<R, true> } else { forces::interact::<R, false> };
         let kinds = kinds(&self.ghosts, self.atoms.fields().kind);
-        kernel(
-            &mut felt,
-            SurroundingsArguments {
-                model: self.model,
-                neighbors: &self.list,
-                pos: &self.pos,
-                kinds,
-                pairs: &self.pairs,
-            },
-        )?;
+        let Model { domain, cutoff, ref potentials, first } = self.model;
+        let pairs = self.list.pairs(&self.pos, domain, cutoff)?;
+        kernel(&mut felt, SurroundingsArguments { pairs, kinds, potentials, first })?;
         Ok(felt)
     }
 

@@ -185,7 +185,11 @@ impl RadialDistribution {
     /// Adds the present state.
     pub fn sample<R: Real>(&mut self, run: &Simulation<R>) -> Result<()> {
         let (scale, count) = (R::from_f64(self.width.recip()), run.count() as f64);
-        measure::distances(&run.list, &run.pos, run.model.domain, scale, &mut self.counts)?;
+        measure::distances(
+            run.list.pairs(&run.pos, run.model.domain, run.model.cutoff)?,
+            scale,
+            &mut self.counts,
+        )?;
         self.ideal += count * (count - 1.0) / run.system.volume();
         Ok(())
     }

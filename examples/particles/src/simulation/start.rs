@@ -1,10 +1,10 @@
 //! Checks that a system can run, and puts it on the device.
 
-use super::{Settings, Simulation, split::deal, together};
+use super::{Model, Settings, Simulation, split::deal, together};
 use crate::{
     physics::{
         Atom, Point,
-        forces::{Model, Pair},
+        forces::LennardJones,
         lattice::{self, Fcc},
     },
     system::{Coefficients, MAX_ATOMS, Particle, System},
@@ -88,8 +88,6 @@ impl<R: Real> Simulation<R> {
         if ranks.rank() != 0 {
             system.atoms = Vec::new();
         }
-        let mut pos = GpuVec::new(device);
-        pos.extend_from(atoms.fields().listed_at)?;
         let pairs = Vec::from_iter(system.pairs.iter().map(|pair| Whole(potential(pair, &settings))));
         let mobilities = Vec::from_iter(system.masses.iter().map(|mass| R::from_f64(mass.recip())));
         // The device measures from the corner of the box, where its numbers are most precise.
@@ -99,13 +97,17 @@ impl<R: Real> Simulation<R> {
         let mut simulation = Self {
             count,
             ranks: ranks.clone(),
-            model: Model { domain, reach, only_pair: pairs[0].0 },
+            model: Model {
+                domain,
+                cutoff: R::from_f64(cutoff),
+                potentials: GpuArray2::from_slice(device, [system.masses.len(); 2], &pairs)?,
+                first: pairs[0].0,
+            },
             mixed: system.pairs.iter().any(|pair| *pair != system.pairs[0]),
-            pairs: GpuArray2::from_slice(device, [system.masses.len(); 2], &pairs)?,
             mobilities: GpuVec::from_slice(device, &mobilities)?,
             atoms,
-            next: pos.try_clone()?,
-            pos,
+            next: GpuVec::new(device),
+            pos: GpuVec::new(device),
             cells: CellList::new(device, bricks.as_ref().map_or(domain, Bricks::local_domain), reach)?,
             bricks,
             ghosts: None,
@@ -119,9 +121,10 @@ impl<R: Real> Simulation<R> {
             system: Arc::new(system),
             settings,
         };
-        simulation.rebuild()?;
-        // A launch over no atoms has the driver compile the kernel now, and not in the first step.
+        // A launch over the empty list has the driver compile the kernel now, and not in the first step.
         simulation.launch_step(0)?;
+        simulation.pos.extend_from(simulation.atoms.fields().listed_at)?;
+        simulation.rebuild()?;
         Ok(simulation)
     }
 }
@@ -141,13 +144,13 @@ fn expect_room<R: Real>(
     Ok(())
 }
 
-fn potential<R: Real>(pair: &Coefficients, settings: &Settings) -> Pair<R> {
+fn potential<R: Real>(pair: &Coefficients, settings: &Settings) -> LennardJones<R> {
     let (sigma6, cutoff) = (pair.sigma.powi(6), pair.cutoff.unwrap_or(settings.cutoff));
     let (attraction, repulsion) = (4.0 * pair.epsilon * sigma6, 4.0 * pair.epsilon * sigma6 * sigma6);
     let shift = if settings.shift { repulsion / cutoff.powi(12) - attraction / cutoff.powi(6) } else { 0.0 };
     let [repulsion, attraction, shift, cutoff_squared] =
         [repulsion, attraction, shift, cutoff * cutoff].map(R::from_f64);
-    Pair { repulsion, attraction, shift, cutoff_squared }
+    LennardJones { repulsion, attraction, shift, cutoff_squared }
 }
 
 fn upload<R: Real>(device: &Device, system: &System, dealt: Range<usize>) -> Result<GpuVec<Atom<R>>> {
