@@ -11,7 +11,7 @@
 //! | sort, permute or filter several containers | [`IndexMap`], [`remove_with_map`] |
 //! | keep a list for each record | [`Jagged`] |
 //! | grow and shrink inside kernels | [`Population`] |
-//! | find neighbours | [`CellList`], [`NeighborList`] |
+//! | find neighbours | [`CellList`], [`NeighborList`], [`PointTree`] |
 //! | sum over pairs | [`Pairs`] |
 //! | run on several processes, with the feature `mpi` | [`Ranks`], [`Bricks`], [`Halo`] |
 //!
@@ -78,6 +78,7 @@ pub use device::{
     neighbors::{Neighbors, Quad},
     pairs::{Pair, Pairs},
     select::Predicate,
+    tree::query::{Nearest, Tree},
 };
 
 /// For `instantiate!`: the GPU code of [`reduce()`] and [`reduce_into`]. The sum, minimum and maximum of 32-bit
@@ -129,4 +130,5 @@ pub use host::{
     },
     select::{Choice, partition, remove, select, select_into},
     sort::{Key, argsort, sort, sort_by_field, sort_pairs},
+    tree::PointTree,
 };

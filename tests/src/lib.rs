@@ -17,6 +17,7 @@ pub mod rewritten;
 pub mod signatures;
 pub mod stacks;
 pub mod teams;
+pub mod trees;
 pub mod vectors;
 pub mod views;
 

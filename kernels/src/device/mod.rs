@@ -20,6 +20,7 @@ pub mod segments;
 pub mod select;
 pub mod slots;
 pub mod sort;
+pub mod tree;
 
 /// The lanes of every team here.
 pub const LANES: usize = 256;

@@ -18,3 +18,4 @@ pub mod segments;
 pub mod select;
 mod serial_sort;
 pub mod sort;
+pub mod tree;

@@ -36,6 +36,7 @@ mod stacks;
 mod streams;
 mod support;
 mod teams;
+mod trees;
 mod vec_model;
 mod vectors;
 mod views;
