@@ -25,7 +25,8 @@ pub struct KernelPanic {
     /// not know it inside a function that recurses or is called through a pointer. Nor does it in a large launch of a kernel
     /// that would be slowed by it, unless the environment has `GPU_LAYOUT_PANIC_DETAILS=1`.
     pub invocation: Option<[usize; 3]>,
-    pub(crate) bounds: Option<OutOfBounds>,
+    /// It is boxed to keep every `Result` small.
+    pub(crate) bounds: Option<Box<OutOfBounds>>,
 }
 
 /// The numbers of a failed bounds check. Only the first `rank` of each array count.

@@ -95,8 +95,9 @@ pub(crate) fn is_in_kernel() -> bool {
 fn describe(payload: Box<dyn Any + Send>) -> KernelPanic {
     payload.downcast_ref::<KernelPanic>().cloned().unwrap_or_else(|| {
         let (file, line) = hook::take_location();
-        let bounds = payload.downcast_ref::<OutOfBounds>().copied();
-        let literal = payload.downcast_ref::<&str>().copied().or(bounds.map(|_| OutOfBounds::MESSAGE));
+        let bounds = payload.downcast_ref::<OutOfBounds>().copied().map(Box::new);
+        let literal =
+            payload.downcast_ref::<&str>().copied().or(bounds.is_some().then_some(OutOfBounds::MESSAGE));
         let message = literal.map(String::from).or_else(|| payload.downcast_ref::<String>().cloned());
         KernelPanic { file, line, message, kernel: String::new(), invocation: None, bounds }
     })

@@ -91,7 +91,7 @@ impl Status {
         let invocation = (invocation != [usize::MAX; 3]).then_some(invocation);
         self.report.forget_invocation();
         let rank = self.report.rank.swap(0, Ordering::AcqRel) as usize;
-        let bounds = (rank != 0).then_some(OutOfBounds { rank, index, extent });
+        let bounds = (rank != 0).then(|| Box::new(OutOfBounds { rank, index, extent }));
         let line = self.report.line.swap(0, Ordering::AcqRel) as u32;
         // SAFETY: the flag is the first word of a block that is never freed.
         unsafe { call!(cuMemsetD32Async(self.address, 0, 1, stream.0))? };
