@@ -31,7 +31,8 @@ pub fn ask<R: Real, const D: usize>(
     tree.for_each_in_box(centre.map(|x| x - radius), centre.map(|x| x + radius), |index| {
         add(&mut answers.in_box, index)
     });
-    for (slot, (index, squared)) in answers.nearest.iter_mut().zip(tree.nearest::<NEAREST>(centre).iter()) {
-        *slot = Some((index as u32, squared));
-    }
+    let nearest = tree.nearest::<NEAREST>(centre);
+    answers.nearest =
+        core::array::from_fn(|rank| nearest.get(rank).map(|(index, squared)| (index as u32, squared)));
+    assert!(nearest.iter().count() == answers.nearest.iter().filter(|each| each.is_some()).count());
 }

@@ -124,11 +124,7 @@ fn a_streaming_kernel_moves_each_of_its_columns_once() -> Result<()> {
     assert_eq!(kernel("push", || plasma::push(&mut ions, SPOT, 0.1)).bytes, Some(1000 * (28 + 24)));
     assert_eq!(kernel("reflect", || plasma::reflect(&mut ions, 9.0)).bytes, Some(1000 * (4 + 4)));
     assert_eq!(kernel("diffuse", || heat::diffuse(&mut cube(), &cube(), 0.1)).bytes, Some(64 * (4 + 4)));
-    let body = rigid_bodies::Body {
-        inertia: [[0.0; 3]; 3].into(),
-        momentum: [0.0; 3].into(),
-        spin: [0.0; 3].into(),
-    };
+    let body = rigid_bodies::Body { inertia: [[0.0; 3]; 3], momentum: [0.0; 3], spin: [0.0; 3] };
     let mut bodies: GpuVec<_> = GpuVec::filled(&Device::cpu(), 10, body)?;
     assert_eq!(
         kernel("solve_spin", || rigid_bodies::solve_spin(&mut bodies)).bytes,

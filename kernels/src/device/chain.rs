@@ -70,9 +70,9 @@ impl<'a, T: GpuLayout, Op: Operator<T>> ChainNode<'a, T, Op> {
     /// The total of the tile before this one, if there is one. It arrives sooner than that of all the earlier tiles.
     #[inline(always)]
     pub unsafe fn previous(&self, team: &Team) -> T {
-        // SAFETY: the caller's promise. Each tile posts its own total once.
         team.single(|lane| match self.tile {
             0 => Op::IDENTITY,
+            // SAFETY: the caller's promise. Each tile posts its own total once.
             tile => unsafe { self.chain.get(lane).receive(self.node(0, tile - 1)) },
         })
     }
