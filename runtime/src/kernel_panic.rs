@@ -10,7 +10,9 @@ pub(crate) const DETAILS_VARIABLE: &str = "GPU_LAYOUT_PANIC_DETAILS";
 /// On the CPU the place comes from a panic hook, which a launch puts in front of the program's own, and again after
 /// [`set_hook`](std::panic::set_hook) has replaced it. The place is unknown only if the program replaces the hook while
 /// the kernel runs, or keeps it from [`take_hook`](std::panic::take_hook) without calling it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+///
+/// Two are equal if they have the same place and message. Which of several invocations is the first to panic varies from run to run.
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct KernelPanic {
     /// The source file, or empty if the place is unknown. After a stack overflow it is the kernel's path.
@@ -29,8 +31,16 @@ pub struct KernelPanic {
     pub(crate) bounds: Option<Box<OutOfBounds>>,
 }
 
+impl PartialEq for KernelPanic {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.file, self.line, &self.message) == (&other.file, other.line, &other.message)
+    }
+}
+
+impl Eq for KernelPanic {}
+
 /// The numbers of a failed bounds check. Only the first `rank` of each array count.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct OutOfBounds {
     pub rank: usize,
     pub index: [usize; 3],

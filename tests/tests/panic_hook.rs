@@ -40,7 +40,7 @@ fn errors_keep_their_place_after_set_hook_or_say_why_not() {
     assert_eq!([&replaced, &chained, &restored], [&first; 3]);
     assert!(outside_kernels.is_err() && HEARD.load(Ordering::Relaxed) == 1);
     assert_eq!(
-        set_aside.to_string(),
+        set_aside.to_string().split(" (in invocation ").next().unwrap(),
         "a kernel panicked (the place is unknown, since the program's panic hook does not call the one that it \
          took): values must be positive"
     );

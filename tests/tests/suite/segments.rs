@@ -14,7 +14,7 @@ use gpu_layout_tests::algorithms::*;
 use std::fmt::Debug;
 
 /// A team takes this many values of 4 bytes.
-const TILE: usize = 15 * 256;
+const TILE: usize = 31 * 256;
 
 /// The starts of segments of about this length, and then the end.
 fn starts(len: usize, mean: u32) -> Vec<u32> {
@@ -63,7 +63,7 @@ fn affine(bits: u64) -> Affine {
 
 #[test]
 fn segments_of_every_length_are_reduced_in_order() {
-    for len in [0, 1, 14, 16, TILE - 1, TILE, TILE + 1, 2 * TILE, 35 * TILE + 7] {
+    for len in [0, 1, 30, 32, TILE - 1, TILE, TILE + 1, 2 * TILE, 35 * TILE + 7] {
         for mean in [1, 4, 64, 5000, u32::MAX] {
             check::<u32, u32, Add, Soa>((len, mean), |n| !(n as u32 % 3), |bits| bits as u32, || Add);
             check::<f32, Affine, Compose, Soa>((len, mean), |n| n as f32, affine, || Compose);
