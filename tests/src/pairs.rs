@@ -20,7 +20,7 @@ pub fn morse(
 ) {
     (*force, *energy) = pairs.force_and_sum(|pair| {
         let r = pair.r_squared.sqrt();
-        let decay = (-stiffness * (r - length)).exp();
+        let decay = math::exp(-stiffness * (r - length));
         (2.0 * depth * stiffness * (decay * decay - decay) / r, depth * (decay * decay - 2.0 * decay))
     });
 }
@@ -28,7 +28,8 @@ pub fn morse(
 /// Smoothed particle hydrodynamics in two dimensions, with the weight `(h² - r²)³`.
 #[kernel]
 pub fn density(out: &mut f64, pairs: Pairs<[f64; 2], f64, 2>, masses: View<f64>, h: f64) {
-    let weight = |r_squared: f64| 4.0 / (core::f64::consts::PI * h.powi(8)) * (h * h - r_squared).powi(3);
+    let weight =
+        |r_squared: f64| 4.0 / (core::f64::consts::PI * math::powi(h, 8)) * math::powi(h * h - r_squared, 3);
     *out = masses.at(pairs.index()) * weight(0.0)
         + pairs.sum(|pair| masses.at(pair.other) * weight(pair.r_squared));
 }

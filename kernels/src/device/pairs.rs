@@ -12,8 +12,8 @@ use gpu_layout::{
 /// The pairs of the invocation's own point with those within a cutoff of it, as a kernel's parameter.
 /// [`NeighborList::pairs`](crate::NeighborList::pairs) makes the argument, and the kernel runs once for each list.
 ///
-/// `V` is the type of the points, which is a [`Vector`] of `D` numbers of type `R`. Sums have the same bits on every run and on
-/// both devices.
+/// `V` is the type of the points, which is a [`Vector`] of `D` numbers of type `R`. The order of a sum is the same on every run
+/// and on both devices, so a formula that uses [`math`] gives the same bits.
 ///
 /// ```
 /// use gpu_layout::prelude::*;
