@@ -1,8 +1,9 @@
 //! Types that stand for an array of numbers.
 
-use crate::{GpuLayout, Scalar, Whole, accumulate::Number};
+use crate::{GpuLayout, Real, Scalar, Whole, accumulate::Number};
 
-/// `D` numbers of type `R`: an array, a vector of `glam` or `nalgebra`, a `Complex`, or a struct of your own.
+/// `D` numbers of type `R`: an array, a vector of `glam` or `nalgebra`, a `Complex`, or a struct of your own. A float is
+/// a vector of one number.
 ///
 /// A vector can be summed, and can be the position of a point in a cell list. A struct becomes one with
 /// `#[gpu_layout(vector)]`, if its fields are numbers of one type, or if its only field is a vector. Sealed otherwise.
@@ -42,6 +43,18 @@ impl<R: Scalar + Number, const D: usize> Vector<R, D> for [R; D] {
     #[inline(always)]
     fn from_components(components: Self) -> Self {
         components
+    }
+}
+
+impl<R: Real> Vector<R, 1> for R {
+    #[inline(always)]
+    fn into_components(self) -> [R; 1] {
+        [self]
+    }
+
+    #[inline(always)]
+    fn from_components([only]: [R; 1]) -> Self {
+        only
     }
 }
 

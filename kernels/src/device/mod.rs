@@ -43,3 +43,19 @@ fn for_rows<const MOST: usize>(rows: usize, mut visit: impl FnMut(usize)) {
         },
     );
 }
+
+/// Makes an array, with no call that the CPU's compiler might leave in place, as it does with `from_fn`.
+#[inline(always)]
+fn each<T: Copy, const N: usize>(make: impl Fn(usize) -> T) -> [T; N] {
+    let mut all = [core::mem::MaybeUninit::uninit(); N];
+    for (k, item) in all.iter_mut().enumerate() {
+        item.write(make(k));
+    }
+    // SAFETY: the loop has written each item.
+    unsafe { all.as_ptr().cast::<[T; N]>().read() }
+}
+
+#[inline(always)]
+fn is_finite<R: gpu_layout::Real, const D: usize>(point: [R; D]) -> bool {
+    point.iter().fold(true, |all, x| all & x.is_finite())
+}
