@@ -165,7 +165,12 @@ impl Passes {
         let tiles = keys.len().div_ceil(lanes::tile_len::<B>());
         let mut state = zeros(keys, lanes::STATE_WORDS)?;
         let posts = unspecified(keys, lanes::post_words(keys.len(), tiles))?;
-        lanes::count_digits::<B>(Teams::covering(keys.len(), lanes::COUNTED), keys, order, &mut state)?;
+        lanes::count_digits::<B>(
+            Teams::covering(keys.len(), lanes::counted(keys.len())),
+            keys,
+            order,
+            &mut state,
+        )?;
         Ok(Self::ByLanes { order, tiles, state, posts })
     }
 

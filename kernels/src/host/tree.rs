@@ -4,7 +4,7 @@ use super::{
     checks::expect_len,
     points::Points,
     rearrange::gathered_from_afar,
-    scratch::{room, unspecified},
+    scratch::{room, unspecified, zeros},
     sort::sort_pairs,
 };
 use crate::{
@@ -12,8 +12,11 @@ use crate::{
     device::{
         rearrange::count_up,
         tree::{
-            Corners, FAN, LEAF,
-            build::{find_bounds, lay_curve, make_keys, make_leaves, make_parents, sort_points},
+            Corners, FAN, Family, LEAF, Leaf,
+            build::{
+                break_ties, find_bounds, lay_curve, make_families, make_keys, make_leaves, make_short_keys,
+                make_tied_keys,
+            },
             curve::Curve,
             query::TreeArguments,
         },
@@ -32,10 +35,10 @@ use gpu_layout::{
 #[derive(Debug)]
 #[doc(alias("BVH", "kd-tree", "knn"))]
 pub struct PointTree<R: Real = f32, const D: usize = 3> {
-    points: GpuVec<Whole<[R; D]>>,
+    leaves: GpuVec<Leaf<R, D>>,
     order: GpuVec<u32>,
-    boxes: GpuVec<Corners<R, D>>,
-    first_leaf: usize,
+    families: GpuVec<Family<R, D>>,
+    lowest: usize,
     curve: GpuVec<Curve<R, D>>,
     keys: GpuVec<u64>,
 }
@@ -50,7 +53,7 @@ impl<R: Real, const D: usize> PointTree<R, D> {
         Self::of(GpuVec::<_>::new(device).as_slice())
     }
 
-    /// Puts these points in place of the tree's. They may be any [`Vector`], or a field of that type. It does not wait.
+    /// Puts these points in place of the tree's. They may be any [`Vector`], or a field of that type. It waits for the device.
     pub fn build(&mut self, points: impl Records<Item: Vector<R, D>, Index = usize>) -> Result<()> {
         let _call = profile::algorithm("PointTree::build");
         let points = points.into_slice();
@@ -69,24 +72,35 @@ impl<R: Real, const D: usize> PointTree<R, D> {
         let mut curve = room(given, 1, Curve::new([R::ZERO; D], [R::ONE; D]))?;
         find_bounds::<R, D>(given, &mut bounds)?;
         lay_curve::<R, D>(&mut curve, &mut bounds)?;
-        let (mut all_keys, mut order) = (unspecified(given, len)?, unspecified(given, len)?);
-        make_keys::<R, D>(&mut all_keys, &mut order, given, &curve)?;
-        sort_pairs(&mut all_keys, &mut order)?;
-        let mut points = unspecified(given, len.next_multiple_of(LEAF))?;
-        sort_points::<R, D>(&mut points, &order, given)?;
 
-        // The levels are made from the leaves up. Each has `count` boxes from `start` on.
-        let mut count = len.div_ceil(LEAF).max(1).next_multiple_of(FAN);
-        let first_leaf = (0..(count - 1).ilog(FAN)).fold(0, |start, _| FAN * (start + 1));
-        let (mut boxes, mut keys) = (unspecified(given, first_leaf + count)?, unspecified(given, count)?);
-        make_leaves::<R, D>(boxes.slice_mut(first_leaf..)?, &mut keys, &points, &all_keys)?;
-        let mut start = first_leaf;
-        while start > 0 {
-            let (above, children) = boxes.slice_mut(..start + count)?.split_at(start)?;
-            (start, count) = (start / FAN - 1, (count / FAN).next_multiple_of(FAN));
-            make_parents::<R, D>(above.slice(start..start + count)?, children)?;
+        // Most points are told apart by half of their keys' bits, which spares the sort half its passes.
+        let (mut short, mut rough) = (unspecified(given, len)?, unspecified(given, len)?);
+        make_short_keys::<R, D>(&mut short, &mut rough, given, &curve)?;
+        sort_pairs(&mut short, &mut rough)?;
+        let (mut keys, mut order, mut gave_up) =
+            (unspecified(given, len)?, unspecified(given, len)?, zeros(given, 1)?);
+        make_tied_keys::<R, D>(&mut keys, &short, &rough, given, &curve)?;
+        break_ties(&rough, &short, &keys, &mut order, &mut gave_up)?;
+        if gave_up.get(0)? != 0 {
+            make_keys::<R, D>(&mut keys, &mut order, given, &curve)?;
+            sort_pairs(&mut keys, &mut order)?;
         }
-        Ok(Self { points, order, boxes, first_leaf, curve, keys })
+
+        let count = len.div_ceil(LEAF);
+        let (mut leaves, mut keys) = (unspecified(given, count)?, unspecified(given, count)?);
+        let mut boxes = unspecified::<Corners<R, D>>(given, count)?;
+        make_leaves::<R, D>(&mut leaves, &mut boxes, &mut keys, &order, given, &curve)?;
+
+        // The levels are made from the leaves up. Each has a family for every `FAN` boxes below it, from `start` on.
+        let above = |boxes: usize| boxes.div_ceil(FAN).max(1);
+        let lowest = (0..(FAN * above(count) - 1).ilog(FAN)).fold(0, |start, _| FAN * start + 1);
+        let (mut families, mut start) = (unspecified(given, lowest + above(count))?, Some(lowest));
+        while let Some(first) = start {
+            let mut parents = unspecified(given, above(boxes.len()))?;
+            make_families::<R, D>(families.slice_mut(first..first + parents.len())?, &mut parents, &boxes)?;
+            (boxes, start) = (parents, first.checked_sub(1).map(|last| last / FAN));
+        }
+        Ok(Self { leaves, order, families, lowest, curve, keys })
     }
 
     /// Moves the records that the points came from into the order of the tree, so that neighbours in space are close in memory.
@@ -106,16 +120,16 @@ impl<R: Real, const D: usize> PointTree<R, D> {
 
 impl<R: Real, const D: usize> ToKernel<fn(Tree<R, D>)> for &PointTree<R, D> {
     fn to_kernel(self) -> impl Argument<Self::Parameter> {
-        let PointTree { points, order, boxes, first_leaf, curve, keys } = self;
-        TreeArguments { points, order, boxes, first_leaf: *first_leaf as u32, curve, keys }
+        let PointTree { leaves, order, families, lowest, curve, keys } = self;
+        TreeArguments { leaves, order, families, lowest: *lowest as u32, curve, keys }
     }
 }
 
 impl<R: Real, const D: usize> Lend for PointTree<R, D> {
     fn lend<'a>(&'a mut self, loan: &mut Loan<'a>) {
-        self.points.lend(loan);
+        self.leaves.lend(loan);
         self.order.lend(loan);
-        self.boxes.lend(loan);
+        self.families.lend(loan);
         self.curve.lend(loan);
         self.keys.lend(loan);
     }

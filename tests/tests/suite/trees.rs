@@ -90,6 +90,8 @@ fn points_that_coincide_lie_far_off_or_are_not_finite_spoil_no_query() {
         let strays = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 3e38, -3e38].map(odd);
         check::<R, D>(&[&strays[..3], &cluster(300), &[[0.3; D]; 70]].concat());
         check::<R, D>(&[&cluster(300), &strays[..]].concat());
+        // The strays leave the others one short key, and these are too many to rank one by one.
+        check::<R, D>(&[&cluster(1100), &[odd(1e8)][..]].concat());
         check::<R, D>(&[[0.3; D]; 100]);
         check::<R, D>(&[odd(f64::NAN); 100]);
     }

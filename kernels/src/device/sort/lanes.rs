@@ -15,8 +15,14 @@ pub const fn tile_len<B>() -> usize {
     LANES * if size_of::<B>() <= 4 { ROWS } else { ROWS / 2 }
 }
 
-/// The keys that one team counts.
-pub const COUNTED: usize = 256 * LANES;
+/// The keys that a lane counts at once.
+const BATCH: usize = 16;
+
+/// The keys that one team counts, of so many. A short sort has less for each, to keep every multiprocessor busy.
+#[inline(always)]
+pub fn counted(len: usize) -> usize {
+    (len / 256).next_multiple_of(BATCH * LANES).clamp(BATCH * LANES, 256 * LANES)
+}
 
 /// The state of a sort, which starts as zeros, has three parts. For each pass, its number plus 1 once the kernel
 /// before it has run, which a pending panic prevents.
@@ -48,8 +54,8 @@ pub fn count_digits<B: Bits>(
     state: State,
     #[shared(8 * DIGITS)] mut counts: Tile<u32>,
 ) {
-    const BATCH: usize = 16;
-    let (first, end) = (team.index() * COUNTED, keys.len().min((team.index() + 1) * COUNTED));
+    let each = counted(keys.len());
+    let (first, end) = (team.index() * each, keys.len().min((team.index() + 1) * each));
     team.write_atomically(&mut counts, |lane, counts| {
         let count = |key: B| {
             unroll::<8>(|pass| {

@@ -16,8 +16,14 @@ pub const LEAF: usize = 8;
 /// A walk has a byte for the boxes of a family.
 pub const FAN: usize = u8::BITS as usize;
 
+/// The points of a leaf, axis by axis, so that a query loads no padding.
+pub type Leaf<R, const D: usize> = Whole<[[R; LEAF]; D]>;
+
+/// The lowest and the highest corners of a family's boxes, axis by axis.
+pub type Family<R, const D: usize> = Whole<[[[R; FAN]; 2]; D]>;
+
 /// The lowest and the highest corner of a box. An empty one has them the wrong way round.
-pub type Corners<R, const D: usize> = [Whole<[R; D]>; 2];
+pub type Corners<R, const D: usize> = [[R; D]; 2];
 
 #[inline(always)]
 fn infinity<R: Real>() -> R {

@@ -1,11 +1,8 @@
 //! Searches a tree from inside a kernel.
 
-use super::{
-    Corners, LEAF,
-    curve::{Curve, is_finite},
-    infinity,
-    walk::Walk,
-};
+use super::{Corners, Family, LEAF, Leaf, curve::Curve, infinity, walk::for_each_leaf};
+use crate::device::{domain::Domain, each, is_finite};
+use core::hint::select_unpredictable;
 use gpu_layout::{Parameter, Vector, prelude::*, unroll};
 
 /// A [`PointTree`](crate::PointTree), as a kernel's parameter.
@@ -35,10 +32,11 @@ use gpu_layout::{Parameter, Vector, prelude::*, unroll};
 /// ```
 #[derive(Clone, Copy, Debug, Parameter)]
 pub struct Tree<'a, R: Real = f32, const D: usize = 3> {
-    pub(crate) points: View<'a, Whole<[R; D]>>,
+    pub(crate) leaves: View<'a, Leaf<R, D>>,
     pub(crate) order: View<'a, u32>,
-    pub(crate) boxes: View<'a, Corners<R, D>>,
-    pub(crate) first_leaf: u32,
+    pub(crate) families: View<'a, Family<R, D>>,
+    /// The first family whose boxes are those of leaves.
+    pub(crate) lowest: u32,
     pub(crate) curve: View<'a, Curve<R, D>>,
     /// The key of each leaf's first point.
     pub(crate) keys: View<'a, u64>,
@@ -58,15 +56,15 @@ impl<R: Real, const D: usize> Tree<'_, R, D> {
     pub fn for_each_within(&self, centre: impl Vector<R, D>, radius: R, mut visit: impl FnMut(usize, R)) {
         let centre = centre.into_components();
         let limit = if is_finite(centre) && radius > R::ZERO { radius * radius } else { R::ZERO };
-        let is_near = |corners| squared_gap(centre, corners) < limit;
-        let mut walk = Walk::new(self.boxes, self.first_leaf, is_near);
-        while let Some(leaf) = walk.next(is_near) {
-            self.for_each_passing(
-                leaf,
-                |point| squared_distance(centre, point) < limit,
-                |place, point| visit(self.index(place), squared_distance(centre, point)),
-            );
-        }
+        for_each_leaf(
+            self,
+            &mut (),
+            |(), corners| squared_gap(centre, corners) < limit,
+            #[inline(always)]
+            |(), leaf| {
+                self.for_each_closer(leaf, centre, limit, |place, squared| visit(self.index(place), squared))
+            },
+        );
     }
 
     /// Calls `visit` with the index of each point in the box between two corners, its surface included.
@@ -76,14 +74,19 @@ impl<R: Real, const D: usize> Tree<'_, R, D> {
         let overlaps = |[from, to]: Corners<R, D>| {
             (0..D).fold(from[0] <= to[0], |all, k| all & (from[k] <= high[k]) & (low[k] <= to[k]))
         };
-        let mut walk = Walk::new(self.boxes, self.first_leaf, overlaps);
-        while let Some(leaf) = walk.next(overlaps) {
-            self.for_each_passing(
-                leaf,
-                |point| overlaps([Whole(point); 2]),
-                |place, _| visit(self.index(place)),
-            );
-        }
+        for_each_leaf(
+            self,
+            &mut (),
+            |(), corners| overlaps(corners),
+            #[inline(always)]
+            |(), leaf| {
+                let points = self.leaves.at(leaf);
+                for_each_passing(
+                    |n| overlaps([each(|k| points[k][n]); 2]),
+                    |n| visit(self.index(LEAF * leaf + n)),
+                );
+            },
+        );
     }
 
     /// Returns the `K` points that are nearest to `centre`, or all if there are fewer. A point whose squared distance overflows
@@ -97,27 +100,23 @@ impl<R: Real, const D: usize> Tree<'_, R, D> {
             return found;
         }
         // The leaves around the centre's place on the curve come first. They give a bound, which spares the walk most boxes.
-        let leaves = self.points.len() / LEAF;
+        let leaves = self.leaves.len();
         let count = leaves.min((2 * K).div_ceil(LEAF) | 1);
         let first = self.leaf_of(centre).saturating_sub(count / 2).min(leaves - count);
-        let search = |found: &mut Nearest<R, K>, leaf| {
-            let limit = found.limit();
-            self.for_each_passing(
-                leaf,
-                |point| squared_distance(centre, point) < limit,
-                |place, point| found.insert(squared_distance(centre, point), place as u32),
-            );
-        };
         for leaf in first..first + count {
-            search(&mut found, leaf);
+            self.improve(&mut found, centre, leaf);
         }
-        let is_within = |limit: R| move |corners| squared_gap(centre, corners) < limit;
-        let mut walk = Walk::new(self.boxes, self.first_leaf, is_within(found.limit()));
-        while let Some(leaf) = walk.next(is_within(found.limit())) {
-            if leaf.wrapping_sub(first) >= count {
-                search(&mut found, leaf);
-            }
-        }
+        for_each_leaf(
+            self,
+            &mut found,
+            |found, corners| squared_gap(centre, corners) < found.limit(),
+            #[inline(always)]
+            |found, leaf| {
+                if leaf.wrapping_sub(first) >= count {
+                    self.improve(found, centre, leaf);
+                }
+            },
+        );
         unroll::<K>(|k| found.indices[k] = self.index(found.indices[k] as usize) as u32);
         found
     }
@@ -139,38 +138,55 @@ impl<R: Real, const D: usize> Tree<'_, R, D> {
         leaf
     }
 
-    /// Tests all the points of a leaf before it visits any, so that the threads of a warp stay together for each.
     #[inline(always)]
-    fn for_each_passing(
-        &self,
-        leaf: usize,
-        test: impl Fn([R; D]) -> bool,
-        mut visit: impl FnMut(usize, [R; D]),
-    ) {
-        let (points, mut passing) = (self.points.slice(LEAF * leaf..LEAF * leaf + LEAF), 0_u32);
-        unroll::<LEAF>(
+    fn improve<const K: usize>(&self, found: &mut Nearest<R, K>, centre: [R; D], leaf: usize) {
+        self.for_each_closer(
+            leaf,
+            centre,
+            found.limit(),
             #[inline(always)]
-            |n| passing |= u32::from(test(points.at(n).0)) << n,
+            |place, squared| found.insert(squared, place as u32),
         );
-        while passing != 0 {
-            let n = passing.trailing_zeros() as usize % LEAF;
-            visit(LEAF * leaf + n, points.at(n).0);
-            passing &= passing - 1;
-        }
+    }
+
+    /// Calls `visit` with the place and the squared distance of each point of a leaf for which that is below `limit`.
+    #[inline(always)]
+    fn for_each_closer(&self, leaf: usize, centre: [R; D], limit: R, mut visit: impl FnMut(usize, R)) {
+        let points = self.leaves.at(leaf);
+        let squares: [R; LEAF] = each(
+            #[inline(always)]
+            |n| Domain::direct_separation(centre, each(|k| points[k][n])).1,
+        );
+        for_each_passing(
+            |n| squares[n] < limit,
+            #[inline(always)]
+            |n| visit(LEAF * leaf + n, pick(squares, n)),
+        );
     }
 }
 
+/// Tests all the points of a leaf before it visits any, so that the threads of a warp stay together for each.
 #[inline(always)]
-fn squared_distance<R: Real, const D: usize>(a: [R; D], b: [R; D]) -> R {
-    (0..D).fold(R::ZERO, |sum, k| (a[k] - b[k]).mul_add(a[k] - b[k], sum))
+fn for_each_passing(test: impl Fn(usize) -> bool, mut visit: impl FnMut(usize)) {
+    let mut passing = (0..LEAF).fold(0, |passing, n| passing | u32::from(test(n)) << n);
+    while passing != 0 {
+        visit(passing.trailing_zeros() as usize);
+        passing &= passing - 1;
+    }
+}
+
+/// Indexes an array by halving it, which leaves it in registers.
+#[inline(always)]
+fn pick<R: Real>(all: [R; LEAF], n: usize) -> R {
+    let four: [R; 4] = each(|k| select_unpredictable(n & 4 == 0, all[k], all[k + 4]));
+    let two: [R; 2] = each(|k| select_unpredictable(n & 2 == 0, four[k], four[k + 2]));
+    select_unpredictable(n & 1 == 0, two[0], two[1])
 }
 
 /// Rounding never makes this more than the squared distance of a point in the box. It is infinite for an empty box.
 #[inline(always)]
 fn squared_gap<R: Real, const D: usize>(point: [R; D], [low, high]: Corners<R, D>) -> R {
-    let mut nearest = point;
-    unroll::<D>(|k| nearest[k] = point[k].min(high[k]).max(low[k]));
-    squared_distance(point, nearest)
+    Domain::direct_separation(point, each(|k| point[k].min(high[k]).max(low[k]))).1
 }
 
 impl<R: Real, const K: usize> Nearest<R, K> {

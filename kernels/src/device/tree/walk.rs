@@ -1,56 +1,57 @@
-//! Goes through those leaves of a tree whose boxes pass a test, in order, with no stack in memory.
+//! Goes through those leaves of a tree whose boxes pass a test, in order.
 
-use super::{Corners, FAN};
-use gpu_layout::{prelude::*, unroll};
+use super::{Corners, FAN, query::Tree};
+use crate::device::each;
+use gpu_layout::prelude::*;
 
-pub struct Walk<'a, R, const D: usize> {
-    boxes: View<'a, Corners<R, D>>,
-    first_leaf: u32,
-    /// The family in hand, and a bit for each of its boxes that is yet to be opened.
-    family: u32,
-    pending: u32,
-    /// A byte of such bits for each family above it.
-    above: u64,
-}
+/// The families of leaves that a walk finds before it visits any.
+const HELD: usize = 16;
 
-impl<'a, R: Real, const D: usize> Walk<'a, R, D> {
-    /// No test may pass an empty box, which has no children.
-    #[inline(always)]
-    pub fn new(
-        boxes: View<'a, Corners<R, D>>,
-        first_leaf: u32,
-        test: impl Fn(Corners<R, D>) -> bool,
-    ) -> Self {
-        let mut walk = Self { boxes, first_leaf, family: 0, pending: 0, above: 0 };
-        walk.open(0, test);
-        walk
-    }
-
-    #[inline(always)]
-    fn open(&mut self, family: u32, test: impl Fn(Corners<R, D>) -> bool) {
-        let boxes = self.boxes.slice(FAN * family as usize..FAN * family as usize + FAN);
-        (self.family, self.pending) = (family, 0);
-        unroll::<FAN>(
-            #[inline(always)]
-            |n| self.pending |= u32::from(test(boxes.at(n))) << n,
-        );
-    }
-
-    /// Returns the number of the next leaf. The test may grow stricter from call to call.
-    #[inline(always)]
-    pub fn next(&mut self, test: impl Fn(Corners<R, D>) -> bool) -> Option<usize> {
-        loop {
-            while self.pending == 0 {
-                self.family = self.family.checked_sub(1)? / FAN as u32;
-                (self.pending, self.above) = (u32::from(self.above as u8), self.above >> FAN);
+/// Calls `visit` with the number of each leaf. No test may pass an empty box, which has no children. A visit may change `state`
+/// so that the test grows stricter.
+///
+/// Opening boxes and visiting leaves are separate loops, so that the threads of a warp stay together in each.
+#[inline(always)]
+pub fn for_each_leaf<R: Real, const D: usize, S>(
+    tree: &Tree<R, D>,
+    state: &mut S,
+    test: impl Fn(&S, Corners<R, D>) -> bool,
+    mut visit: impl FnMut(&mut S, usize),
+) {
+    // The family to open next, and a byte for each above it, with a bit for each box there that is yet to be opened.
+    let (mut family, mut above, mut is_done) = (0_u32, 0_u64, false);
+    // Each has a family's number among the lowest, and then a byte with a bit for each leaf that has passed.
+    let mut held = [0; HELD];
+    while !is_done {
+        let mut len = 0;
+        while !is_done && len < HELD {
+            let (boxes, mut pending) = (tree.families.at(family as usize), 0_u32);
+            for n in 0..FAN {
+                pending |= u32::from(test(state, each(|end| each(|k| boxes[k][end][n])))) << n;
             }
-            let node = FAN as u32 * self.family + self.pending.trailing_zeros();
-            self.pending &= self.pending - 1;
-            if let Some(leaf) = node.checked_sub(self.first_leaf) {
-                return Some(leaf as usize);
+            if family >= tree.lowest && pending != 0 {
+                held[len] = (family - tree.lowest) << FAN | pending;
+                (len, pending) = (len + 1, 0);
             }
-            self.above = self.above << FAN | u64::from(self.pending);
-            self.open(node + 1, &test);
+            if pending == 0 {
+                is_done = above == 0;
+                // Each empty byte is a level to climb, and the first families of the levels are 0, 1, 9, 73 and so on.
+                let levels = above.trailing_zeros() % u64::BITS / FAN as u32;
+                let first: u32 = 0o1111_1111 >> (3 * (7 - levels));
+                (family, above) =
+                    (family.wrapping_sub(first) >> (3 * (levels + 1)), above >> (FAN as u32 * levels));
+                (pending, above) = (u32::from(above as u8), above >> FAN);
+            }
+            family = (FAN as u32).wrapping_mul(family).wrapping_add(pending.trailing_zeros() + 1);
+            above = above << FAN | u64::from(pending & pending.wrapping_sub(1));
+        }
+        let (mut next, mut entry) = (0, 0_u32);
+        while entry as u8 != 0 || next < len {
+            if entry as u8 == 0 {
+                (entry, next) = (held[next % HELD], next + 1);
+            }
+            visit(state, FAN * (entry >> FAN) as usize + entry.trailing_zeros() as usize);
+            entry &= entry - 1;
         }
     }
 }
