@@ -1,6 +1,6 @@
 //! A counting sort of points by cell.
 
-use super::lattice::Lattice;
+use super::{is_finite, lattice::Lattice};
 use gpu_layout::prelude::*;
 
 /// A point's cell, and its place there in order of arrival.
@@ -12,13 +12,24 @@ pub fn pack<R: Real, const D: usize>(point: &mut Whole<[R; D]>, columns: &[R; D]
 }
 
 #[kernel(for <f32, 2>, <f32, 3>, <f64, 2>, <f64, 3>)]
+pub fn unpack<R: Real, const D: usize>(columns: &mut [R; D], point: &Whole<[R; D]>) {
+    *columns = point.0;
+}
+
+/// Points that are not finite are spread over all the cells, where they cost each search little.
+#[kernel(for <f32, 2>, <f32, 3>, <f64, 2>, <f64, 3>)]
 pub fn count<R: Real, const D: usize>(
     ticket: &mut Ticket,
     point: &Whole<[R; D]>,
+    #[index] i: usize,
     lattice: Lattice<R, D>,
     counts: AtomicView<u32>,
 ) {
-    let cell = lattice.cell_of(point.0);
+    let cell = if is_finite(point.0) {
+        lattice.cell_of(point.0)
+    } else {
+        (i as u32 % (counts.len() - 1) as u32) as usize
+    };
     *ticket = [cell as u32, counts.fetch_add(cell, 1)];
 }
 

@@ -1,6 +1,6 @@
 //! A domain cut into cells, and the search through those near a point.
 
-use super::domain::Domain;
+use super::{domain::Domain, is_finite};
 use core::ops::Range;
 use gpu_layout::prelude::*;
 
@@ -99,6 +99,9 @@ impl<R: Real, const D: usize> Lattice<R, D> {
     /// boundary, once all are inside the box.
     #[inline(always)]
     pub(super) fn search(&self, point: [R; D], starts: View<u32>, mut visit: impl FnMut(Range<usize>, bool)) {
+        if !is_finite(point) {
+            return;
+        }
         let at = self.in_cells(point);
         let (ys, zs) = (self.span(1, at[1], self.margin), self.span(2, at[2], self.margin));
         let gap_squared = |k: usize, span: &Span, cell: i32| {
@@ -195,6 +198,11 @@ impl<R: Real, const D: usize> Lattice<R, D> {
             cells_per_length: [0, 1, 2].map(|k| R::from_i32(cells[k] as i32) / side(k)),
             width: [0, 1, 2].map(|k| side(k) / R::from_i32(cells[k] as i32)),
         }
+    }
+
+    /// Whether the cells are so large that a cluster could fill one with points that are not neighbours.
+    pub(crate) fn is_loose(&self) -> bool {
+        (0..D).map(|k| (self.width[k] / self.reach).to_f64()).product::<f64>() > 2.0
     }
 
     pub(crate) fn for_points(&self, points: usize) -> Self {

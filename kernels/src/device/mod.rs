@@ -5,6 +5,7 @@ pub mod cells;
 pub mod chain;
 pub mod domain;
 pub mod halo;
+pub mod hashed;
 pub mod histogram;
 pub mod jagged;
 pub mod lattice;

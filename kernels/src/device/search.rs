@@ -1,7 +1,7 @@
 //! Finds the neighbours of one point. Testing candidates and writing those that pass are separate loops, so
 //! that the threads of a warp stay together in each, and the CPU has few branches to foresee.
 
-use super::{domain::Domain, lattice::Lattice, neighbors::Quad};
+use super::{domain::Domain, hashed::Hashed, lattice::Lattice, neighbors::Quad};
 use crate::tuning::{HELD, hold, pack_bits};
 use gpu_layout::prelude::*;
 
@@ -21,7 +21,7 @@ pub fn sort_inside<R: Real, const D: usize>(
 #[kernel(for <f32, 2>, <f32, 3>, <f64, 2>, <f64, 3>, block = 128, resident = 8)]
 pub fn search<R: Real, const D: usize>(
     count: &mut u32,
-    #[column] quads: ViewMut<Quad>,
+    #[column] mut quads: ViewMut<Quad>,
     point: &Whole<[R; D]>,
     #[index] i: usize,
     lattice: Lattice<R, D>,
@@ -30,7 +30,16 @@ pub fn search<R: Real, const D: usize>(
     sorted: View<[R; D]>,
     longest: AtomicView<u32>,
 ) {
-    let (here, mut writer) = (lattice.domain().wrap(point.0).0, Writer::new(quads, i as u32));
+    let here = lattice.domain().wrap(point.0).0;
+    let mut writer = Writer::new(
+        i as u32,
+        #[inline(always)]
+        |row, quad| {
+            if row < quads.len() {
+                quads.set(row, quad);
+            }
+        },
+    );
     lattice.search(
         point.0,
         starts,
@@ -62,33 +71,65 @@ pub fn search<R: Real, const D: usize>(
             }
         },
     );
-    *count = writer.finish();
-    if *count > longest.load(0) {
-        longest.fetch_max(0, *count);
+    *count = writer.finish(longest);
+}
+
+/// The search for cells that are too loose. It takes the points in the order of the table, so that the threads of a warp read
+/// the same memory. `counts` must start as `u32::MAX`.
+#[kernel(for <f32, 2>, <f32, 3>, <f64, 2>, <f64, 3>, block = 128)]
+pub fn search_hashed<R: Real, const D: usize>(
+    &own: &u32,
+    #[index] place: usize,
+    table: Hashed<R, D>,
+    counts: AtomicView<u32>,
+    quads: UnsafeView<Quad, [usize; 2]>,
+    longest: AtomicView<u32>,
+) {
+    if own as usize >= counts.len() || counts.swap(own as usize, 0) != u32::MAX {
+        return;
     }
+    // SAFETY: only one invocation has found the count unclaimed, and it writes that point's column alone.
+    let mut quads = unsafe { quads.assume_exclusive() };
+    let mut writer = Writer::new(
+        own,
+        #[inline(always)]
+        |row, quad| {
+            if row < quads.extent()[1] {
+                quads.set([own as usize, row], quad);
+            }
+        },
+    );
+    table.search(
+        table.balls.at(place).0,
+        0,
+        #[inline(always)]
+        |other| writer.push(other, other != own),
+    );
+    counts.store(own as usize, writer.finish(longest));
 }
 
 /// A bit for each of the `len` points from `first` on, from 1 to 32, that passes.
 #[inline(always)]
-fn passing<P: GpuLayout>(points: View<P>, first: u32, len: u32, test: impl Fn(P) -> bool) -> u32 {
+pub fn passing<P: GpuLayout>(points: View<P>, first: u32, len: u32, test: impl Fn(P) -> bool) -> u32 {
     let points = points.slice(first as usize..first as usize + (len as usize).next_multiple_of(STRIDE));
     // SAFETY: callers stay within whole strides of `len`.
     let bit = |k: usize| u32::from(test(unsafe { points.get_unchecked(k) }));
     pack_bits::<STRIDE>(len, bit) & u32::MAX >> (u32::BITS - len)
 }
 
-/// Fills a column with quads, and goes on counting when it is full.
-struct Writer<'a> {
-    quads: ViewMut<'a, Quad>,
+/// Gathers a point's neighbours into quads.
+struct Writer<F> {
+    /// It takes a row of the point's column, which may be past the end, and the quad for it.
+    write: F,
     own: u32,
     total: u32,
     held: [u32; HELD],
 }
 
-impl<'a> Writer<'a> {
+impl<F: FnMut(usize, Quad)> Writer<F> {
     #[inline(always)]
-    fn new(quads: ViewMut<'a, Quad>, own: u32) -> Self {
-        Self { quads, own, total: 0, held: [0; HELD] }
+    fn new(own: u32, write: F) -> Self {
+        Self { write, own, total: 0, held: [0; HELD] }
     }
 
     /// Adds the indices that have a bit in `mask`, which must all be there, except the point's own.
@@ -120,19 +161,20 @@ impl<'a> Writer<'a> {
     fn store(&mut self, len: usize) {
         let first = (self.total as usize - len) / 4;
         for (k, &quad) in self.held[..len].as_chunks().0.iter().enumerate() {
-            if first + k < self.quads.len() {
-                self.quads.set(first + k, Whole(quad));
-            }
+            (self.write)(first + k, Whole(quad));
         }
     }
 
-    /// Pads the last quad, and returns the count.
+    /// Pads the last quad, and returns the count, which it also takes into the longest.
     #[inline(always)]
-    fn finish(mut self) -> u32 {
+    fn finish(mut self, longest: AtomicView<u32>) -> u32 {
         let count = self.total;
         (count..count.next_multiple_of(4)).for_each(|_| self.push(self.own, true));
         if HELD > 4 {
             self.store(self.total as usize % HELD);
+        }
+        if count > longest.load(0) {
+            longest.fetch_max(0, count);
         }
         count
     }

@@ -6,6 +6,7 @@ use super::{
     rearrange::gathered,
     scan::exclusive_scan,
     scratch::{none, unspecified, zeros},
+    sort::argsort,
 };
 use crate::{
     Cells, Domain, Lattice,
@@ -25,7 +26,9 @@ use gpu_layout::{
 /// the result of a search.
 ///
 /// `R` is `f32` or `f64`, and `D` is 2 or 3. Cells are a fraction of the reach wide, or wider if there would be
-/// more than two for each point. A cell's points cost time in proportion to their number squared.
+/// more than two for each point. A search through [`Cells`] tests every point of the cells around it, so it is slow in a dense
+/// cluster of a nearly empty box. A `NeighborList` is not, and nor is a [`PointTree`](crate::PointTree). Points far beyond an open
+/// side crowd the cells at that side, so make the box large enough for nearly all.
 #[derive(Debug)]
 #[doc(alias("LinkedCellList", "binning"))]
 pub struct CellList<R: Real, const D: usize = 3> {
@@ -60,13 +63,10 @@ impl<R: Real, const D: usize> CellList<R, D> {
         }
         let points = Points::new(points)?;
         let (points, lattice) = (points.as_slice(), self.lattice.for_points(len));
-        let mut starts = zeros(points, lattice.cells().iter().product::<usize>() + 1)?;
-        let mut tickets = unspecified::<Ticket>(points, len)?;
-        let (mut arrivals, mut order) = (unspecified::<u32>(points, len)?, unspecified(points, len)?);
+        let cells = lattice.cells().iter().product::<usize>();
+        let (mut starts, mut tickets) = (zeros(points, cells + 1)?, unspecified::<Ticket>(points, len)?);
         count(&mut tickets, points, lattice, &mut starts)?;
-        exclusive_scan(&mut starts, Add)?;
-        place(&tickets, &starts, &mut arrivals)?;
-        rank(&tickets, &starts, &arrivals, &mut order)?;
+        let order = sort_tickets(&tickets, &mut starts, lattice.is_loose() || len > 64 * cells)?;
         *self = Self { lattice, starts, order };
         Ok(())
     }
@@ -95,6 +95,23 @@ impl<R: Real, const D: usize> CellList<R, D> {
     pub fn order(&self) -> GpuSlice<'_, u32> {
         self.order.as_slice()
     }
+}
+
+/// Turns the counts of cells into their starts, and returns the points cell by cell, rising within each. Unless cells `may_crowd`,
+/// it takes the quicker way, whose time grows with the square of their counts.
+pub(super) fn sort_tickets(
+    tickets: &GpuVec<Ticket>,
+    counts: &mut GpuVec<u32>,
+    may_crowd: bool,
+) -> Result<GpuVec<u32>> {
+    exclusive_scan(&mut *counts, Add)?;
+    if may_crowd {
+        return argsort(tickets.fields()[0]);
+    }
+    let (mut arrivals, mut order) =
+        (unspecified::<u32>(tickets, tickets.len())?, unspecified(tickets, tickets.len())?);
+    place(tickets, &*counts, &mut arrivals)?;
+    rank(tickets, &*counts, &arrivals, &mut order).map(|()| order)
 }
 
 impl<R: Real, const D: usize> ToKernel<fn(Cells<R, D>)> for &CellList<R, D> {

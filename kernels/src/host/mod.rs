@@ -3,6 +3,7 @@
 pub mod cells;
 pub mod checks;
 pub mod containers;
+mod hashed;
 pub mod histogram;
 pub mod index_map;
 pub mod jagged;

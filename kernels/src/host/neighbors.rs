@@ -2,6 +2,7 @@
 
 use super::{
     checks::expect_len,
+    hashed::HashedCells,
     points::Points,
     scratch::{unspecified, zeros},
 };
@@ -9,7 +10,7 @@ use crate::{
     CellList, Domain, Neighbors, Pairs, Quad,
     device::neighbors::NeighborsArguments,
     device::pairs::PairsArguments,
-    device::search::{STRIDE, search, sort_inside},
+    device::search::{STRIDE, search, search_hashed, sort_inside},
 };
 use gpu_layout::{Argument, Error, Lend, Loan, Records, Result, ToKernel, Vector, prelude::*, profile};
 
@@ -19,7 +20,8 @@ const QUADS_TO_A_LINE: usize = 128 / size_of::<Quad>();
 /// Distances are between the nearest periodic images, after [`Domain::wrap`](crate::Domain::wrap), so each neighbour is listed once.
 ///
 /// A kernel takes it, by `&`, as [`Neighbors`], or takes its [`pairs`](Self::pairs). Every point has the same room, at 4 bytes for each
-/// neighbour, from the allocator of the points.
+/// neighbour, from the allocator of the points. A build takes time in proportion to the points and the pairs, however the points
+/// cluster in the box. A point that is not finite has no neighbours.
 #[derive(Debug)]
 #[doc(alias = "VerletList")]
 pub struct NeighborList {
@@ -98,11 +100,17 @@ impl NeighborList {
         }
         self.counts.resize_for_overwrite(len, 0)?;
 
-        let (mut sorted, mut longest) = (unspecified::<[R; D]>(points, all + STRIDE)?, zeros(points, 1)?);
-        let (lattice, order) = (cells.lattice(), cells.order());
+        let (lattice, order, mut longest) = (cells.lattice(), cells.order(), zeros(points, 1)?);
         self.searched = (all, lattice.reach().to_f64());
-        sort_inside(sorted.slice_mut(..all)?, order, points, lattice.domain())?;
         let quads = self.quads.as_mut_slice().window([0, 0], [len, rows])?;
+        if lattice.is_loose() {
+            let table = HashedCells::of_points(points, lattice.domain(), lattice.reach())?;
+            self.counts.fill(u32::MAX)?;
+            return search_hashed::<R, D>(table.order(), &table, &mut self.counts, quads, &mut longest)
+                .map(|()| longest);
+        }
+        let mut sorted = unspecified::<[R; D]>(points, all + STRIDE)?;
+        sort_inside(sorted.slice_mut(..all)?, order, points, lattice.domain())?;
         search(&mut self.counts, quads, owned, lattice, cells.starts(), order, &sorted, &mut longest)?;
         Ok(longest)
     }

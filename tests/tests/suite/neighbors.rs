@@ -36,18 +36,28 @@ fn check<R: Real, const D: usize>(side: [f64; D], periodic: [bool; D], reach: f6
             // Moving the points into the order of the cells renames them, and changes nothing else.
             let order = cells.order().to_vec()?;
             let (starts, lattice) = (cells.starts().to_vec()?, cells.lattice());
+            // Where the cells are far larger than the reach, the list has searched others, in another order.
+            let volume =
+                (0..D).map(|k| side[k] / lattice.cells()[k] as f64 / reach.to_f64()).product::<f64>();
+            let assert_same = |mut found: Vec<usize>, mut expected: Vec<usize>| {
+                if volume > 2.0 {
+                    found.sort();
+                    expected.sort();
+                }
+                assert_eq!(found, expected);
+            };
             for (i, point) in set.iter().enumerate().step_by(20) {
                 let mut near = Vec::new();
                 lattice.for_each_run(point.0, View::from(&starts), |run| {
                     near.extend(order[run].iter().map(|&j| j as usize))
                 });
                 near.retain(|j| lists[i].contains(j));
-                assert_eq!(near, lists[i]);
+                assert_same(near, lists[i].clone());
             }
             cells.reorder(&mut points)?;
             list.refill(&cells, &points)?;
             for (moved, &i) in download(&list)?.into_iter().zip(&order) {
-                assert!(moved.iter().map(|&j| order[j] as usize).eq(lists[i as usize].iter().copied()));
+                assert_same(moved.iter().map(|&j| order[j] as usize).collect(), lists[i as usize].clone());
             }
             Ok(lists)
         });
@@ -94,6 +104,29 @@ fn the_lists_hold_exactly_the_pairs_within_reach() {
 fn a_nearly_empty_box_and_one_of_many_cells_work() {
     check::<f64, 3>([1e9; 3], [true; 3], 1.0, &[scattered(30, 3.0)]);
     check::<f32, 2>([80.0; 2], [true; 2], 1.0, &[scattered(3000, 80.0)]);
+}
+
+#[test]
+fn clusters_and_points_that_are_not_finite_get_their_lists() {
+    let odd = [f64::NAN, f64::INFINITY].map(|x| [0.0, x, 0.0]).repeat(20);
+    let sets = [[scattered(300, 4.0), odd.clone(), scattered(200, 900.0)].concat(), odd];
+    for (side, is_periodic) in [(6.0, true), (800.0, true), (800.0, false)] {
+        check::<f32, 3>([side; 3], [is_periodic; 3], 1.0, &sets);
+    }
+}
+
+/// Either would take minutes if the points of one cell were tested against each other.
+#[test]
+fn a_hundred_thousand_points_in_one_cell_or_at_nan_take_no_longer_than_their_pairs() {
+    on_each_device(|device| {
+        for (side, x, longest) in [(1e6, 0.0, 4), (1e6, f32::NAN, 0), (3.0, f32::NAN, 0)] {
+            let points = upload(device, (0..300_000).map(|i| [x + (i % 500) as f32, (i / 500) as f32]));
+            let mut cells = CellList::new(device, Domain::new([0.0; 2], [side; 2], [false; 2]), 1.1)?;
+            cells.build(&points)?;
+            assert_eq!(NeighborList::new(device)?.build(&cells, &points)?, longest);
+        }
+        Ok(())
+    });
 }
 
 #[test]
