@@ -13,6 +13,7 @@
 //! | grow and shrink inside kernels | [`Population`] |
 //! | find neighbours | [`CellList`], [`NeighborList`], [`PointTree`] |
 //! | sum over pairs | [`Pairs`] |
+//! | learn when a list is stale | [`Skin`] |
 //! | run on several processes, with the feature `mpi` | [`Ranks`], [`Bricks`], [`Halo`] |
 //!
 //! ```
@@ -78,6 +79,7 @@ pub use device::{
     neighbors::{Neighbors, Quad},
     pairs::{Pair, Pairs},
     select::Predicate,
+    skin::Leash,
     tree::query::{Nearest, Tree},
 };
 
@@ -129,6 +131,7 @@ pub use host::{
         reduce_by_key, reduce_by_key_into, segmented_reduce, segmented_reduce_into, unique, unique_into,
     },
     select::{Choice, partition, remove, select, select_into},
+    skin::Skin,
     sort::{Key, argsort, sort, sort_by_field, sort_pairs},
     tree::PointTree,
 };

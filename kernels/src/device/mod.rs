@@ -19,6 +19,7 @@ pub mod scan;
 pub mod search;
 pub mod segments;
 pub mod select;
+pub mod skin;
 pub mod slots;
 pub mod sort;
 pub mod tree;

@@ -18,5 +18,6 @@ pub mod scratch;
 pub mod segments;
 pub mod select;
 mod serial_sort;
+pub mod skin;
 pub mod sort;
 pub mod tree;
