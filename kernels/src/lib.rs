@@ -13,6 +13,7 @@
 //! | grow and shrink inside kernels | [`Population`] |
 //! | find neighbours | [`CellList`], [`NeighborList`], [`PointTree`] |
 //! | sum over pairs | [`Pairs`] |
+//! | find spheres that touch, and keep a state for each pair | [`ContactList`], [`Spheres`] |
 //! | learn when a list is stale | [`Skin`] |
 //! | run on several processes, with the feature `mpi` | [`Ranks`], [`Bricks`], [`Halo`] |
 //!
@@ -72,6 +73,7 @@ mod device;
 mod tuning;
 
 pub use device::{
+    contacts::visit::{Contact, Contacts},
     domain::Domain,
     jagged::{ListMut, Lists},
     lattice::Lattice,
@@ -113,6 +115,7 @@ mod host;
 pub use host::{
     cells::CellList,
     checks::MAX_LEN,
+    contacts::ContactList,
     containers::Containers,
     histogram::{Binnable, histogram},
     index_map::{IndexMap, remove_with_map},
@@ -133,5 +136,6 @@ pub use host::{
     select::{Choice, partition, remove, select, select_into},
     skin::Skin,
     sort::{Key, argsort, sort, sort_by_field, sort_pairs},
+    spheres::Spheres,
     tree::PointTree,
 };

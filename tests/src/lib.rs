@@ -3,6 +3,7 @@
 pub mod algorithms;
 pub mod arrays;
 pub mod basics;
+pub mod contacts;
 pub mod core_methods;
 pub mod enums;
 pub mod failing;

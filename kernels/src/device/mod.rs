@@ -3,6 +3,7 @@
 pub mod bricks;
 pub mod cells;
 pub mod chain;
+pub mod contacts;
 pub mod domain;
 pub mod halo;
 pub mod hashed;

@@ -38,7 +38,7 @@ pub struct IndexMap {
 }
 
 impl IndexMap {
-    fn new(sources: GpuVec<u32>, old_len: usize, jumps: bool) -> Result<Self> {
+    pub(super) fn new(sources: GpuVec<u32>, old_len: usize, jumps: bool) -> Result<Self> {
         sources.device().synchronize().map(|()| Self { sources, old_len, jumps })
     }
 

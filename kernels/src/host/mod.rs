@@ -2,6 +2,7 @@
 
 pub mod cells;
 pub mod checks;
+pub mod contacts;
 pub mod containers;
 mod hashed;
 pub mod histogram;
@@ -20,4 +21,5 @@ pub mod select;
 mod serial_sort;
 pub mod skin;
 pub mod sort;
+pub mod spheres;
 pub mod tree;

@@ -1,0 +1,146 @@
+//! The kernels that build the lists, in their order. Each search runs twice: to count, and to fill.
+
+use super::{BAND, Slots, TOUCHED};
+use crate::device::{
+    hashed::{Ball, Hashed},
+    rearrange::NONE,
+};
+use gpu_layout::{Parameter, prelude::*};
+
+/// The lists to fill. They have no bands while the searches only count.
+#[derive(Parameter)]
+pub struct Filling<'a> {
+    pub starts: View<'a, u32>,
+    pub partners: AtomicView<'a, u32>,
+}
+
+/// Finds the partners of a sphere that are of its own level or larger. In one set, it passes over the sphere itself.
+#[kernel(for <f32, 2>, <f32, 3>, <f64, 2>, <f64, 3>, block = 128)]
+pub fn find_larger<R: Real, const D: usize>(
+    count: &mut u32,
+    ball: &Whole<Ball<R, D>>,
+    #[index] i: usize,
+    (margin, is_one_set): (R, bool),
+    table: Hashed<R, D>,
+    lists: Filling,
+) {
+    let (ball, own) = (ball.prepared(table.buckets.domain, margin), if is_one_set { i as u32 } else { NONE });
+    let slots = Slots { first: lists.starts.get(i / BAND).unwrap_or(0) as usize + i % BAND, len: 0 };
+    *count = 0;
+    table.search(
+        ball,
+        table.buckets.level_of(ball.radius),
+        #[inline(always)]
+        |other| {
+            if other != own && !lists.starts.is_empty() {
+                lists.partners.store(slots.at(*count), other);
+            }
+            *count += u32::from(other != own);
+        },
+    );
+}
+
+/// Adds a sphere to the lists of its partners that are of a larger level, since they would have to search too many cells for it.
+#[kernel(for <f32, 2>, <f32, 3>, <f64, 2>, <f64, 3>, block = 128)]
+pub fn join_larger<R: Real, const D: usize>(
+    ball: &Whole<Ball<R, D>>,
+    #[index] i: usize,
+    margin: R,
+    table: Hashed<R, D>,
+    counts: AtomicView<u32>,
+    lists: Filling,
+) {
+    let ball = ball.prepared(table.buckets.domain, margin);
+    table.search(
+        ball,
+        table.buckets.level_of(ball.radius) + 1,
+        #[inline(always)]
+        |owner| {
+            let k = counts.fetch_add(owner as usize, 1);
+            if !lists.starts.is_empty() {
+                lists.partners.store(Slots::of(owner as usize, 0, lists.starts).at(k), i as u32);
+            }
+        },
+    );
+}
+
+#[kernel]
+pub fn measure_bands(size: &mut u32, #[index] band: usize, counts: View<u32>) {
+    let longest = (0..BAND).fold(0, |longest, n| counts.get(BAND * band + n).unwrap_or(0).max(longest));
+    *size = longest.saturating_mul(BAND as u32);
+}
+
+/// The kernels that follow write to each list without atomics, so they need proof that no two overlap, even if a panic
+/// elsewhere on the stream has made it skip a kernel. This one cannot panic. It sets `verdict`, which starts as zeros, to whether it
+/// ran, whether it found a fault, and the number of slots.
+#[kernel]
+pub fn check_bands(&count: &u32, #[index] i: usize, starts: View<u32>, verdict: AtomicView<u32>) {
+    let bound = |band: usize| starts.get(band).unwrap_or(0) as usize;
+    if bound(i / BAND) + BAND * count as usize > bound(i / BAND + 1) {
+        verdict.store(1, 1);
+    }
+    if i == 0 {
+        verdict.store(0, 1);
+        verdict.store(2, starts.last().unwrap_or(0));
+    }
+}
+
+/// The lists of the last build, and the index that each of today's spheres had then, if any.
+#[derive(Parameter)]
+pub struct Earlier<'a> {
+    #[own]
+    pub own: u32,
+    pub others: View<'a, u32>,
+    pub counts: View<'a, u32>,
+    pub starts: View<'a, u32>,
+    pub partners: View<'a, u32>,
+}
+
+/// Sorts each list, and finds the earlier slot of each pair that touched.
+///
+/// # Safety
+///
+/// `check_bands` must have passed these counts and starts.
+#[kernel]
+pub unsafe fn link(
+    &count: &u32,
+    #[index] i: usize,
+    starts: View<u32>,
+    partners: UnsafeView<u32>,
+    sources: AtomicView<u32>,
+    earlier: Earlier,
+) {
+    // SAFETY: the caller's promise, since only this sphere's slots are used.
+    let (slots, mut partners) = (Slots::of(i, count, starts), unsafe { partners.assume_exclusive() });
+    // Shell's sort, which for a short list is one by insertion.
+    let mut gap = count;
+    while gap > 1 {
+        gap = if gap < 24 { 1 } else { (gap / 3) | 1 };
+        for k in gap..count {
+            let (partner, mut place) = (partners.at(slots.at(k)), k);
+            while place >= gap && partners.at(slots.at(place - gap)) > partner {
+                partners.set(slots.at(place), partners.at(slots.at(place - gap)));
+                place -= gap;
+            }
+            partners.set(slots.at(place), partner);
+        }
+    }
+    let Some(len) = earlier.counts.get(earlier.own as usize).filter(|&len| len > 0) else { return };
+    let before = Slots::of(earlier.own as usize, len, earlier.starts);
+    for k in 0..count {
+        let partner = partners.at(slots.at(k));
+        let (sought, mut first, mut len) = (earlier.others.at(partner as usize), 0, len);
+        while len > 1 {
+            first += if earlier.partners.at(before.at(first + len / 2)) & !TOUCHED <= sought {
+                len / 2
+            } else {
+                0
+            };
+            len -= len / 2;
+        }
+        if sought != NONE && earlier.partners.at(before.at(first)) == sought | TOUCHED {
+            partners.set(slots.at(k), partner | TOUCHED);
+            sources.store(slots.at(k), before.at(first) as u32);
+        }
+    }
+}

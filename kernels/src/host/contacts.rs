@@ -1,0 +1,297 @@
+//! Each sphere's possible contacts, and their states.
+
+use super::{
+    checks::expect_box,
+    hashed::{HashedCells, plan_levels},
+    index_map::IndexMap,
+    scan::exclusive_scan,
+    scratch::{filled, none, unspecified, zeros},
+    spheres::Spheres,
+};
+use crate::{
+    Contacts, Domain,
+    device::{
+        contacts::{
+            BAND,
+            build::{
+                EarlierArguments, FillingArguments, check_bands, find_larger, join_larger, link,
+                measure_bands,
+            },
+            ids::{insert, look_up},
+            visit::ContactsArguments,
+        },
+        jagged::Saturating,
+        rearrange::{NONE, count_up},
+    },
+};
+use gpu_layout::{Argument, Error, Lend, Loan, Result, Vector, prelude::*, profile};
+use std::marker::PhantomData;
+
+/// For each sphere, the others that touch it or soon may, with a state of type `S` for each pair that touches.
+///
+/// A build lists the pairs whose surfaces are less than a *skin* apart, by their nearest periodic images. The list holds until some
+/// sphere has moved by half the skin, which a [`Skin`](crate::Skin) can tell. Time and memory grow with the number of spheres and
+/// pairs, whatever their sizes and wherever they are: on an open axis the domain sets no bounds. A sphere whose centre is not
+/// finite touches nothing.
+///
+/// A state starts as `S::default()`, and lasts while the two touch, through any number of builds. Between builds the spheres may be
+/// reordered, added to or removed from, if they have [ids](Spheres::with_ids). Each sphere of a pair has its own state.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+/// use gpu_layout_kernels::{ContactList, Contacts, Domain, Spheres};
+///
+/// #[derive(Clone, Copy, GpuLayout)]
+/// struct Disc { pos: [f32; 2], radius: f32, id: u32 }
+///
+/// /// Each pair counts the steps for which it has touched.
+/// #[kernel]
+/// fn age(oldest: &mut u32, mut contacts: Contacts<[f32; 2], u32, f32, 2>) {
+///     contacts.for_each(|_, steps| {
+///         *steps += 1;
+///         *oldest = (*oldest).max(*steps);
+///     });
+/// }
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let device = Device::cpu();
+/// let discs = [(0.0, 1.0, 7), (1.2, 0.3, 8), (5.0, 0.3, 9)].map(|(x, radius, id)| Disc { pos: [x, 0.0], radius, id });
+/// let (mut discs, mut oldest) = (GpuVec::<_>::from_slice(&device, &discs)?, GpuVec::<_>::filled(&device, 3, 0)?);
+/// let mut list = ContactList::new(&device, Domain::new([0.0; 2], [9.0; 2], [false; 2]), 0.1)?;
+/// for _ in 0..2 {
+///     discs.swap(0, 2)?;
+///     let spheres = Spheres::new(discs.fields().pos, discs.fields().radius)?.with_ids(discs.fields().id)?;
+///     list.build(&spheres)?;
+///     oldest.fill(0)?;
+///     age(&mut oldest, list.contacts(&spheres)?)?;
+/// }
+/// assert_eq!(oldest.to_vec()?, [2, 2, 0]);
+/// # Ok(()) }
+/// ```
+#[derive(Debug)]
+#[doc(alias("DEM", "history", "polydisperse"))]
+pub struct ContactList<S: GpuLayout, R: Real = f32, const D: usize = 3> {
+    domain: Domain<R, D>,
+    skin: R,
+    /// `check_bands` has passed these two.
+    counts: GpuVec<u32>,
+    starts: GpuVec<u32>,
+    partners: GpuVec<u32>,
+    states: GpuVec<S>,
+    /// The spheres that have lists, and the others if those are a second set.
+    owners: Roll,
+    others: Option<Roll>,
+}
+
+impl<S: GpuLayout + Default, R: Real, const D: usize> ContactList<S, R, D> {
+    /// Makes an empty list. The skin may be zero. Its memory will come from the allocator of the spheres' centres.
+    pub fn new(device: &Device, domain: Domain<R, D>, skin: R) -> Result<Self> {
+        expect_box("a contact list", domain, if skin == R::ZERO { R::ONE } else { skin })?;
+        let [counts, starts, partners] = [(); 3].map(|()| GpuVec::new(device));
+        let (states, owners) = (GpuVec::new(device), Roll { len: 0, ids: None });
+        Ok(Self { domain, skin, counts, starts, partners, states, owners, others: None })
+    }
+
+    /// Lists the pairs among one set of spheres, each from both sides, and carries their states over. It waits for the device.
+    ///
+    /// It fails if two spheres have the same id, if a radius is negative or NaN, or if the lists need 2³² slots. The list is then
+    /// as it was.
+    pub fn build(&mut self, spheres: &Spheres<R, D>) -> Result<()> {
+        let _call = profile::algorithm("ContactList::build");
+        self.rebuild(spheres, None)
+    }
+
+    /// Lists, for each of `spheres`, those of a second set that are near it. In all else it is like [`build`](Self::build).
+    pub fn build_between(&mut self, spheres: &Spheres<R, D>, others: &Spheres<R, D>) -> Result<()> {
+        let _call = profile::algorithm("ContactList::build_between");
+        self.rebuild(spheres, Some(others))
+    }
+
+    fn rebuild(&mut self, spheres: &Spheres<R, D>, second: Option<&Spheres<R, D>>) -> Result<()> {
+        let (counts, starts, mut partners) = self.search(spheres, second)?;
+        let (owners, others) = (Roll::new(spheres)?, second.map(Roll::new).transpose()?);
+        let earlier = self.owners.indices(spheres)?;
+        let earlier_others = match (second, &self.others) {
+            (None, None) => None,
+            (second, roll) => Some(roll.as_ref().unwrap_or(&self.owners).indices(second.unwrap_or(spheres))?),
+        };
+        let earlier = EarlierArguments {
+            own: &earlier,
+            others: earlier_others.as_ref().unwrap_or(&earlier),
+            counts: &self.counts,
+            starts: &self.starts,
+            partners: &self.partners,
+        };
+        let mut sources = zeros::<u32>(&partners, partners.len())?;
+        // SAFETY: `search` has checked the bands.
+        unsafe { link(&counts, &starts, &mut partners, &mut sources, earlier) }?;
+        let mut states = GpuVec::with_capacity_beside(&partners, partners.len())?;
+        match self.states.is_empty() {
+            true => states.resize(partners.len(), S::default())?,
+            false => states.extend_gathered(&self.states, &sources)?,
+        }
+        states.device().synchronize()?;
+        *self = Self { counts, starts, partners, states, owners, others, ..*self };
+        Ok(())
+    }
+
+    /// Returns the counts, the starts of the bands, and the partners in no particular order.
+    fn search(
+        &self,
+        spheres: &Spheres<R, D>,
+        second: Option<&Spheres<R, D>>,
+    ) -> Result<(GpuVec<u32>, GpuVec<u32>, GpuVec<u32>)> {
+        let (own, others, margin) = (spheres.balls(), second.unwrap_or(spheres).balls(), self.margin());
+        let levels = plan_levels(&[own, others][..1 + usize::from(second.is_some())], margin)?;
+        let table = HashedCells::new(others, self.domain, margin, &levels)?;
+        let own_table = second
+            .filter(|_| levels.len() > 1)
+            .map(|_| HashedCells::new(own, self.domain, margin, &levels))
+            .transpose()?;
+        let find = |starts: &GpuVec<u32>, partners: &mut GpuVec<u32>| {
+            let (mut counts, lists) =
+                (unspecified(own, own.len())?, FillingArguments { starts, partners: &mut *partners });
+            find_larger::<R, D>(&mut counts, own, (margin, second.is_none()), &table, lists)?;
+            if levels.len() > 1 {
+                let (table, lists) =
+                    (own_table.as_ref().unwrap_or(&table), FillingArguments { starts, partners });
+                join_larger::<R, D>(others, margin, table, &mut counts, lists)?;
+            }
+            Ok::<_, Error>(counts)
+        };
+
+        let counts = find(&none(own), &mut none(own))?;
+        let (mut starts, mut verdict) =
+            (unspecified(own, own.len().div_ceil(BAND) + 1)?, zeros::<u32>(own, 3)?);
+        measure_bands(&mut starts, &counts)?;
+        exclusive_scan(&mut starts, Saturating)?;
+        check_bands(&counts, &starts, &mut verdict)?;
+        let slots = match verdict.to_vec()?[..] {
+            _ if own.is_empty() => 0,
+            [_, _, u32::MAX] => {
+                return Err(Error::TooLarge {
+                    what: "the number of pairs in a contact list".into(),
+                    limit: u32::MAX as usize,
+                });
+            }
+            [1, 0, slots] => slots,
+            _ => {
+                return Err(Error::Invalid(
+                    "a panic elsewhere on the stream has cut a contact list's build short".into(),
+                ));
+            }
+        };
+        let mut partners = unspecified(own, slots as usize)?;
+        find(&starts, &mut partners)?;
+        Ok((counts, starts, partners))
+    }
+
+    fn margin(&self) -> R {
+        R::from_f64(0.5) * self.skin
+    }
+
+    /// Returns the map that puts spheres which are near each other close together in memory, which makes a build and the kernels
+    /// several times as quick. Apply it to the spheres' records before a build; once in several builds is enough.
+    pub fn ordering(&self, spheres: &Spheres<R, D>) -> Result<IndexMap> {
+        let _call = profile::algorithm("ContactList::ordering");
+        let levels = plan_levels(&[spheres.balls()], self.margin())?;
+        let table = HashedCells::new(spheres.balls(), self.domain, self.margin(), &levels)?;
+        IndexMap::new(table.order().to_layout()?, spheres.len(), false)
+    }
+
+    /// Returns the argument for a kernel's [`Contacts`]. The spheres are those of the last [`build`](Self::build), in the same order,
+    /// where they are now.
+    pub fn contacts<'a, V: Vector<R, D>>(
+        &'a mut self,
+        spheres: &'a Spheres<R, D>,
+    ) -> Result<impl Argument<fn(Contacts<V, S, R, D>)>> {
+        if self.others.is_some() {
+            return Err(Error::Invalid(
+                "the list is between two sets, so it needs `contacts_between`".into(),
+            ));
+        }
+        self.contacts_between(spheres, spheres)
+    }
+
+    /// Returns the argument for a kernel's [`Contacts`]. The two sets are those of the last [`build_between`](Self::build_between),
+    /// in the same order, where they are now.
+    pub fn contacts_between<'a, V: Vector<R, D>>(
+        &'a mut self,
+        spheres: &'a Spheres<R, D>,
+        others: &'a Spheres<R, D>,
+    ) -> Result<impl Argument<fn(Contacts<V, S, R, D>)>> {
+        for (built, found) in [
+            (self.owners.len, spheres.len()),
+            (self.others.as_ref().unwrap_or(&self.owners).len, others.len()),
+        ] {
+            if built != found {
+                return Err(Error::LengthMismatch(format!(
+                    "the list was built from {built} spheres, and there are {found}"
+                )));
+            }
+        }
+        Ok(ContactsArguments {
+            ball: spheres.balls(),
+            count: &self.counts,
+            starts: &self.starts,
+            partners: &mut self.partners,
+            states: &mut self.states,
+            others: others.balls(),
+            domain: self.domain,
+            vector: PhantomData::<V>,
+        })
+    }
+
+    /// Returns how many others each sphere has in its list.
+    pub fn counts(&self) -> GpuSlice<'_, u32> {
+        self.counts.as_slice()
+    }
+
+    /// Returns the number of slots in all the lists, each of which takes 4 bytes and a state. Every 8 consecutive spheres have
+    /// the room that the fullest of them needs.
+    pub fn slots(&self) -> usize {
+        self.partners.len()
+    }
+}
+
+impl<S: GpuLayout, R: Real, const D: usize> Lend for ContactList<S, R, D> {
+    fn lend<'a>(&'a mut self, loan: &mut Loan<'a>) {
+        self.counts.lend(loan);
+        self.starts.lend(loan);
+        self.partners.lend(loan);
+        self.states.lend(loan);
+    }
+}
+
+/// The spheres of one set as a build saw them, so that the next can tell which is which.
+#[derive(Debug)]
+struct Roll {
+    len: usize,
+    /// Their ids, and the hash table of those.
+    ids: Option<(GpuVec<u64>, GpuVec<u32>)>,
+}
+
+impl Roll {
+    fn new<R: Real, const D: usize>(spheres: &Spheres<R, D>) -> Result<Self> {
+        let Some(ids) = &spheres.ids else { return Ok(Self { len: spheres.len(), ids: None }) };
+        let mut table = filled(ids, (2 * ids.len()).next_power_of_two(), NONE)?;
+        insert(ids, ids, &mut table)?;
+        Ok(Self { len: ids.len(), ids: Some((ids.try_clone()?, table)) })
+    }
+
+    /// The index that each of these spheres had, or one that none had.
+    fn indices<R: Real, const D: usize>(&self, spheres: &Spheres<R, D>) -> Result<GpuVec<u32>> {
+        let mut indices = unspecified(spheres.balls(), spheres.len())?;
+        match (&spheres.ids, &self.ids) {
+            _ if self.len == 0 || spheres.is_empty() => indices.fill(NONE)?,
+            (Some(ids), Some((earlier, table))) => look_up(&mut indices, ids, earlier, table)?,
+            (None, None) => count_up(&mut indices)?,
+            _ => {
+                return Err(Error::Invalid(
+                    "the spheres of a contact list must have ids in every build, or in none".into(),
+                ));
+            }
+        }
+        Ok(indices)
+    }
+}
