@@ -7,6 +7,7 @@ mod arrow;
 mod between_devices;
 mod buffers;
 mod conformance;
+mod contacts;
 mod core_methods;
 mod enums;
 mod foreign;
