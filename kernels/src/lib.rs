@@ -15,6 +15,7 @@
 //! | sum over pairs | [`Pairs`] |
 //! | find spheres that touch, and keep a state for each pair | [`ContactList`], [`Spheres`] |
 //! | learn when a list is stale | [`Skin`] |
+//! | move values between particles and a grid | [`Mesh`], [`Deposit`] |
 //! | run on several processes, with the feature `mpi` | [`Ranks`], [`Bricks`], [`Halo`] |
 //!
 //! ```
@@ -77,6 +78,12 @@ pub use device::{
     domain::Domain,
     jagged::{ListMut, Lists},
     lattice::Lattice,
+    mesh::{
+        Mesh,
+        deposit::{Depositing, Nodes},
+        stencil::{Node, Stencil},
+        sums::Sums,
+    },
     nearby::Cells,
     neighbors::{Neighbors, Quad},
     pairs::{Pair, Pairs},
@@ -117,6 +124,7 @@ pub use host::{
     checks::MAX_LEN,
     contacts::ContactList,
     containers::Containers,
+    deposit::Deposit,
     histogram::{Binnable, histogram},
     index_map::{IndexMap, remove_with_map},
     jagged::{Bounds, Jagged},

@@ -10,6 +10,7 @@ pub mod hashed;
 pub mod histogram;
 pub mod jagged;
 pub mod lattice;
+pub mod mesh;
 pub mod nearby;
 pub mod neighbors;
 pub mod pairs;

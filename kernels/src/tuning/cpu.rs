@@ -1,6 +1,6 @@
-//! The forms of the neighbour loops that suit the CPU. `gpu.rs` has the same items.
+//! The forms of the inner loops that suit the CPU. `gpu.rs` has the same items.
 
-use gpu_layout::View;
+use gpu_layout::{AtomicView, View};
 
 /// Whether a second copy of a pair loop, for points that need no periodic images, pays.
 pub const SPARES_IMAGES: bool = true;
@@ -44,4 +44,10 @@ pub fn pipeline<F>(
 #[inline(always)]
 pub fn keep_together<T>(sums: [T; 4]) -> [T; 4] {
     if size_of::<T>() == 0 { sums } else { core::hint::black_box(sums) }
+}
+
+/// Adds to a number in a team's shared memory. One thread runs the whole team, so that needs no lock on the bus.
+#[inline(always)]
+pub fn add_in_tile(tile: AtomicView<i32>, index: usize, term: i32) {
+    tile.store(index, tile.load(index).wrapping_add(term));
 }

@@ -1,6 +1,6 @@
-//! The forms of the neighbour loops that suit a GPU. `cpu.rs` says what each item does.
+//! The forms of the inner loops that suit a GPU. `cpu.rs` says what each item does.
 
-use gpu_layout::{View, unroll};
+use gpu_layout::{AtomicView, View, unroll};
 
 /// A warp that took both loops would lose more than the others gain.
 pub const SPARES_IMAGES: bool = false;
@@ -45,4 +45,9 @@ pub fn pipeline<F>(
 #[inline(always)]
 pub fn keep_together<T>(sums: [T; 4]) -> [T; 4] {
     sums
+}
+
+#[inline(always)]
+pub fn add_in_tile(tile: AtomicView<i32>, index: usize, term: i32) {
+    tile.add(index, term);
 }

@@ -1,0 +1,283 @@
+//! Sums of particles' values at the nodes of a mesh.
+
+use super::{
+    checks::{expect_indexable, expect_len},
+    index_map::IndexMap,
+    points::Points,
+    scratch::unspecified,
+    sort::sort_pairs,
+};
+use crate::{
+    Depositing, Mesh, Sums,
+    device::{
+        LANES,
+        mesh::{
+            deposit::DepositingArguments,
+            fixed,
+            sums::{RUN, SumsArguments, clear},
+            tiles::{Batch, Tiling, find_ends, key_by_node, key_by_turn},
+        },
+    },
+};
+use gpu_layout::{
+    Argument, Error, Layout, Lend, Loan, RecordsMut, Result, ToKernel, Vector, accumulate::Number,
+    prelude::*, profile, team::Teams,
+};
+use std::ops::Range;
+
+/// The most particles that a block takes. Each can then add its whole scale to one node of the tile.
+const BATCH: usize = 1024;
+
+/// A tile with fewer particles is not worth a block.
+const FEWEST: usize = 16;
+
+/// The most planes of integers, whose tile fits the shared memory of every card.
+const MOST_PLANES: usize = 8;
+
+/// Sums of particles' values at the nodes of a [`Mesh`], with the same bits on every run, on both devices and in any order of
+/// the particles.
+///
+/// `V` is what a node holds: a number of type `R`, or a [`Vector`] of up to 8 `f32` or 4 `f64`. One kernel adds to it through
+/// [`Depositing`], and another takes it, by `&`, as [`Sums`].
+///
+/// ```
+/// use gpu_layout::prelude::*;
+/// use gpu_layout_kernels::{Deposit, Depositing, Domain, Mesh, Sums};
+///
+/// #[derive(Clone, Copy, GpuLayout)]
+/// struct Ion { pos: [f32; 2], charge: f32 }
+///
+/// #[kernel]
+/// fn spread(ions: Depositing<Ion, f32, f32, 2>) {
+///     ions.for_each(|ion, nodes| nodes.add(nodes.mesh().linear(ion.pos), ion.charge));
+/// }
+///
+/// #[kernel]
+/// fn read(charge: &mut f32, #[index] node: [usize; 2], sums: Sums<f32, f32, 2>) {
+///     *charge = sums.at(node);
+/// }
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let (device, mesh) = (Device::cpu(), Mesh::new(Domain::new([0.0; 2], [4.0; 2], [true; 2]), [4, 4])?);
+/// let mut ions: GpuVec<_> = GpuVec::from_slice(&device, &[Ion { pos: [3.25, 0.0], charge: 2.0 }])?;
+/// let (mut deposit, mut charges) = (Deposit::new(&device, mesh, 2.0)?, GpuArray2::filled(&device, mesh.nodes(), 0.0)?);
+///
+/// deposit.keep_sorted(&mut ions, |ions| ions.fields().pos)?;
+/// deposit.clear()?;
+/// spread(deposit.of(&mut ions)?)?;
+/// read(&mut charges, &deposit)?;
+/// assert_eq!(charges.to_vec()?[..4], [0.5, 0.0, 0.0, 1.5]);
+/// # Ok(()) }
+/// ```
+///
+/// # Precision
+///
+/// The sums are integers. What a particle adds to a node is rounded to 2⁻²⁰ of the deposit's scale or finer in `f32`, and to 2⁻⁴¹
+/// in `f64`. Values above the scale are right too, but slower. Before a sum could overflow, the kernel panics: that takes 2⁴¹
+/// times the scale between two calls of [`clear`](Self::clear), or 2³¹ blocks of particles.
+#[derive(Debug)]
+#[doc(alias("P2G", "scatter", "ScatterView"))]
+pub struct Deposit<V: Number, R: Real = f32, const D: usize = 3> {
+    mesh: Mesh<R, D>,
+    gain: V,
+    unit: V,
+    planes: GpuVec<i64>,
+    flags: GpuVec<u32>,
+    counters: GpuVec<u64>,
+    /// Together they hold each of `len` particles once.
+    batches: GpuVec<Batch<D>>,
+    len: usize,
+    /// The calls of `keep_sorted` since these particles were sorted, if they were, and how many it lets pass.
+    age: Option<usize>,
+    period: usize,
+}
+
+impl<V: Number, R: Real, const D: usize> Deposit<V, R, D> {
+    /// The most nodes that a deposit takes, with each axis rounded up to whole tiles of 8 nodes, or of 32 in 2-D.
+    pub const MAX_NODES: usize = 1 << 31;
+
+    /// Makes sums of zero. For each component, `scale` is about the largest magnitude that one particle has.
+    pub fn new<const N: usize>(device: &Device, mesh: Mesh<R, D>, scale: V) -> Result<Self>
+    where
+        V: Vector<R, N>,
+    {
+        const {
+            assert!(
+                N > 0 && N * fixed::parts::<R>() <= MOST_PLANES,
+                "a deposit takes up to 8 `f32` or 4 `f64` for each node"
+            )
+        };
+        let scale = scale.into_components();
+        let unit = scale.map(|scale| {
+            let power = f64::from_bits(scale.to_f64().to_bits() & f64::INFINITY.to_bits());
+            R::from_f64(power / f64::from(1 << fixed::SCALE_BITS))
+        });
+        if !(0..N).all(|c| scale[c] > R::ZERO && unit[c].is_finite() && unit[c].recip().is_finite()) {
+            return Err(Error::Invalid(format!(
+                "a deposit needs a finite scale well above zero, not {scale:?}"
+            )));
+        }
+        if Tiling::tiles(&mesh).iter().fold(Tiling::<D>::KEYS, |keys, &tiles| keys.saturating_mul(tiles))
+            > Self::MAX_NODES
+        {
+            return Err(Error::TooLarge {
+                what: format!("a deposit on {:?} nodes", mesh.nodes()),
+                limit: Self::MAX_NODES,
+            });
+        }
+        let runs = mesh.nodes().iter().product::<usize>().div_ceil(RUN);
+        Ok(Self {
+            mesh,
+            gain: V::from_components(unit.map(R::recip)),
+            unit: V::from_components(unit),
+            planes: GpuVec::filled(device, N * fixed::parts::<R>() * RUN * runs, 0)?,
+            flags: GpuVec::filled(device, runs, 0)?,
+            counters: GpuVec::filled(device, 2, 0)?,
+            batches: GpuVec::new(device),
+            len: 0,
+            age: None,
+            period: 16,
+        })
+    }
+
+    /// Returns the mesh.
+    pub fn mesh(&self) -> Mesh<R, D> {
+        self.mesh
+    }
+
+    /// Sets every sum to zero. It takes time mostly for the nodes that were added to, and does not wait.
+    pub fn clear(&mut self) -> Result<()> {
+        let _call = profile::algorithm("Deposit::clear");
+        let runs = self.flags.len();
+        clear(Teams::covering(runs, LANES), &mut self.flags, &mut self.planes, RUN * runs, &mut self.counters)
+    }
+
+    /// Returns the argument for a kernel's [`Depositing`], which adds to what the sums hold already. Any particles will do, but
+    /// those that were last [sorted](Self::keep_sorted) here are several times as quick.
+    pub fn of<'a, T: GpuLayout>(
+        &'a mut self,
+        particles: impl RecordsMut<Item = T, Index = usize> + 'a,
+    ) -> Result<impl Argument<fn(Depositing<T, V, R, D>)>> {
+        let particles = particles.into_slice_mut();
+        if particles.len() != self.len {
+            expect_indexable("deposit", particles.len())?;
+            self.set_batches(&[], particles.len())?;
+            self.age = None;
+        }
+        Ok(DepositingArguments {
+            team: Teams::new(self.batches.len()),
+            tile: self.planes.len() / (RUN * self.flags.len()) * Tiling::<D>::NODES,
+            batches: &self.batches,
+            particles,
+            mesh: self.mesh,
+            gain: self.gain,
+            planes: &mut self.planes,
+            flags: &mut self.flags,
+            counters: &mut self.counters,
+        })
+    }
+
+    /// Calls [`sort`](Self::sort) when that pays, and otherwise does nothing. Call it before each deposit. It sorts new
+    /// particles at once, and then in every 64th call or sooner, according to how many have left their tiles.
+    pub fn keep_sorted<T: GpuLayout, L: Layout, P: Vector<R, D>>(
+        &mut self,
+        particles: &mut GpuVec<T, L>,
+        position: impl FnOnce(GpuSlice<T>) -> GpuSlice<P>,
+    ) -> Result<Option<IndexMap>> {
+        if let Some(age) = &mut self.age
+            && particles.len() == self.len
+        {
+            *age += 1;
+            if *age < self.period {
+                return Ok(None);
+            }
+            // A sort costs about four deposits, and a stray about as much as a hundred other particles.
+            match self.counters.get(1)? as f64 / self.len as f64 {
+                0.08.. => self.period -= self.period / 3,
+                ..0.02 => self.period = (self.period + self.period / 2).min(64),
+                _ => {}
+            }
+        }
+        self.sort(particles, position).map(Some)
+    }
+
+    /// Moves particles into the order in which they are quickest to deposit and to interpolate at, by the field that `position`
+    /// picks. It returns the map of that, for other containers. It waits for the device.
+    pub fn sort<T: GpuLayout, L: Layout, P: Vector<R, D>>(
+        &mut self,
+        particles: &mut GpuVec<T, L>,
+        position: impl FnOnce(GpuSlice<T>) -> GpuSlice<P>,
+    ) -> Result<IndexMap> {
+        let _call = profile::algorithm("Deposit::sort");
+        let (len, tiles) = (particles.len(), Tiling::tiles(&self.mesh).iter().product());
+        expect_indexable("sort", len)?;
+        let points = Points::new(position(particles.as_slice()))?;
+        expect_len("positions", points.as_slice().len(), len)?;
+        let numbers = |len| unspecified::<u32>(&*particles, len);
+        let (mut by_node, mut by_turn, mut order, mut ends) =
+            (numbers(len)?, numbers(len)?, numbers(len)?, numbers(tiles)?);
+        key_by_node::<R, D>(&mut by_node, &mut order, points.as_slice(), self.mesh)?;
+        drop(points);
+        sort_pairs(&mut by_node, &mut order)?;
+        key_by_turn(&mut by_turn, &by_node)?;
+        sort_pairs(&mut by_turn, &mut order)?;
+        find_ends(&mut ends, &by_node, Tiling::<D>::KEYS)?;
+        let (ends, map) = (ends.to_vec()?, IndexMap::new(order, len, self.age.is_none())?);
+        self.set_batches(&ends, len)?;
+        self.counters.set(1, 0)?;
+        map.apply(particles)?;
+        self.age = Some(0);
+        Ok(map)
+    }
+
+    /// Shares `len` particles among batches, given where those of each tile end.
+    fn set_batches(&mut self, ends: &[u32], len: usize) -> Result<()> {
+        let (tiles, mut batches) = (Tiling::tiles(&self.mesh), Vec::new());
+        let mut add = |range: Range<usize>, mut tile: usize, is_tiled| {
+            let origin = tiles.map(|count| {
+                let along = tile % count;
+                tile /= count;
+                (along * Tiling::<D>::CORE) as i32 - Tiling::<D>::MARGIN as i32
+            });
+            for start in range.clone().step_by(BATCH) {
+                batches.push(Batch {
+                    start: start as u32,
+                    end: range.end.min(start + BATCH) as u32,
+                    origin,
+                    is_tiled,
+                });
+            }
+        };
+        // The kernel's safety rests on batches that do not overlap, so that must hold for any `ends`.
+        let (mut shared, mut start) = (0, 0);
+        for (tile, &end) in ends.iter().enumerate() {
+            let end = (end as usize).clamp(start, len);
+            if end - start >= FEWEST {
+                add(shared..start, tile, false);
+                add(start..end, tile, true);
+                shared = end;
+            }
+            start = end;
+        }
+        add(shared..len, 0, false);
+        // Blocks start in order, so the short ones fill the end of a launch.
+        batches.sort_by_key(|batch| batch.end - batch.start <= BATCH as u32 / 2);
+        (self.batches, self.len) = (GpuVec::from_slice(self.flags.device(), &batches)?, len);
+        Ok(())
+    }
+}
+
+impl<V: Number, R: Real, const D: usize> ToKernel<fn(Sums<V, R, D>)> for &Deposit<V, R, D> {
+    fn to_kernel(self) -> impl Argument<Self::Parameter> {
+        SumsArguments { mesh: self.mesh, unit: self.unit, planes: &self.planes, flags: &self.flags }
+    }
+}
+
+impl<V: Number, R: Real, const D: usize> Lend for Deposit<V, R, D> {
+    fn lend<'a>(&'a mut self, loan: &mut Loan<'a>) {
+        self.planes.lend(loan);
+        self.flags.lend(loan);
+        self.counters.lend(loan);
+        self.batches.lend(loan);
+    }
+}
