@@ -9,6 +9,7 @@ pub mod enums;
 pub mod failing;
 pub mod groups;
 pub mod jagged;
+pub mod meshes;
 pub mod numerics;
 pub mod ordinary;
 pub mod pairs;

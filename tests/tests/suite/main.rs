@@ -19,6 +19,7 @@ mod jagged;
 mod kernels;
 mod layouts;
 mod math;
+mod meshes;
 mod neighbors;
 mod ordinary;
 mod pairs;
