@@ -13,9 +13,11 @@ const WARM_UPS: usize = 3;
 /// How often each piece of work runs, warm-ups included. A figure is the median of the rest.
 pub const RUNS: usize = WARM_UPS + 21;
 
-const SOURCES: [(&str, &str); 3] = [
+const SOURCES: [(&str, &str); 5] = [
     ("main.cu", include_str!("../twins/main.cu")),
     ("algorithms.cuh", include_str!("../twins/algorithms.cuh")),
+    ("mpm.cuh", include_str!("../twins/mpm.cuh")),
+    ("tree.cuh", include_str!("../twins/tree.cuh")),
     ("timing.cuh", include_str!("../twins/timing.cuh")),
 ];
 
@@ -48,7 +50,7 @@ impl Bench {
         Ok(self.twins.get_or_init(|| self.folder.path().join("twins")))
     }
 
-    /// The milliseconds of each measurement in one of the twins' groups.
+    /// The numbers that one of the twins' groups prints: the milliseconds of each measurement, and any results to compare.
     pub fn twins<const N: usize>(&self, group: &str) -> Result<[f64; N]> {
         StreamOrdered.release(&self.device.stream());
         let output = Command::new(self.twins_program()?).arg(group).output()?;
@@ -155,6 +157,14 @@ pub fn vectorised(work: impl FnOnce()) {
         }
     }
     work();
+}
+
+/// Number `i` of a sequence that is uniform from 0 to 1. `twins/timing.cuh` has the same.
+pub fn random_unit(i: usize) -> f32 {
+    let mut z = (i as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    z = (z ^ z >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    z = (z ^ z >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    ((z ^ z >> 31) >> 40) as f32 / 16_777_216.0
 }
 
 /// Indices to check: both ends, and a spread between them.

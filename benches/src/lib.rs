@@ -2,6 +2,8 @@
 
 #![forbid(unsafe_code)]
 
+pub mod scenes;
+
 use gpu_layout::{prelude::*, random::Random, team::*};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, GpuLayout)]

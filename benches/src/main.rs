@@ -1,14 +1,17 @@
 //! Runs each benchmark beside its peer, checks both results, and prints the ratio of their speeds.
 
 mod algorithms;
+mod contacts;
 mod cooperation;
 mod cpu;
 mod drafts;
 mod harness;
 mod layouts;
 mod memory;
+mod meshes;
 mod molecules;
 mod records;
+mod trees;
 
 use clap::Parser;
 use gpu_layout::Device;
@@ -29,7 +32,7 @@ struct Arguments {
 
 type Group = (&'static str, fn(&Bench) -> anyhow::Result<()>);
 
-const GPU_GROUPS: [Group; 26] = [
+const GPU_GROUPS: [Group; 30] = [
     ("drift", layouts::drift),
     ("convert", layouts::convert),
     ("bytes", layouts::bytes),
@@ -53,6 +56,10 @@ const GPU_GROUPS: [Group; 26] = [
     ("segments", algorithms::segments),
     ("sort", algorithms::sort),
     ("neighbors", molecules::neighbors),
+    ("clusters", trees::clusters),
+    ("tree", trees::run),
+    ("contacts", contacts::run),
+    ("mpm", meshes::run),
     ("melt", molecules::melt),
     ("huge", molecules::huge),
     ("long", algorithms::long),

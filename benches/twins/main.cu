@@ -1,7 +1,9 @@
 // Hand-written CUDA C++ for the work that the benchmarks time. `twins GROUP` checks its own results, and
 // prints one time in milliseconds on each line: the median of 21 runs after 3 warm-ups, on random data.
 #include "algorithms.cuh"
+#include "mpm.cuh"
 #include "timing.cuh"
+#include "tree.cuh"
 #include <cooperative_groups.h>
 #include <map>
 #include <string>
@@ -177,6 +179,8 @@ int main(int argc, char** argv) {
       {"reduce", time_reduce_and_scan},
       {"select", time_select},
       {"segments", time_segments},
+      {"mpm", mpm::time_all},
+      {"tree", tree::time_all},
       {"sort", [] { time_sort_pairs(), time_sort_records(); }},
   };
   REQUIRE(argc == 2 && groups.count(argv[1]));

@@ -5,7 +5,7 @@ mod compare;
 mod cpu;
 mod gpu;
 mod inputs;
-mod twins;
+pub mod twins;
 
 use crate::harness::{Bench, report};
 use anyhow::{Result, ensure};

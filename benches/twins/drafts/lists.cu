@@ -54,6 +54,49 @@ HELPER Force hertz_mindlin(Vec3 n, float overlap, Vec3 vrel, float r, float m, V
 
 HELPER Vec3 xyz(float4 a) { return {a.x, a.y, a.z}; }
 
+// Each grain is packed by hand into three float4: position and radius, velocity and mass, and spin.
+KERNEL contacts_packed(int len, const float4* __restrict__ grains, float* __restrict__ loads,
+                       const int* __restrict__ counts, const int* __restrict__ partners, int history_stride,
+                       float* __restrict__ shears, Params prm) {
+  int i = thread_index();
+  if (i >= len) return;
+  float4 place = grains[i], motion = grains[len + i];
+  Vec3 x = xyz(place), v = xyz(motion), w = xyz(grains[2 * len + i]);
+  float r = place.w, m = motion.w;
+  Vec3 force = m * prm.gravity, torque = splat(0);
+#pragma unroll
+  for (int k = 0; k < WALLS; k++) {
+    Vec3 n = prm.walls[k].normal, shear = splat(0);
+    float overlap = r - (dot(x, n) - prm.walls[k].offset);
+    if (overlap > 0 && overlap < r && x.x < prm.walls[k].end) {
+      shear = load_vector(shears + k * len + i, history_stride);
+      Force f = hertz_mindlin(n, overlap, v - cross(r * w, n), r, m, shear, prm);
+      force = force + f.total;
+      torque = torque - r * cross(n, f.tangential);
+    }
+    store(shears + k * len + i, history_stride, shear);
+  }
+  for (int k = WALLS, end = counts[i]; k < end; k++) {
+    int j = partners[k * len + i];
+    float4 other = grains[j];
+    Vec3 d = x - xyz(other), shear = splat(0);
+    float reach = r + other.w;
+    if (dot(d, d) < reach * reach) {
+      float4 its = grains[len + j];
+      Vec3 spin = xyz(grains[2 * len + j]);
+      shear = load_vector(shears + k * len + i, history_stride);
+      float distance = length(d);
+      Vec3 n = d / distance, vrel = v - xyz(its) - cross(r * w + other.w * spin, n);
+      Force f = hertz_mindlin(n, reach - distance, vrel, r * other.w / reach, m * its.w / (m + its.w), shear, prm);
+      force = force + f.total;
+      torque = torque - r * cross(n, f.tangential);
+    }
+    store(shears + k * len + i, history_stride, shear);
+  }
+  store(loads + i, len, force);
+  store(loads + 3 * len + i, len, torque);
+}
+
 KERNEL contacts(int len, int stride, const float4* __restrict__ xs, const float* __restrict__ vs,
                 const float* __restrict__ ws, const float* __restrict__ rs, const float* __restrict__ ms,
                 int load_stride, float* __restrict__ forces, float* __restrict__ torques, int history_stride,
