@@ -74,7 +74,7 @@ mod device;
 mod tuning;
 
 pub use device::{
-    contacts::visit::{Contact, Contacts},
+    contacts::touching::{Contact, Contacts},
     domain::Domain,
     jagged::{ListMut, Lists},
     lattice::Lattice,

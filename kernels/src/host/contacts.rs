@@ -18,7 +18,7 @@ use crate::{
                 measure_bands,
             },
             ids::{insert, look_up},
-            visit::ContactsArguments,
+            touching::ContactsArguments,
         },
         jagged::Saturating,
         rearrange::{NONE, count_up},

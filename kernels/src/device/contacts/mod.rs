@@ -6,7 +6,7 @@
 
 pub mod build;
 pub mod ids;
-pub mod visit;
+pub mod touching;
 
 use gpu_layout::prelude::*;
 
