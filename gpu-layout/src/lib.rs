@@ -98,9 +98,14 @@ host_only! {
     mod container;
     pub mod cuda;
     mod description;
+    #[cfg(feature = "file")]
+    pub mod file;
     mod layout;
     pub mod profile;
     mod recording;
+    #[cfg(any(feature = "arrow"))]
+    #[allow(dead_code, reason = "each format uses only a part of it")]
+    mod table;
 
     pub use container::{
         Append, Columns, ColumnsMut, GpuArray, GpuArray2, GpuArray3, GpuSlice, GpuSliceMut, GpuVec, HostDeviceBuffer,

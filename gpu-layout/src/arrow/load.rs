@@ -1,13 +1,15 @@
 //! Reads a table into records.
 
 use super::{
-    EXTENT, failure,
-    leaves::{Leaf, Role},
+    EXTENT,
     open::Table,
     route::{Route, RowError, Values},
-    stored::Stored,
 };
-use crate::{Coordinates, Device, GpuArray, GpuLayout, GpuVec, Layout, Result, Soa};
+use crate::{
+    Coordinates, Device, GpuArray, GpuLayout, GpuVec, Layout, Result, Soa,
+    file::failure,
+    table::{Leaf, Role, Stored},
+};
 use arrow_array::{Array, ArrayRef, cast::AsArray, types::Float64Type};
 use std::path::Path;
 
@@ -27,7 +29,7 @@ use std::path::Path;
 /// [`Error::File`](crate::Error::File) names a field that is missing, is there twice or has another type, and the
 /// row of any other null or of a value that the field cannot have. It also reports a file that is cut short.
 pub fn load<T: GpuLayout, L: Layout>(device: &Device, path: impl AsRef<Path>) -> Result<GpuVec<T, L>> {
-    read(device, path.as_ref(), Table::open(path.as_ref())?)
+    read(GpuVec::new(device), path.as_ref(), Table::open(path.as_ref())?, None)
 }
 
 /// Reads a 2-D or 3-D array that [`save`](super::save()) wrote. The rules of [`load`] hold for its records.
@@ -37,8 +39,17 @@ pub fn load_array<T: GpuLayout, I: Coordinates>(
     device: &Device,
     path: impl AsRef<Path>,
 ) -> Result<GpuArray<T, I>> {
-    let (path, rank) = (path.as_ref(), I::RANK);
-    let table = Table::open(path)?;
+    let path = path.as_ref();
+    read_array(path, Table::open(path)?, |table| read(GpuVec::new(device), path, table, None))
+}
+
+/// Makes an array of the records that `rows` reads from the table.
+pub(crate) fn read_array<T: GpuLayout, I: Coordinates>(
+    path: &Path,
+    table: Table,
+    rows: impl FnOnce(Table) -> Result<GpuVec<T, Soa>>,
+) -> Result<GpuArray<T, I>> {
+    let rank = I::RANK;
     let Some(text) = table.schema.metadata().get(EXTENT).cloned() else {
         let advice = "`load` reads its rows, and `copy_from` puts them in an array";
         return Err(failure(
@@ -50,7 +61,7 @@ pub fn load_array<T: GpuLayout, I: Coordinates>(
     let lens = lens.filter(|lens| lens.len() == rank);
     let lens = lens
         .ok_or_else(|| failure(path, format_args!("its extent is {text:?}, which is not {rank} numbers")))?;
-    let rows = read::<T, Soa>(device, path, table)?;
+    let rows = rows(table)?;
     if lens.iter().try_fold(1_usize, |count, &len| count.checked_mul(len)) != Some(rows.len()) {
         return Err(failure(
             path,
@@ -58,20 +69,34 @@ pub fn load_array<T: GpuLayout, I: Coordinates>(
         ));
     }
     let extent = I::narrow([0, 1, 2].map(|axis| lens.get(axis).copied().unwrap_or(1)));
-    GpuArray::build(device, extent, std::sync::Arc::new(crate::memory::StreamOrdered), |mut all| {
+    GpuArray::build(rows.device(), extent, std::sync::Arc::new(crate::memory::StreamOrdered), |mut all| {
         all.copy_from(&rows)
     })
 }
 
-fn read<T: GpuLayout, L: Layout>(device: &Device, path: &Path, table: Table) -> Result<GpuVec<T, L>> {
-    let leaves = Leaf::all::<T>();
-    let find = |leaf: &Leaf| {
-        leaf.has_column().then(|| Route::find(leaf, &leaves, table.schema.fields())).transpose()
-    };
-    let routes: Vec<_> =
-        leaves.iter().map(find).collect::<Result<_, _>>().map_err(|cause| failure(path, cause))?;
+/// A record, and for each of its leaves whether it takes the place of the table's.
+pub(crate) type Defaults<T> = Option<(T, Vec<bool>)>;
 
-    let mut loaded = GpuVec::new(device);
+/// Appends a table's rows to an empty vector. An enum must take the defaults for all of its leaves, or for none.
+pub(crate) fn read<T: GpuLayout, L: Layout>(
+    mut loaded: GpuVec<T, L>,
+    path: &Path,
+    table: Table,
+    defaults: Defaults<T>,
+) -> Result<GpuVec<T, L>> {
+    let leaves = Leaf::all::<T>();
+    let is_read = |position: usize| defaults.as_ref().is_none_or(|(_, is_taken)| !is_taken[position]);
+    let find = |(position, leaf): (usize, &Leaf)| {
+        let is_sought = leaf.has_column() && is_read(position);
+        is_sought.then(|| Route::find(leaf, &leaves, table.schema.fields())).transpose()
+    };
+    let routes: Vec<_> = leaves
+        .iter()
+        .enumerate()
+        .map(find)
+        .collect::<Result<_, _>>()
+        .map_err(|cause| failure(path, cause))?;
+
     for batch in table.batches(path, routes.iter().flatten().map(|route| route.column).collect()) {
         let batch = batch?;
         let mut columns = batch.columns().iter();
@@ -80,8 +105,11 @@ fn read<T: GpuLayout, L: Layout>(device: &Device, path: &Path, table: Table) -> 
         );
         loaded.reserve(batch.num_rows())?;
         for rows in Stored::<T>::batches(batch.num_rows()) {
-            let mut stored = Stored::<T>::new(rows.len());
-            for (position, leaf) in leaves.iter().enumerate() {
+            let mut stored = match &defaults {
+                Some((record, _)) => Stored::filled(rows.len(), *record)?,
+                None => Stored::new(rows.len()),
+            };
+            for (position, leaf) in leaves.iter().enumerate().filter(|&(position, _)| is_read(position)) {
                 let parts = if let Role::Presence(len) = leaf.role { len + 1 } else { 1 };
                 let values = sources[position..][..parts]
                     .iter()
@@ -145,7 +173,7 @@ unsafe fn write<'a, T: GpuLayout>(
                     _ => &data.buffers()[0][(data.offset() + place) * size..][..size],
                 },
             };
-            if !leaf.admits(bytes) {
+            if !leaf.shape.admits(bytes) {
                 return Err(fail("its type has no such value".into()));
             }
             record[leaf.offset..][..size].write_copy_of_slice(bytes);

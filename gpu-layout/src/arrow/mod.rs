@@ -29,27 +29,15 @@
 //! | `char`, `bf16` | their bits, as `uint32` and `uint16` |
 //! | `i128`, `u128` | `fixed_size_binary[16]`, little-endian; Polars' `Int128` and `UInt128` load too |
 
-mod leaves;
-mod load;
-mod open;
+pub(crate) mod load;
+pub(crate) mod open;
 mod route;
-mod save;
+pub(crate) mod save;
 mod schema;
-mod stored;
+mod types;
 
 pub use load::{load, load_array};
 pub use save::save;
 
-use crate::Error;
-use std::{fmt::Display, io, path::Path};
-
 /// The key in a schema's metadata that has an array's extent.
 const EXTENT: &str = "gpu-layout:extent";
-
-fn failure(path: &Path, cause: impl Display) -> Error {
-    Error::in_file(path, cause, None)
-}
-
-fn refusal(path: &Path, error: io::Error) -> Error {
-    Error::in_file(path, &error, Some(error.kind()))
-}

@@ -1,7 +1,10 @@
 //! Finds the batches of a file in either IPC format, and guards the `arrow` crates' decoder against damage.
 
-use super::{failure, refusal, schema};
-use crate::Result;
+use super::schema;
+use crate::{
+    Result,
+    file::{failure, refusal},
+};
 use arrow_array::RecordBatch;
 use arrow_ipc::{
     Block, MessageHeader, MetadataVersion,
@@ -26,7 +29,7 @@ const TRAILER_BYTES: usize = 10;
 const CONTINUATION: u32 = u32::MAX;
 
 /// A file whose batches have been found, and not yet read.
-pub(super) struct Table {
+pub(crate) struct Table {
     pub schema: SchemaRef,
     version: MetadataVersion,
     batches: Vec<Block>,
@@ -35,14 +38,22 @@ pub(super) struct Table {
 
 struct Source {
     file: File,
+    /// Where the table is in the file.
+    start: u64,
     len: u64,
 }
 
 impl Table {
     pub fn open(path: &Path) -> Result<Self> {
         let file = File::open(path).map_err(|error| refusal(path, error))?;
+        let len = file.metadata().map_err(|error| refusal(path, error))?.len();
+        Self::within(path, file, 0, len)
+    }
+
+    /// Opens a table that is a part of a file.
+    pub fn within(path: &Path, file: File, start: u64, len: u64) -> Result<Self> {
         decode(path, || {
-            let mut source = Source { len: file.metadata()?.len(), file };
+            let mut source = Source { file, start, len };
             if source.read(0, MARK.len() as u64)? == MARK {
                 Self::of_file(source)
             } else {
@@ -112,7 +123,7 @@ impl Source {
             return Err(malformed("a block ends after the file"));
         }
         let mut bytes = vec![0; len as usize];
-        self.file.seek(SeekFrom::Start(start))?;
+        self.file.seek(SeekFrom::Start(self.start + start))?;
         self.file.read_exact(&mut bytes)?;
         Ok(bytes)
     }

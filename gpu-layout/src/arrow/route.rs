@@ -1,6 +1,6 @@
 //! Finds a leaf in a table, whose columns may be flat or nested.
 
-use super::leaves::Leaf;
+use crate::table::Leaf;
 use arrow_array::{Array, ArrayRef, cast::AsArray};
 use arrow_schema::{DataType, Field, Fields};
 use std::ops::Range;

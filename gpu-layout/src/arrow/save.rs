@@ -1,39 +1,47 @@
 //! Writes a table.
 
-use super::{
-    EXTENT, failure,
-    leaves::{Leaf, Role},
-    refusal,
-    stored::Stored,
+use super::EXTENT;
+use crate::{
+    Coordinates, GpuLayout, GpuSlice, Records, Result,
+    file::{AtomicFile, failure, refusal},
+    table::{Leaf, Role, Stored},
 };
-use crate::{Coordinates, GpuLayout, GpuSlice, Records, Result};
 use arrow_array::{ArrayRef, BooleanArray, RecordBatch, RecordBatchOptions, StringArray, make_array};
 use arrow_data::ArrayData;
 use arrow_ipc::writer::FileWriter;
-use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef};
-use atomic_write_file::AtomicWriteFile;
-use std::{collections::HashMap, path::Path, sync::Arc};
+use arrow_schema::{ArrowError, DataType, Schema, SchemaRef};
+use std::{collections::HashMap, io::Write, path::Path, sync::Arc};
 
 /// Waits for the device, and writes the records. The file is replaced only once the new one is whole.
 ///
 /// A 2-D or 3-D array is written row by row, with its extent in the schema's metadata, for [`load_array`](super::load_array).
 pub fn save<T: GpuLayout>(path: impl AsRef<Path>, records: impl Records<Item = T>) -> Result<()> {
-    let (path, records, mut leaves) = (path.as_ref(), records.into_slice(), Leaf::all::<T>());
+    let mut file = AtomicFile::create(&path)?;
+    write(&mut file, path.as_ref(), records.into_slice(), HashMap::new())?;
+    file.commit()
+}
+
+/// Writes a whole IPC file, with more metadata. `path` is for errors.
+pub(crate) fn write<T: GpuLayout, I: Coordinates>(
+    out: &mut dyn Write,
+    path: &Path,
+    records: GpuSlice<T, I>,
+    mut more: HashMap<String, String>,
+) -> Result<()> {
+    let mut leaves = Leaf::all::<T>();
     leaves.retain(Leaf::has_column);
-    let fields = leaves.iter().map(|leaf| Field::new(&leaf.name, leaf.data_type(), leaf.is_nullable()));
-    let schema = Arc::new(Schema::new_with_metadata(Vec::from_iter(fields), metadata(records)));
-    let (refused, failed) = (|error| refusal(path, error), |error| failure(path, error));
-    // A link stays, and its target is replaced.
-    let mut file = AtomicWriteFile::open(path.canonicalize().unwrap_or(path.into())).map_err(refused)?;
-    let mut writer = FileWriter::try_new_buffered(&mut file, &schema).map_err(failed)?;
+    more.extend(metadata(records));
+    let schema = Arc::new(Schema::new_with_metadata(Vec::from_iter(leaves.iter().map(Leaf::field)), more));
+    let failed = |error| match error {
+        ArrowError::IoError(_, error) => refusal(path, error),
+        other => failure(path, other),
+    };
+    let mut writer = FileWriter::try_new(out, &schema).map_err(failed)?;
     for rows in Stored::<T>::batches(records.len()) {
-        // SAFETY: the span holds records of this type, and these rows of them.
-        let part = unsafe { Stored::<T>::download(records.span, rows) }?;
+        let part = Stored::download(records, rows)?;
         batch(&schema, &leaves, part).and_then(|batch| writer.write(&batch)).map_err(failed)?;
     }
-    writer.finish().map_err(failed)?;
-    drop(writer);
-    file.commit().map_err(refused)
+    writer.finish().map_err(failed)
 }
 
 fn metadata<T: GpuLayout, I: Coordinates>(records: GpuSlice<T, I>) -> HashMap<String, String> {
@@ -49,10 +57,8 @@ fn batch<T: GpuLayout>(
     let len = stored.len();
     let column = |leaf: &Leaf| -> Result<ArrayRef, ArrowError> {
         let size = leaf.shape.size;
-        // SAFETY: these are valid records, so their tags are written, and so is each leaf that the tags say is there.
-        let values = stored.records().map(|record| unsafe {
-            leaf.is_in(record).then(|| record[leaf.offset..][..size].assume_init_ref())
-        });
+        // SAFETY: these are valid records.
+        let values = stored.records().map(|record| unsafe { leaf.value_in(record) });
         Ok(match (leaf.role, leaf.data_type()) {
             (Role::Tag(variants), _) => Arc::new(StringArray::from_iter(
                 values.map(|tag| Some(variants[usize::from(tag?[0])].label())),

@@ -13,6 +13,8 @@ pub(crate) mod kind;
 #[doc(hidden)]
 pub(crate) mod leaf;
 mod macros;
+#[allow(dead_code, reason = "only optional formats and bindings ask these things")]
+mod numbers;
 pub(crate) mod parts;
 pub(crate) mod select;
 #[doc(hidden)]

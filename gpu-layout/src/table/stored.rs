@@ -1,8 +1,8 @@
 //! A batch of records on the host, as the bytes of their stored structs.
 
 use crate::{
-    GpuLayout, GpuVec, Layout, Result,
-    container::span::{Moved, Span, side},
+    Aos, Coordinates, Device, GpuLayout, GpuSlice, GpuVec, Layout, Result,
+    container::span::{Moved, side},
     view::Window,
 };
 use gpu_layout_runtime::mapping::{Mapping, Region};
@@ -11,7 +11,7 @@ use std::{marker::PhantomData, mem::MaybeUninit, ops::Range};
 /// The host holds records of about this many bytes at a time.
 const BATCH_BYTES: usize = 64 << 20;
 
-pub(super) struct Stored<T> {
+pub(crate) struct Stored<T> {
     bytes: Vec<MaybeUninit<u8>>,
     len: usize,
     records: PhantomData<T>,
@@ -29,11 +29,17 @@ impl<T: GpuLayout> Stored<T> {
         Self { bytes: vec![MaybeUninit::uninit(); len * T::SHAPE.size], len, records: PhantomData }
     }
 
-    /// Some of the records of a span of `T`, counted row by row.
-    pub unsafe fn download(span: Span, rows: Range<usize>) -> Result<Self> {
-        let mut stored = Self::new(rows.len());
+    /// Copies of a record.
+    pub fn filled(len: usize, record: T) -> Result<Self> {
+        Self::download(GpuVec::<T, Aos>::filled(&Device::cpu(), len, record)?.as_slice(), 0..len)
+    }
+
+    /// Some of these records, counted row by row.
+    pub fn download<I: Coordinates>(records: GpuSlice<T, I>, rows: Range<usize>) -> Result<Self> {
+        assert!(rows.end <= records.len());
+        let (mut stored, span) = (Self::new(rows.len()), records.span);
         let transfer = Moved::all::<T>().to(stored.window(), side(span.window).skip(rows.start));
-        // SAFETY: the caller's promise, and the target is our own.
+        // SAFETY: the slice holds these rows, and the target is our own.
         unsafe { transfer.download(&span.stream(), &[span.access(false)]) }.map(|()| stored)
     }
 
