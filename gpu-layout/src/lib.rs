@@ -95,6 +95,11 @@ pub use gpu_layout_derive::instantiate;
 host_only! {
     #[cfg(feature = "arrow")]
     pub mod arrow;
+    #[cfg(all(feature = "checkpoint", not(feature = "arrow")))]
+    #[allow(dead_code, unused_imports, reason = "checkpoints use only a part of it")]
+    mod arrow;
+    #[cfg(feature = "checkpoint")]
+    pub mod checkpoint;
     mod container;
     pub mod cuda;
     mod description;
@@ -103,7 +108,7 @@ host_only! {
     mod layout;
     pub mod profile;
     mod recording;
-    #[cfg(any(feature = "arrow"))]
+    #[cfg(any(feature = "arrow", feature = "checkpoint"))]
     #[allow(dead_code, reason = "each format uses only a part of it")]
     mod table;
 

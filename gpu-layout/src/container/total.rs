@@ -62,6 +62,13 @@ impl<T: GpuLayout, Op: Operator<T>> Total<T, Op> {
         Ok(if groups.is_empty() { Op::IDENTITY } else { pairwise(&mut groups, Op::combine) })
     }
 
+    /// Makes this the total, as if a launch had left it. A resumed run uses that for a total which one step hands to the next.
+    pub fn set(&mut self, total: T) -> Result<()> {
+        self.groups.set(0, total)?;
+        self.parts().1.set(1);
+        Ok(())
+    }
+
     /// For a launch: a record for each group, and where to note how many of them it fills.
     pub(crate) fn parts(&mut self) -> (Span<'_>, GroupCount<'_>) {
         let span = self.groups.as_slice().span;
