@@ -24,6 +24,8 @@ use crate::{
         rearrange::{NONE, count_up},
     },
 };
+#[cfg(feature = "checkpoint")]
+use gpu_layout::checkpoint::{Reader, Writer};
 use gpu_layout::{Argument, Error, Lend, Loan, Result, Vector, prelude::*, profile};
 use std::marker::PhantomData;
 
@@ -161,27 +163,8 @@ impl<S: GpuLayout + Default, R: Real, const D: usize> ContactList<S, R, D> {
         };
 
         let counts = find(&none(own), &mut none(own))?;
-        let (mut starts, mut verdict) =
-            (unspecified(own, own.len().div_ceil(BAND) + 1)?, zeros::<u32>(own, 3)?);
-        measure_bands(&mut starts, &counts)?;
-        exclusive_scan(&mut starts, Saturating)?;
-        check_bands(&counts, &starts, &mut verdict)?;
-        let slots = match verdict.to_vec()?[..] {
-            _ if own.is_empty() => 0,
-            [_, _, u32::MAX] => {
-                return Err(Error::TooLarge {
-                    what: "the number of pairs in a contact list".into(),
-                    limit: u32::MAX as usize,
-                });
-            }
-            [1, 0, slots] => slots,
-            _ => {
-                return Err(Error::Invalid(
-                    "a panic elsewhere on the stream has cut a contact list's build short".into(),
-                ));
-            }
-        };
-        let mut partners = unspecified(own, slots as usize)?;
+        let (starts, slots) = bands(&counts)?;
+        let mut partners = zeros(own, slots)?;
         find(&starts, &mut partners)?;
         Ok((counts, starts, partners))
     }
@@ -263,6 +246,56 @@ impl<S: GpuLayout, R: Real, const D: usize> Lend for ContactList<S, R, D> {
     }
 }
 
+#[cfg(feature = "checkpoint")]
+impl<S: GpuLayout + Default, R: Real, const D: usize> ContactList<S, R, D> {
+    /// Adds the lists and their states to a checkpoint, in parts whose names start with `name`. Needs the feature `checkpoint`.
+    pub fn save(&self, to: &mut Writer, name: &str) -> Result<()> {
+        to.save(&format!("{name}.counts"), &self.counts)?;
+        to.save(&format!("{name}.partners"), &self.partners)?;
+        to.save(&format!("{name}.states"), &self.states)?;
+        self.owners.save(to, &format!("{name}.owners"))?;
+        self.others.iter().try_for_each(|others| others.save(to, &format!("{name}.others")))
+    }
+
+    /// Takes the lists and the states that [`save`](Self::save) left. The domain and the skin stay those of this list, and should be
+    /// what they were. A field that is new in `S` takes its default.
+    pub fn restore(&mut self, from: &mut Reader, name: &str) -> Result<()> {
+        let device = &self.counts.device().clone();
+        let counts = from.load(device, &format!("{name}.counts"))?;
+        let partners: GpuVec<_> = from.load(device, &format!("{name}.partners"))?;
+        let states: GpuVec<_> = from.load_or(device, &format!("{name}.states"), S::default())?;
+        let (owners, second) =
+            (Roll::load(from, device, &format!("{name}.owners"))?, format!("{name}.others"));
+        let others = from.contains(&second).then(|| Roll::load(from, device, &second)).transpose()?;
+        let (starts, slots) = bands(&counts)?;
+        if [counts.len(), partners.len(), states.len()] != [owners.len, slots, slots] {
+            return Err(from.reject(name, "the lengths of its lists do not agree"));
+        }
+        *self = Self { counts, starts, partners, states, owners, others, ..*self };
+        Ok(())
+    }
+}
+
+/// Returns where each band of lists with these counts starts, and the slots of them all. `check_bands` has passed them.
+fn bands(counts: &GpuVec<u32>) -> Result<(GpuVec<u32>, usize)> {
+    let (mut starts, mut verdict) =
+        (unspecified(counts, counts.len().div_ceil(BAND) + 1)?, zeros::<u32>(counts, 3)?);
+    measure_bands(&mut starts, counts)?;
+    exclusive_scan(&mut starts, Saturating)?;
+    check_bands(counts, &starts, &mut verdict)?;
+    match verdict.to_vec()?[..] {
+        _ if counts.is_empty() => Ok((starts, 0)),
+        [_, _, u32::MAX] => Err(Error::TooLarge {
+            what: "the number of pairs in a contact list".into(),
+            limit: u32::MAX as usize,
+        }),
+        [1, 0, slots] => Ok((starts, slots as usize)),
+        _ => {
+            Err(Error::Invalid("a panic elsewhere on the stream has cut a contact list's build short".into()))
+        }
+    }
+}
+
 /// The spheres of one set as a build saw them, so that the next can tell which is which.
 #[derive(Debug)]
 struct Roll {
@@ -273,10 +306,30 @@ struct Roll {
 
 impl Roll {
     fn new<R: Real, const D: usize>(spheres: &Spheres<R, D>) -> Result<Self> {
-        let Some(ids) = &spheres.ids else { return Ok(Self { len: spheres.len(), ids: None }) };
-        let mut table = filled(ids, (2 * ids.len()).next_power_of_two(), NONE)?;
-        insert(ids, ids, &mut table)?;
-        Ok(Self { len: ids.len(), ids: Some((ids.try_clone()?, table)) })
+        spheres
+            .ids
+            .as_ref()
+            .map_or(Ok(Self { len: spheres.len(), ids: None }), |ids| Self::of_ids(ids.try_clone()?))
+    }
+
+    fn of_ids(ids: GpuVec<u64>) -> Result<Self> {
+        let mut table = filled(&ids, (2 * ids.len()).next_power_of_two(), NONE)?;
+        insert(&ids, &ids, &mut table)?;
+        Ok(Self { len: ids.len(), ids: Some((ids, table)) })
+    }
+
+    #[cfg(feature = "checkpoint")]
+    fn save(&self, to: &mut Writer, name: &str) -> Result<()> {
+        to.save_value(name, self.len as u64)?;
+        self.ids.iter().try_for_each(|(ids, _)| to.save(&format!("{name}.ids"), ids))
+    }
+
+    #[cfg(feature = "checkpoint")]
+    fn load(from: &mut Reader, device: &Device, name: &str) -> Result<Self> {
+        match format!("{name}.ids") {
+            ids if from.contains(&ids) => Self::of_ids(from.load(device, &ids)?),
+            _ => Ok(Self { len: from.load_value::<u64>(name)? as usize, ids: None }),
+        }
     }
 
     /// The index that each of these spheres had, or one that none had.

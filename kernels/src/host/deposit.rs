@@ -19,6 +19,8 @@ use crate::{
         },
     },
 };
+#[cfg(feature = "checkpoint")]
+use gpu_layout::checkpoint::{Reader, Writer};
 use gpu_layout::{
     Argument, Error, Layout, Lend, Loan, RecordsMut, Result, ToKernel, Vector, accumulate::Number,
     prelude::*, profile, team::Teams,
@@ -87,6 +89,8 @@ pub struct Deposit<V: Number, R: Real = f32, const D: usize = 3> {
     /// Together they hold each of `len` particles once.
     batches: GpuVec<Batch<D>>,
     len: usize,
+    /// Where the particles of each tile ended when they were sorted.
+    ends: Vec<u32>,
     /// The calls of `keep_sorted` since these particles were sorted, if they were, and how many it lets pass.
     age: Option<usize>,
     period: usize,
@@ -135,6 +139,7 @@ impl<V: Number, R: Real, const D: usize> Deposit<V, R, D> {
             counters: GpuVec::filled(device, 2, 0)?,
             batches: GpuVec::new(device),
             len: 0,
+            ends: Vec::new(),
             age: None,
             period: 16,
         })
@@ -161,7 +166,7 @@ impl<V: Number, R: Real, const D: usize> Deposit<V, R, D> {
         let particles = particles.into_slice_mut();
         if particles.len() != self.len {
             expect_indexable("deposit", particles.len())?;
-            self.set_batches(&[], particles.len())?;
+            self.set_batches(Vec::new(), particles.len())?;
             self.age = None;
         }
         Ok(DepositingArguments {
@@ -223,7 +228,7 @@ impl<V: Number, R: Real, const D: usize> Deposit<V, R, D> {
         sort_pairs(&mut by_turn, &mut order)?;
         find_ends(&mut ends, &by_node, Tiling::<D>::KEYS)?;
         let (ends, map) = (ends.to_vec()?, IndexMap::new(order, len, self.age.is_none())?);
-        self.set_batches(&ends, len)?;
+        self.set_batches(ends, len)?;
         self.counters.set(1, 0)?;
         map.apply(particles)?;
         self.age = Some(0);
@@ -231,7 +236,7 @@ impl<V: Number, R: Real, const D: usize> Deposit<V, R, D> {
     }
 
     /// Shares `len` particles among batches, given where those of each tile end.
-    fn set_batches(&mut self, ends: &[u32], len: usize) -> Result<()> {
+    fn set_batches(&mut self, ends: Vec<u32>, len: usize) -> Result<()> {
         let (tiles, mut batches) = (Tiling::tiles(&self.mesh), Vec::new());
         let mut add = |range: Range<usize>, mut tile: usize, is_tiled| {
             let origin = tiles.map(|count| {
@@ -262,8 +267,43 @@ impl<V: Number, R: Real, const D: usize> Deposit<V, R, D> {
         add(shared..len, 0, false);
         // Blocks start in order, so the short ones fill the end of a launch.
         batches.sort_by_key(|batch| batch.end - batch.start <= BATCH as u32 / 2);
-        (self.batches, self.len) = (GpuVec::from_slice(self.flags.device(), &batches)?, len);
+        (self.batches, self.len, self.ends) = (GpuVec::from_slice(self.flags.device(), &batches)?, len, ends);
         Ok(())
+    }
+}
+
+/// When a deposit will next sort.
+#[cfg(feature = "checkpoint")]
+#[derive(Clone, Copy, GpuLayout)]
+struct Schedule {
+    len: u32,
+    age: Option<u8>,
+    period: u8,
+    strays: u64,
+}
+
+#[cfg(feature = "checkpoint")]
+impl<V: Number, R: Real, const D: usize> Deposit<V, R, D> {
+    /// Adds what [`keep_sorted`](Self::keep_sorted) remembers to a checkpoint, in parts whose names start with `name`. Needs the
+    /// feature `checkpoint`.
+    ///
+    /// The sums are not saved. They do not depend on this, but the order of the particles does.
+    pub fn save(&self, to: &mut Writer, name: &str) -> Result<()> {
+        let (len, age, period) = (self.len as u32, self.age.map(|age| age as u8), self.period as u8);
+        to.save_value(name, Schedule { len, age, period, strays: self.counters.get(1)? })?;
+        to.save(&format!("{name}.ends"), &GpuVec::<_>::from_slice(&Device::cpu(), &self.ends)?)
+    }
+
+    /// Takes what [`save`](Self::save) left, so that the particles are sorted in the very steps in which they would have been.
+    pub fn restore(&mut self, from: &mut Reader, name: &str) -> Result<()> {
+        let Schedule { len, age, period, strays } = from.load_value(name)?;
+        let ends = from.load::<u32, Soa>(&Device::cpu(), &format!("{name}.ends"))?.to_vec()?;
+        if !ends.is_empty() && ends.len() != Tiling::tiles(&self.mesh).iter().product() {
+            return Err(from.reject(name, "it is of another mesh"));
+        }
+        self.set_batches(ends, len as usize)?;
+        (self.age, self.period) = (age.map(usize::from), period.into());
+        self.counters.set(1, strays)
     }
 }
 

@@ -13,6 +13,8 @@ use crate::{
         ListMutArguments, ListsArguments, Saturating, count_keys, find_owners, measure, trace_items,
     },
 };
+#[cfg(feature = "checkpoint")]
+use gpu_layout::checkpoint::{Reader, Writer};
 use gpu_layout::{
     Argument, Error, Layout, Lend, Loan, Records, RecordsMut, Result, ToKernel, prelude::*, profile,
 };
@@ -90,6 +92,20 @@ impl<T: GpuLayout, L: Layout> Jagged<T, L> {
         let (starts, total) = starts_of(counts.into_slice())?;
         starts.device().expect_same(items.device(), "the counts and the items of lists")?;
         expect_len("places in the lists", total, items.len()).map(|()| Self { starts, items })
+    }
+
+    /// Adds the items to a checkpoint as the part `name`, and the lists' lengths as `name.counts`. Needs the feature `checkpoint`.
+    #[cfg(feature = "checkpoint")]
+    pub fn save(&self, to: &mut Writer, name: &str) -> Result<()> {
+        to.save(name, &self.items)?;
+        to.save(&format!("{name}.counts"), &self.counts()?)
+    }
+
+    /// Loads what [`save`](Self::save) left. If the items have new fields, load the two parts yourself, for
+    /// [`from_parts`](Self::from_parts).
+    #[cfg(feature = "checkpoint")]
+    pub fn load(from: &mut Reader, device: &Device, name: &str) -> Result<Self> {
+        Self::from_parts(&from.load::<u32, Soa>(device, &format!("{name}.counts"))?, from.load(device, name)?)
     }
 
     /// Returns the number of lists.

@@ -5,6 +5,8 @@ use crate::{
     Domain, Leash,
     device::{cells::unpack, skin::LeashArguments},
 };
+#[cfg(feature = "checkpoint")]
+use gpu_layout::checkpoint::{Reader, Writer};
 use gpu_layout::{Argument, Records, Result, ToKernel, Vector, prelude::*, profile};
 
 /// The fewest and the most steps that are queued between two waits.
@@ -107,6 +109,21 @@ impl<R: Real, const D: usize> Skin<R, D> {
             (taken, self.age, self.is_stale) = (taken + steps, self.age + steps, first_stale.is_some());
         }
         Ok(taken)
+    }
+}
+
+#[cfg(feature = "checkpoint")]
+impl<R: Real, const D: usize> Skin<R, D> {
+    /// Adds where the points were at the last build to a checkpoint, as the part `name`. Needs the feature `checkpoint`.
+    pub fn save(&self, to: &mut Writer, name: &str) -> Result<()> {
+        to.save(name, self.anchors.slice(..if self.is_stale { 0 } else { self.anchors.len() })?)
+    }
+
+    /// Takes what [`save`](Self::save) left, so that the list becomes stale in the very step in which it would have.
+    pub fn restore(&mut self, from: &mut Reader, name: &str) -> Result<()> {
+        self.anchors = from.load(self.flags.device(), name)?;
+        (self.is_stale, self.age) = (self.anchors.is_empty(), 0);
+        Ok(())
     }
 }
 
