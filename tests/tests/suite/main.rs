@@ -6,6 +6,7 @@ mod arrays;
 mod arrow;
 mod between_devices;
 mod buffers;
+mod checkpoints;
 mod conformance;
 mod contacts;
 mod core_methods;
