@@ -108,9 +108,11 @@ host_only! {
     mod layout;
     pub mod profile;
     mod recording;
-    #[cfg(any(feature = "arrow", feature = "checkpoint"))]
+    #[cfg(any(feature = "arrow", feature = "checkpoint", feature = "vtk"))]
     #[allow(dead_code, reason = "each format uses only a part of it")]
     mod table;
+    #[cfg(feature = "vtk")]
+    pub mod vtk;
 
     pub use container::{
         Append, Columns, ColumnsMut, GpuArray, GpuArray2, GpuArray3, GpuSlice, GpuSliceMut, GpuVec, HostDeviceBuffer,
