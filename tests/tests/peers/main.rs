@@ -1,4 +1,5 @@
 //! Against other programs, which `.ci/run` installs.
 
 mod cpp;
+mod paraview;
 mod python;

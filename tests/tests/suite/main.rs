@@ -33,6 +33,7 @@ mod references;
 mod rewritten;
 mod segments;
 mod selections;
+mod series;
 mod signatures;
 mod sorts;
 mod stacks;
