@@ -2,8 +2,9 @@
 
 use crate::{Fallen, Grain, Material, Setup, advance, collide, weigh_motion};
 use glam::Vec3;
-use gpu_layout::{Result, prelude::*, random::Random};
+use gpu_layout::{Result, checkpoint, prelude::*, random::Random};
 use gpu_layout_kernels::{ContactList, Domain, Skin, Spheres, remove};
+use std::path::Path;
 
 /// Pairs whose surfaces are closer than this are listed.
 pub const SKIN: f32 = 0.3e-3;
@@ -16,6 +17,9 @@ pub struct Silo {
     pub grains: GpuVec<Grain>,
     pub contacts: ContactList<Vec3>,
     pub skin: Skin,
+    /// The steps taken, and the grains at their start.
+    pub step: u64,
+    pub poured: u64,
 }
 
 /// Returns a loose block of `side` × `side` × `layers` grains at rest, with radii from 0.6 to 1 mm, and a silo that fits it.
@@ -53,7 +57,42 @@ impl Silo {
     pub fn new(device: &Device, setup: Setup, grains: &[Grain]) -> Result<Self> {
         let domain = Domain::new([-setup.half_width; 3], [2.0 * setup.half_width; 3], [false; 3]);
         let (contacts, skin) = (ContactList::new(device, domain, SKIN)?, Skin::new(device, domain, SKIN)?);
-        Ok(Self { setup, grains: GpuVec::from_slice(device, grains)?, contacts, skin })
+        Ok(Self {
+            setup,
+            grains: GpuVec::from_slice(device, grains)?,
+            contacts,
+            skin,
+            step: 0,
+            poured: grains.len() as u64,
+        })
+    }
+
+    /// Writes all that the next step depends on.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        let mut out = checkpoint::Writer::create(path)?;
+        out.save_value("setup", self.setup)?;
+        out.save_value("step", self.step)?;
+        out.save_value("poured", self.poured)?;
+        out.save("grains", &self.grains)?;
+        self.contacts.save(&mut out, "contacts")?;
+        self.skin.save(&mut out, "skin")?;
+        out.commit()
+    }
+
+    /// Goes on from a checkpoint, with the bits of an unbroken run.
+    pub fn resume(device: &Device, path: &Path) -> Result<Self> {
+        let mut saved = checkpoint::Reader::open(path)?;
+        let mut silo = Self::new(device, saved.load_value("setup")?, &[])?;
+        (silo.step, silo.poured) = (saved.load_value("step")?, saved.load_value("poured")?);
+        silo.grains = saved.load(device, "grains")?;
+        silo.contacts.restore(&mut saved, "contacts")?;
+        silo.skin.restore(&mut saved, "skin")?;
+        Ok(silo)
+    }
+
+    /// Returns the time since the start.
+    pub fn time(&self) -> f64 {
+        self.step as f64 * f64::from(self.setup.dt)
     }
 
     /// Takes this many steps.
@@ -65,11 +104,12 @@ impl Silo {
                 self.contacts.build(&spheres(&self.grains)?.with_ids(self.grains.fields().id)?)?;
                 self.skin.anchor(self.grains.fields().pos)?;
             }
-            steps -= self.skin.take_steps(steps, |skin| {
+            let taken = self.skin.take_steps(steps, |skin| {
                 let spheres = spheres(&self.grains)?;
                 collide(&mut self.grains, self.contacts.contacts(&spheres)?, &mut *skin, self.setup)?;
                 advance(&mut self.grains, skin, self.setup)
             })?;
+            (steps, self.step) = (steps - taken, self.step + taken as u64);
         }
         Ok(())
     }

@@ -43,3 +43,29 @@ fn the_program_takes_the_steps_that_it_is_asked_for() {
     assert_eq!((row[0], row[2]), (25.0, 0.0));
     assert!((row[3] / f64::from(0.5 * mass * (9.8 * 25.0 * setup.dt).powi(2)) - 1.0).abs() < 1e-3);
 }
+
+#[test]
+fn a_run_in_two_parts_has_the_rows_and_the_frames_of_an_unbroken_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |arguments: &[&str]| {
+        let output =
+            Command::new(env!("CARGO_BIN_EXE_grains")).args(arguments).current_dir(&folder).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap().lines().last().unwrap().to_owned()
+    };
+    let whole = run(&["--side", "5", "--steps", "6000", "--series", "whole.pvd"]);
+    run(&["--side", "5", "--steps", "2437", "--series", "parts.pvd", "--checkpoint", "state"]);
+    // This part stands for one that is killed before its first checkpoint.
+    run(&["--resume", "state", "--steps", "7", "--series", "parts.pvd"]);
+    assert_eq!(run(&["--resume", "state", "--steps", "3563", "--series", "parts.pvd"]), whole);
+
+    let frames = |name: &str| {
+        let list = std::fs::read_to_string(folder.path().join(name)).unwrap();
+        let files =
+            list.lines().filter_map(|line| line.split('"').nth(3).filter(|file| file.ends_with(".vtp")));
+        Vec::from_iter(files.map(|file| std::fs::read(folder.path().join(file)).unwrap()))
+    };
+    let (whole, mut parts) = (frames("whole.pvd"), frames("parts.pvd"));
+    parts.remove(3);
+    assert!(whole.len() == 7 && parts == whole);
+}

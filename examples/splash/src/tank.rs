@@ -2,8 +2,9 @@
 
 use crate::{Clock, Matter, Particle, WALL, survey, tick, transfer, update_nodes};
 use glam::{Mat3, Vec3, Vec4};
-use gpu_layout::{Result, accumulate::Greatest, prelude::*, random::Random};
+use gpu_layout::{Result, accumulate::Greatest, checkpoint, prelude::*, random::Random};
 use gpu_layout_kernels::{Deposit, Domain, Mesh};
+use std::path::Path;
 
 /// Particles, and the mesh that they share.
 #[derive(Debug)]
@@ -13,6 +14,8 @@ pub struct Tank {
     pub velocities: GpuArray3<Whole<Vec3>>,
     /// It has one record.
     pub clock: GpuVec<Clock>,
+    /// The steps taken.
+    pub step: u64,
     deposit: Deposit<Vec4>,
     fastest: Total<f32, Greatest>,
 }
@@ -47,10 +50,35 @@ impl Tank {
             particles: GpuVec::from_slice(device, particles)?,
             velocities: GpuArray3::filled(device, mesh.nodes(), Whole(Vec3::ZERO))?,
             clock: GpuVec::filled(device, 1, Clock::default())?,
+            step: 0,
             // Speeds are up to about 8, and momentum and mass are in units of a particle's mass.
             deposit: Deposit::new(device, mesh, Vec3::splat(8.0).extend(1.0))?,
             fastest: Total::new(device)?,
         })
+    }
+
+    /// Writes all that the next step depends on.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        let mut out = checkpoint::Writer::create(path)?;
+        out.save_value("step", self.step)?;
+        out.save_value("fastest", self.fastest.get()?)?;
+        out.save("particles", &self.particles)?;
+        out.save("velocities", &self.velocities)?;
+        out.save("clock", &self.clock)?;
+        self.deposit.save(&mut out, "deposit")?;
+        out.commit()
+    }
+
+    /// Goes on from a checkpoint, with the bits of an unbroken run.
+    pub fn resume(device: &Device, path: &Path) -> Result<Self> {
+        let mut saved = checkpoint::Reader::open(path)?;
+        let velocities: GpuArray3<_> = saved.load_array(device, "velocities")?;
+        let mut tank = Self::new(device, velocities.extent()[0].saturating_sub(1), &[])?;
+        (tank.step, tank.velocities) = (saved.load_value("step")?, velocities);
+        (tank.particles, tank.clock) = (saved.load(device, "particles")?, saved.load(device, "clock")?);
+        tank.fastest.set(saved.load_value("fastest")?)?;
+        tank.deposit.restore(&mut saved, "deposit")?;
+        Ok(tank)
     }
 
     /// Takes this many steps. The host never learns how long they are, and waits only to sort the particles now and then.
@@ -61,6 +89,7 @@ impl Tank {
             self.deposit.clear()?;
             transfer(self.deposit.of(&mut self.particles)?, &self.velocities, &self.clock)?;
             update_nodes(&mut self.velocities, &self.deposit, &self.clock, &mut self.fastest)?;
+            self.step += 1;
         }
         Ok(())
     }

@@ -55,3 +55,29 @@ fn in_the_program_the_jelly_falls_freely() {
         "{row:?}"
     );
 }
+
+#[test]
+fn a_run_in_two_parts_has_the_rows_and_the_frames_of_an_unbroken_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |arguments: &[&str]| {
+        let output =
+            Command::new(env!("CARGO_BIN_EXE_splash")).args(arguments).current_dir(&folder).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap().lines().last().unwrap().to_owned()
+    };
+    let whole = run(&["--cells", "16", "--steps", "300", "--series", "whole.pvd"]);
+    run(&["--cells", "16", "--steps", "121", "--series", "parts.pvd", "--checkpoint", "state"]);
+    // This part stands for one that is killed before its first checkpoint.
+    run(&["--resume", "state", "--steps", "7", "--series", "parts.pvd"]);
+    assert_eq!(run(&["--resume", "state", "--steps", "179", "--series", "parts.pvd"]), whole);
+
+    let frames = |name: &str| {
+        let list = std::fs::read_to_string(folder.path().join(name)).unwrap();
+        let files =
+            list.lines().filter_map(|line| line.split('"').nth(3).filter(|file| file.ends_with(".vtp")));
+        Vec::from_iter(files.map(|file| std::fs::read(folder.path().join(file)).unwrap()))
+    };
+    let (whole, mut parts) = (frames("whole.pvd"), frames("parts.pvd"));
+    parts.remove(3);
+    assert!(whole.len() == 7 && parts == whole);
+}
