@@ -80,6 +80,7 @@ pub struct Mapping {
     /// The position of record 0 of this view in the whole storage.
     pub first: usize,
     pub lanes: usize,
+    /// For another library's array that runs backwards, this has wrapped below zero.
     pub tile_bytes: usize,
     /// The base-2 logarithm of `lanes`; [`Self::ONE_TILE`] when a single tile holds everything.
     pub shift: u32,
@@ -154,7 +155,8 @@ impl Mapping {
         if self.flat {
             (self.base, index)
         } else {
-            (self.base.wrapping_add((index >> self.shift) * self.tile_bytes), index & ((1 << self.shift) - 1))
+            let tile = (index >> self.shift).wrapping_mul(self.tile_bytes);
+            (self.base.wrapping_add(tile), index & ((1 << self.shift) - 1))
         }
     }
 

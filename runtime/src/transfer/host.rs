@@ -123,7 +123,7 @@ unsafe fn column<const BYTES: usize>(&Piece { offset, stride, .. }: &Piece, ends
     };
     let spaced = |end: usize, (tile_bytes, lanes): (usize, usize)| {
         let (first, step) = (listed(end)(0), tile_bytes + lanes * stride[end]);
-        move |n: usize| first.wrapping_add(n * step)
+        move |n: usize| first.wrapping_add(n.wrapping_mul(step))
     };
     // SAFETY: the caller's promise.
     unsafe {

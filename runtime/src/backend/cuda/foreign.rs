@@ -24,7 +24,7 @@ pub fn raw_stream(stream: &Stream) -> Option<*mut c_void> {
 }
 
 /// Makes a stream's context the thread's own while the result lives.
-pub(crate) fn enter(stream: &Stream) -> Result<impl Sized + use<>> {
+pub(crate) fn enter(stream: &Stream) -> Result<Option<impl Sized + use<>>> {
     CudaQueue::of(stream.queue()).map(CudaQueue::bound).transpose()
 }
 
@@ -57,6 +57,33 @@ pub unsafe fn order_only(device: &Device, raw: *mut c_void) -> Result<Stream> {
     // SAFETY: the caller's promise.
     let (context, stream) = unsafe { checked(device, raw)? };
     Ok(Stream::with_queue(device.backend().clone(), Box::new(CudaQueue::without_status(context, stream))))
+}
+
+/// Makes later work on any stream of the same GPU, or on a default one, wait for all that is queued on `ours` so far.
+///
+/// # Safety
+///
+/// `raw` must be a stream.
+pub unsafe fn make_follow(raw: *mut c_void, ours: &Stream) -> Result<()> {
+    let bound = bound(ours, "a CUDA stream")?;
+    if raw.cast() == bound.target.stream.0 {
+        return Ok(());
+    }
+    let mark = bound.target.mark(false)?;
+    // SAFETY: the caller's promise, and the event is live.
+    unsafe { call!(cuStreamWaitEvent(raw.cast(), mark.event.0, 0)) }
+}
+
+/// Waits for every stream of a device, those of other libraries included.
+pub fn wait_for_all(device: &Device) -> Result<()> {
+    let Some(_context) = enter(&device.stream())? else { return Ok(()) };
+    // SAFETY: the context is bound.
+    unsafe { call!(cuCtxSynchronize()) }
+}
+
+/// Whether a wait for this stream would report a panic that has happened already. It does not wait.
+pub fn has_panic(stream: &Stream) -> bool {
+    stream.queue().has_panic()
 }
 
 unsafe fn checked(device: &Device, raw: *mut c_void) -> Result<(&'static Context, Handle<sys::CUstream>)> {
