@@ -4,6 +4,7 @@
 mod errors;
 mod kernel;
 mod parameter;
+mod python;
 mod record;
 mod types;
 
@@ -32,4 +33,16 @@ pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn instantiate(input: TokenStream) -> TokenStream {
     kernel::instantiate(&parse_macro_input!(input)).into()
+}
+
+/// Gives Python a record or a function.
+#[proc_macro_attribute]
+pub fn python(options: TokenStream, item: TokenStream) -> TokenStream {
+    python::attribute(options.into(), parse_macro_input!(item)).into()
+}
+
+/// Makes the library a Python module.
+#[proc_macro]
+pub fn python_module(input: TokenStream) -> TokenStream {
+    python::module(&parse_macro_input!(input)).into()
 }

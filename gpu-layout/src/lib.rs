@@ -92,6 +92,18 @@ pub use gpu_layout_derive::kernel;
 /// ```
 pub use gpu_layout_derive::instantiate;
 
+#[cfg(feature = "python")]
+#[doc = include_str!("python/python.md")]
+pub use gpu_layout_derive::python;
+
+/// Makes the library a Python module of this name, with every record and function that has [`python`](macro@python).
+/// Needs the feature `python`.
+///
+/// Write it once, as `python_module!(name);`, in a library that maturin builds. A renamed dependency goes first, as `crate = path,`.
+/// The module also has `synchronize`, the exception `KernelPanic`, and the text of its `.pyi` file as `__stubs__`.
+#[cfg(feature = "python")]
+pub use gpu_layout_derive::python_module;
+
 host_only! {
     #[cfg(feature = "arrow")]
     pub mod arrow;
@@ -107,6 +119,9 @@ host_only! {
     pub mod file;
     mod layout;
     pub mod profile;
+    #[cfg(feature = "python")]
+    #[doc(hidden)]
+    mod python;
     mod recording;
     #[cfg(any(feature = "arrow", feature = "checkpoint", feature = "vtk"))]
     #[allow(dead_code, reason = "each format uses only a part of it")]
@@ -195,6 +210,11 @@ pub mod __private {
         pub use crate::kernel::{launch::{launch, registry::Registration}, params::{argument::Bind, call::Call}};
         pub use gpu_layout_runtime::image::Image;
         pub use inventory::submit;
+
+        #[cfg(feature = "python")]
+        pub mod python {
+            pub use crate::python::*;
+        }
     }
 
     pub const fn by_value<T>(value: T) -> T {

@@ -34,7 +34,9 @@ fn words(code: impl ToTokens) -> Vec<String> {
 }
 
 fn tests_for_the_target(code: impl ToTokens) -> bool {
-    words(code).iter().any(|word| ["gpu_build", "host_only", "target_arch", "\"cuda\""].contains(&&**word))
+    let words = words(code);
+    words.iter().any(|word| ["gpu_build", "host_only", "target_arch"].contains(&&**word))
+        || words.windows(3).any(|test| test == ["target_os", "=", "\"cuda\""])
 }
 
 #[test]

@@ -5,12 +5,21 @@ mod parse;
 mod register;
 mod writes;
 
+use crate::python;
 use proc_macro2::TokenStream;
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 
 pub use parse::Instances;
 
-pub fn attribute(options: TokenStream, function: syn::ItemFn) -> TokenStream {
+pub fn attribute(options: TokenStream, mut function: syn::ItemFn) -> TokenStream {
+    // That attribute reads the kernel's own signature, so it goes first.
+    if let Some(position) = function.attrs.iter().position(|attribute| python::is_named(attribute, "python"))
+    {
+        let python = function.attrs.remove(position);
+        let library = parse::Kernel::new(options.clone(), &function)
+            .map_or_else(|(_, path)| path, |kernel| kernel.library);
+        return quote!(#python #[#library::kernel(#options)] #function);
+    }
     match parse::Kernel::new(options, &function) {
         Ok(kernel) => expand::kernel(&kernel),
         Err((error, library)) => {
