@@ -4,6 +4,9 @@ import os
 import probes
 import pytest
 
+# Streams that share a queue of the hardware would run in order by accident.
+os.environ["CUDA_DEVICE_MAX_CONNECTIONS"] = "32"
+
 NEEDS_GPU = os.environ.get("GPU_LAYOUT_REQUIRE_GPU") == "1"
 HAS_GPU = NEEDS_GPU or probes.Cells().device != "cpu"
 

@@ -44,6 +44,19 @@ def test_records_may_be_matrices_structs_and_complex_numbers(xp):
     assert numbers.tolist() == [1 + 3j, 3 + 7j]
 
 
+@pytest.mark.parametrize("start", [0, 1])
+def test_a_long_array_is_written_up_to_its_ends_and_no_further(xp, start):
+    x, y = xp.ones(2**20 + 5, "float32"), xp.zeros(2**20 + 5, "float32")
+    probes.add(x[start:-2], y[start:-2])
+    assert (y[start:-2] == 1).all() and y.sum() == len(y) - 2 - start
+
+
+def test_the_padding_of_a_record_is_not_written(xp):
+    table = xp.ones((9, 4), "float32")
+    probes.clear_padded(table[:, None, :3])
+    assert table.tolist() == [[0, 0, 0, 1]] * 9
+
+
 def test_a_view_has_the_axes_of_the_array(xp):
     random = np.random.default_rng(3)
     for _ in range(30):

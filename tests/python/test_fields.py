@@ -33,6 +33,9 @@ def test_fields_take_arrays_sequences_and_numbers(xp, device, layout):
         zoo.pos = np.zeros((5, 3))
     with pytest.raises(ValueError, match=r"`pos` has the shape \[5, 3\], not \[4, 3\]"):
         zoo.pos = np.zeros((4, 3), "float32")
+    for number in 1.7, np.int64(70_000):
+        with pytest.raises(ValueError, match="cannot hold these numbers"):
+            zoo.lambda_ = number
     with pytest.raises(AttributeError):
         zoo.position = 0
 

@@ -64,6 +64,11 @@ def test_on_their_array(other):
         assert alternate(other, x := other.zeros(), lambda: probes.triple_slowly(x, TURNS)) == EXPECTED
 
 
+def test_with_our_work_on_a_stream_of_its_own(other):
+    with other.new_stream():
+        assert alternate(other, x := other.zeros(), lambda: probes.triple_on_the_side(x, TURNS)) == EXPECTED
+
+
 def test_on_our_container(other):
     cells = probes.Cells(8)
     with other.new_stream():
@@ -104,6 +109,8 @@ def test_torch_writes_a_field_in_each_layout_and_passes_strided_tensors(torch, l
     assert (np.asarray(zoo.pos) == (torch.tensor([0, 2, 0]).cuda() + by + by).cpu().numpy()).all()
     with pytest.raises(ValueError, match="`by`: it is on cpu, but `points` is on cuda:0"):
         probes.shift(pos, by.cpu())
+    with pytest.raises(ValueError, match="read-only"):
+        probes.shift(by.clone().requires_grad_(), by)
 
 
 def test_jax_reads_a_column_and_lends_its_arrays_to_be_read(jax):

@@ -113,7 +113,10 @@ impl Block {
         let fits = long().all(|(theirs, ours)| theirs.stride == lanes * ours.stride)
             && (lanes == 1 || lanes > 1 && self.is_split && step != lanes * self.scalar.size as isize)
             && (array.address | step.unsigned_abs()).is_multiple_of(align);
-        if !fits || array.is_empty() {
+        // A copy of whole structs would write their padding, which is not the array's.
+        let is_padded =
+            self.shape.size != self.scalar.size * self.axes.iter().map(|axis| axis.len).product::<usize>();
+        if !fits || is_padded || array.is_empty() {
             return None;
         }
 

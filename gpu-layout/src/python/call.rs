@@ -231,7 +231,7 @@ impl Callable {
             }));
             // SAFETY: each has been checked against its need and against the others, and is locked or held.
             let outcome = unsafe { (self.function.run)(&device, &given, &mut returned) };
-            let mut outcome = outcome.and(lent.iter().try_for_each(Lent::write_back));
+            let mut outcome = outcome.and(lent.iter().try_for_each(Lent::give_back));
             if sources().any(|(_, source)| matches!(source, Source::Foreign(array) if !array.is_ordered)) {
                 outcome = outcome.and(turn.stream.synchronize());
             }

@@ -13,7 +13,10 @@ use super::{
 use crate::{
     Device, GpuVec,
     container::span::Span,
-    record::shape::{Node, Shape},
+    record::{
+        kind::Kind,
+        shape::{Node, Shape},
+    },
     view::Window,
 };
 use gpu_layout_runtime::mapping::Mapping;
@@ -97,11 +100,19 @@ impl Field {
                 "not every {dtype} is a value of `{name}`, so only a kernel can write it"
             )));
         }
-        let has_dlpack = value.hasattr("__dlpack__")?;
-        let value = if has_dlpack {
+        let value = if value.hasattr("__dlpack__")? {
             value
         } else {
-            &py.import("numpy")?.call_method1("asarray", (value, dtype.to_string()))?
+            let numpy = py.import("numpy")?;
+            let array = numpy.call_method1("asarray", (value, dtype.to_string()))?;
+            if Kind::of(scalar) != Kind::Float
+                && !numpy.call_method1("array_equal", (&array, value))?.is_truthy()?
+            {
+                return Err(PyValueError::new_err(format!(
+                    "`{name}` has the dtype {dtype}, which cannot hold these numbers"
+                )));
+            }
+            &{ array }
         };
         let (there, early) = import::locate(value)?;
         let (theirs, ours) = (Turn::new(py, &there)?, Turn::new(py, &self.memory.device)?);

@@ -54,7 +54,10 @@ pub fn locate(object: &Bound<PyAny>) -> PyResult<(Device, Option<Imported>)> {
                 return Err(PyErr::fetch(py));
             }
             let (owner, Versioned { flags, tensor, .. }) = (Owner::Tensor(tensor), &*tensor);
-            return Ok((device(tensor.device)?, Some(Imported::new(tensor, *flags, true, owner)?)));
+            // Autograd would not learn of a write.
+            let is_watched = object.getattr(intern!(py, "requires_grad"))?.is_truthy()?;
+            let flags = flags | if is_watched { dlpack::READ_ONLY } else { 0 };
+            return Ok((device(tensor.device)?, Some(Imported::new(tensor, flags, true, owner)?)));
         }
     }
     let Some(method) = object.getattr_opt(intern!(py, "__dlpack_device__"))? else {
@@ -115,6 +118,7 @@ impl Imported {
         let [lens, strides] = [tensor.shape, tensor.strides]
             .map(|list| unsafe { list.as_ref().map(|_| slice::from_raw_parts(list, rank)) });
         let lens = lens.unwrap_or_default().iter().map(|&len| len as usize);
+        // CuPy gives a negative stride as a huge one, which wrapping turns back.
         let axes =
             match strides {
                 Some(strides) => Axes::from_iter(lens.zip(strides).map(|(len, &stride)| Axis {

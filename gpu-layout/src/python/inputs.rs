@@ -14,11 +14,12 @@ use crate::{
 
 #[derive(Clone, Copy)]
 pub enum Need {
-    /// With the number of their axes, unless any will do.
+    /// With the number of their axes, unless any will do. A plain function takes a slice, and may use it on any stream.
     Records {
         shape: &'static Shape,
         is_written: bool,
         rank: Option<usize>,
+        is_slice: bool,
     },
     Value(&'static Shape),
     /// Python passes nothing, and gets this back.
@@ -50,9 +51,9 @@ pub trait Input {
 }
 
 macro_rules! records {
-    ($([$($index:ident)?] $marker:ty, $slice:ident, $axes:ty, $rank:expr;)*) => {$(
+    ($([$($index:ident)?] $marker:ty, $slice:ident, $axes:ty, $rank:expr, $is_slice:literal;)*) => {$(
         impl<T: GpuLayout, $($index: Coordinates)?> Input for $marker {
-            const NEED: Need = Need::Records { shape: T::SHAPE, is_written: records!(@ $slice), rank: $rank };
+            const NEED: Need = Need::Records { shape: T::SHAPE, is_written: records!(@ $slice), rank: $rank, is_slice: $is_slice };
 
             type Held = ();
             type Passed<'a> = $slice<'a, T, $axes>;
@@ -73,18 +74,18 @@ macro_rules! records {
 }
 
 records! {
-    [] Ref<T>, GpuSlice, [usize; 3], None;
-    [] Mut<T>, GpuSliceMut, [usize; 3], None;
-    [] OnDevice<T>, GpuSlice, [usize; 3], None;
-    [] fn(RecordRef<T>), GpuSlice, [usize; 3], None;
-    [] fn(RecordMut<T>), GpuSliceMut, [usize; 3], None;
-    [] Column<fn(View<T>)>, GpuSlice, [usize; 2], Some(2);
-    [] Column<fn(ViewMut<T>)>, GpuSliceMut, [usize; 2], Some(2);
-    [I] fn(View<T, I>), GpuSlice, I, Some(I::RANK);
-    [I] fn(AtomicView<T, I>), GpuSliceMut, I, Some(I::RANK);
-    [I] fn(Fields<T, I>), GpuSliceMut, I, Some(I::RANK);
-    [I] fn(GpuSlice<T, I>), GpuSlice, I, Some(I::RANK);
-    [I] fn(GpuSliceMut<T, I>), GpuSliceMut, I, Some(I::RANK);
+    [] Ref<T>, GpuSlice, [usize; 3], None, false;
+    [] Mut<T>, GpuSliceMut, [usize; 3], None, false;
+    [] OnDevice<T>, GpuSlice, [usize; 3], None, false;
+    [] fn(RecordRef<T>), GpuSlice, [usize; 3], None, false;
+    [] fn(RecordMut<T>), GpuSliceMut, [usize; 3], None, false;
+    [] Column<fn(View<T>)>, GpuSlice, [usize; 2], Some(2), false;
+    [] Column<fn(ViewMut<T>)>, GpuSliceMut, [usize; 2], Some(2), false;
+    [I] fn(View<T, I>), GpuSlice, I, Some(I::RANK), false;
+    [I] fn(AtomicView<T, I>), GpuSliceMut, I, Some(I::RANK), false;
+    [I] fn(Fields<T, I>), GpuSliceMut, I, Some(I::RANK), false;
+    [I] fn(GpuSlice<T, I>), GpuSlice, I, Some(I::RANK), true;
+    [I] fn(GpuSliceMut<T, I>), GpuSliceMut, I, Some(I::RANK), true;
 }
 
 impl<T: GpuLayout> Input for fn(T) {

@@ -13,7 +13,7 @@ use super::{
     strided::Strided,
 };
 use crate::{Result, container::span::Span, record::shape::Shape, view::Window};
-use gpu_layout_runtime::mapping::Region;
+use gpu_layout_runtime::{buffer::Access, mapping::Region};
 use pyo3::{
     exceptions::{PyTypeError, PyValueError},
     prelude::*,
@@ -48,7 +48,7 @@ pub struct Lent<'a> {
 
 impl<'a> Lent<'a> {
     pub fn new(parameter: &'a Parameter, source: &'a Source, home: Span<'a>) -> PyResult<Self> {
-        let Need::Records { shape, is_written, rank } = parameter.need else { unreachable!() };
+        let Need::Records { shape, is_written, rank, .. } = parameter.need else { unreachable!() };
         let lent = |window, staged| Ok(Self { parameter, source, is_written, home, window, staged });
         let wrong_type = |cause: &str| PyTypeError::new_err(parameter.about(cause));
         let wrong_value = |cause: &str| PyValueError::new_err(parameter.about(cause));
@@ -116,7 +116,11 @@ impl<'a> Lent<'a> {
         }
     }
 
-    pub fn write_back(&self) -> Result<()> {
+    /// Puts what was written in its place, in the order of the current stream.
+    pub fn give_back(&self) -> Result<()> {
+        if matches!(self.parameter.need, Need::Records { is_slice: true, .. }) {
+            Access::lend(&self.home.stream(), &[self.home.buffer.all(true)], || ())?;
+        }
         let Some((array, copy)) = self.staged.as_deref().filter(|_| self.is_written) else { return Ok(()) };
         // SAFETY: the array is held or locked, may be written, and takes any such numbers.
         unsafe { array.copy_from(&copy.array, [self.home.buffer, copy.buffer()]) }

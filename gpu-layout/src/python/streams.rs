@@ -3,17 +3,26 @@
 use super::{dlpack, errors::raise};
 use crate::{Device, Result, Stream, cuda};
 use gpu_layout_runtime::foreign;
-use pyo3::{exceptions::PyValueError, intern, prelude::*, sync::PyOnceLock, types::PyDict};
+use pyo3::{
+    exceptions::{PyRuntimeError, PyValueError},
+    intern,
+    prelude::*,
+    sync::PyOnceLock,
+    types::PyDict,
+};
 use std::{
     ptr,
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
 /// This many of other libraries' streams are kept ready for use.
-const KEPT: usize = 32;
+const KEPT: usize = 256;
 
 /// What DLPack and the driver call the default stream, which other code calls 0.
 const DEFAULT_STREAM: usize = 1;
+
+/// The handle that stands for another stream in each thread, and so cannot be kept.
+const PER_THREAD_STREAM: usize = 2;
 
 struct Known {
     devices: Vec<Device>,
@@ -73,6 +82,8 @@ pub struct Turn {
     pub stream: Stream,
     /// The current stream of the other library, if both are loaded and they differ.
     other: Option<Stream>,
+    /// Whether CuPy is on its per-thread default stream, with which only a wait can order us.
+    is_per_thread: bool,
 }
 
 impl Turn {
@@ -80,22 +91,28 @@ impl Turn {
         let Some(ordinal) = device.ordinal() else {
             // Each thread has a stream of its own, so that a panic reaches the call that caused it.
             thread_local!(static CPU: Device = Device::cpu());
-            return Ok(Self { stream: CPU.with(Device::stream), other: None });
+            return Ok(Self { stream: CPU.with(Device::stream), other: None, is_per_thread: false });
         };
         static TORCH: Getter = Getter::new("torch", ["_C", "_cuda_getCurrentRawStream"]);
         static CUPY: Getter = Getter::new("cupy", ["cuda", "get_current_stream"]);
-        // PyTorch never destroys a stream, and CuPy does so with the last reference.
+        // CuPy destroys a stream with its last reference. It goes first, so that one which PyTorch has wrapped is kept too.
+        let cupy = CUPY
+            .call(py, ordinal)?
+            .map(|stream| PyResult::Ok((stream.getattr(intern!(py, "ptr"))?.extract()?, stream)))
+            .transpose()?;
+        let is_per_thread = matches!(cupy, Some((PER_THREAD_STREAM, _)));
+        let cupy = cupy
+            .filter(|_| !is_per_thread)
+            .map(|(handle, stream)| share(device, handle, &stream))
+            .transpose()?;
         let torch =
             TORCH.call(py, ordinal)?.map(|handle| share(device, handle.extract()?, &handle)).transpose()?;
-        let share_cupys =
-            |stream: Bound<PyAny>| share(device, stream.getattr(intern!(py, "ptr"))?.extract()?, &stream);
-        Ok(match (torch, CUPY.call(py, ordinal)?.map(share_cupys).transpose()?) {
-            (Some(torch), Some(cupy)) if torch != cupy && handle(&torch) == DEFAULT_STREAM => {
-                Self { stream: cupy, other: Some(torch) }
-            }
-            (Some(torch), cupy) => Self { other: cupy.filter(|cupy| *cupy != torch), stream: torch },
-            (None, cupy) => Self { stream: cupy.unwrap_or_else(|| device.stream()), other: None },
-        })
+        let (stream, other) = match (torch, cupy) {
+            (Some(torch), Some(cupy)) if handle(&torch) == DEFAULT_STREAM => (cupy, Some(torch)),
+            (Some(torch), cupy) => (torch, cupy),
+            (None, cupy) => (cupy.unwrap_or_else(|| device.stream()), None),
+        };
+        Ok(Self { other: other.filter(|other| *other != stream), stream, is_per_thread })
     }
 
     /// What `__dlpack__` takes as `stream`.
@@ -107,9 +124,11 @@ impl Turn {
     pub fn run<R>(&self, is_shared: bool, work: impl FnOnce() -> PyResult<R>) -> PyResult<R> {
         let other = self.other.as_ref().filter(|_| is_shared);
         other.map(|other| self.stream.follow(other)).transpose().map_err(raise)?;
+        let must_wait = is_shared && self.is_per_thread;
+        must_wait.then(|| foreign::wait_for_all(&self.stream.device())).transpose().map_err(raise)?;
         let outcome = self.stream.run(work);
         other.map(|other| other.follow(&self.stream)).transpose().map_err(raise)?;
-        if foreign::has_panic(&self.stream) {
+        if must_wait || foreign::has_panic(&self.stream) {
             self.stream.synchronize().map_err(raise)?;
         }
         outcome
@@ -132,8 +151,9 @@ fn share(device: &Device, handle: usize, owner: &Bound<PyAny>) -> PyResult<Strea
     let (stream, mut known) = (stream.map_err(raise)?, known());
     known.shared.push((key, stream.clone()));
     let oldest = (known.shared.len() > KEPT).then(|| known.shared.remove(0));
-    // Dropping its owner may run Python code.
-    drop((known, oldest));
+    drop(known);
+    // Nothing else would report its panic.
+    oldest.map(|(_, oldest)| owner.py().detach(|| oldest.synchronize())).transpose().map_err(raise)?;
     Ok(stream)
 }
 
@@ -163,6 +183,10 @@ impl Getter {
             let Some(found) = found else { return Ok(None) };
             self.function.get_or_init(py, || found.unbind());
         }
-        self.function.get(py).map(|function| function.bind(py).call1((ordinal,))).transpose()
+        // A library that cannot start CUDA has no work to be ordered with.
+        match self.function.get(py).map(|function| function.bind(py).call1((ordinal,))).transpose() {
+            Err(error) if error.is_instance_of::<PyRuntimeError>(py) => Ok(None),
+            stream => stream,
+        }
     }
 }

@@ -104,6 +104,20 @@ pub fn triple_slowly(x: &mut f32, #[index] i: usize, turns: u64) {
     *x *= if noise == 0 { 0.0 } else { 3.0 };
 }
 
+#[derive(Clone, Copy, GpuLayout)]
+#[repr(align(16))]
+pub struct Padded(pub [f32; 3]);
+
+#[python]
+pub fn clear_padded(mut rows: GpuSliceMut<Padded>) -> gpu_layout::Result<()> {
+    rows.fill(Padded([0.0; 3]))
+}
+
+#[python]
+pub fn triple_on_the_side(x: GpuSliceMut<f32>, turns: u64) -> gpu_layout::Result<()> {
+    Stream::new(x.as_slice().device())?.run(|| triple_slowly(x, turns))
+}
+
 #[python]
 pub fn add_twice(x: GpuSlice<f32>, mut y: GpuSliceMut<f32>) -> gpu_layout::Result<f32> {
     add(x, &mut y)?;
