@@ -10,6 +10,8 @@ mod physics;
 #[cfg(not(gpu_build))]
 pub mod formats;
 #[cfg(not(gpu_build))]
+mod log;
+#[cfg(not(gpu_build))]
 mod picture;
 #[cfg(not(gpu_build))]
 pub mod program;

@@ -19,10 +19,12 @@ pub struct Particle {
     pub image: [i32; 3],
     /// Its velocity.
     pub vel: [f64; 3],
+    /// Whether it is held where it is.
+    pub is_fixed: bool,
 }
 
 /// The Lennard-Jones parameters of a pair of types.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, gpu_layout::GpuLayout)]
 pub struct Coefficients {
     /// The depth of the well.
     pub epsilon: f64,
@@ -47,7 +49,7 @@ pub struct System {
     pub high: [f64; 3],
     /// The mass of each type.
     pub masses: Vec<f64>,
-    /// The chemical symbol of each type, where the input had one.
+    /// The name of each type, such as its chemical symbol. It is empty or missing where the input had none.
     pub species: Vec<String>,
     /// For types `a` and `b`, at `a * masses.len() + b`.
     pub pairs: Vec<Coefficients>,
@@ -64,6 +66,23 @@ impl System {
     /// The volume of the box.
     pub fn volume(&self) -> f64 {
         self.sides().iter().product()
+    }
+
+    /// The name of a type, if it has one that is safe to write in any file.
+    pub fn name(&self, kind: usize) -> Option<&str> {
+        let is_plain =
+            |name: &&str| name.chars().all(|letter| letter.is_alphanumeric() || "_+-.".contains(letter));
+        self.species.get(kind).map(String::as_str).filter(|name| !name.is_empty()).filter(is_plain)
+    }
+
+    /// Where an atom would be had it never been wrapped.
+    pub fn unwrapped(&self, atom: &Particle) -> [f64; 3] {
+        [0, 1, 2].map(|k| atom.pos[k] + f64::from(atom.image[k]) * self.sides()[k])
+    }
+
+    /// The pairs of types that exert any force.
+    pub fn interacting(&self) -> impl Iterator<Item = &Coefficients> {
+        self.pairs.iter().filter(|pair| pair.epsilon > 0.0 && pair.sigma > 0.0)
     }
 
     /// The longest cutoff of any pair, given that of the pairs which have none.

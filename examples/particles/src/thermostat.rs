@@ -35,7 +35,7 @@ impl Bath {
 }
 
 /// A Nosé-Hoover chain, integrated as by Martyna, Tuckerman, Tobias and Klein (1996).
-#[derive(Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, gpu_layout::GpuLayout)]
 pub(crate) struct Chain {
     rates: [f64; LINKS],
 }

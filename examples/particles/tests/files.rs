@@ -29,6 +29,16 @@ fn a_file_as_people_save_it_gives_the_same_result() {
             .replace("Atoms  # note", "Atoms # atomic")
             .replace("Coeffs  # note", "Coeffs"),
         TWO_ATOMS.replace('\n', "\r"),
+        TWO_ATOMS.replace("Coeffs", "Coeffs # 4*epsilon*(-sigma**6/r**6 + sigma**12/r**12)"),
+        TWO_ATOMS
+            .replace("Coeffs\n\n1 1 1\n2 9 1\n3", "Coeffs # hybrid\n\n1 lj/cut 1 1\n2 lj/cut 9 1\n3 lj/cut"),
+        TWO_ATOMS
+            .replace("title", "atom_style molecular")
+            .replace("70 3 -4 0 0\n8 1", "70 1 3 -4 0 0\n8 1 1"),
+        format!(
+            "{}\nBond Coeffs\n\n1 30 1.5\n\nMolecules\n\n8 1\n70 2\n",
+            TWO_ATOMS.replace("types\n", "types\n1 bond types\n")
+        ),
         TWO_ATOMS.to_uppercase(),
         TWO_ATOMS.replace("zhi\n", "zhi\n0 0 0 xy xz yz\n0 bonds\n").trim_end().to_owned(),
     ];
@@ -51,8 +61,22 @@ fn what_is_damaged_or_unsupported_is_refused_with_the_line_and_the_cause() {
         ("70 0 3 0", "71 0 3 0", "line 29: atom id 71"),
         ("2 atoms", "99999999999 atoms", "line 3: 99999999999 atoms are past the limit"),
         ("zhi\n", "zhi\n0.5 0 0 xy xz yz\n", "line 8: the box is tilted"),
-        ("Atoms\n", "Atoms # full\n", "line 21: `Atoms` is in style `full`"),
-        ("Pair Coeffs", "Pair Coeffs # lj/cut/coul/long", "only `lj/cut` is supported"),
+        ("Atoms\n", "Atoms # sphere\n", "line 21: `Atoms` is in style `sphere`"),
+        ("Atoms\n", "Atoms # full\n", "line 23: expected [7, 10] columns"),
+        (
+            "70 3 -4 0 0\n8 1",
+            "70 3 0 -4 0 0\n8 1 -0.5",
+            "line 24: atom 8 has the charge -0.5, and charges are not",
+        ),
+        (
+            "70 3 -4 0 0\n8 1",
+            "70 3 1 -4 0 0\n8 1 1",
+            "line 21: the third column of `Atoms` may be a charge or a type",
+        ),
+        ("2 atoms", "2 molecules", "it is no data file; --input takes"),
+        ("title", "\0", "it is not text"),
+        ("title", "ITEM: TIMESTEP", "it is a LAMMPS dump"),
+        ("Pair Coeffs", "Pair Coeffs # lj/class2", "only `lj/cut` is supported"),
         ("3 4\n", "3 0\n", "line 12: expected a mass above zero"),
         ("3 4\n", "1 4\n", "line 12: `1` has a row already"),
         ("-5 5 ylo", "-2 2 ylo", "the box is 4 long in y, less than twice the cutoff of 2.5"),
@@ -81,7 +105,10 @@ fn impossible_flags_are_refused() {
         ("--output no/such/folder.data", "cannot write"),
         ("--thermostat langevin", "--temperature"),
         ("--thermostat nose-hoover --temperature 0", "above zero"),
-        ("--input any.data --temperature 1", "without --thermostat"),
+        ("--input tests/data/melt-864.data --temperature 1", "without --thermostat"),
+        ("--checkpoint-every 5", "--checkpoint <FILE>"),
+        ("--checkpoint a.xyz --output a.xyz", "named for two things"),
+        ("--resume tests/data/melt-864.data", "not a checkpoint"),
         ("--trajectory frames.data", "put a * for the step"),
         ("--trajectory a.xyz --output ./a.xyz", "named for two things"),
         ("--trajectory ../particles/f*.data --input f100.data", "f100.data is named for two things"),
@@ -106,6 +133,22 @@ fn a_run_continues_from_its_own_output_in_either_format() {
         folder.rows(&format!("--steps 20 --input in.data --output {name}"));
         let continued = folder.rows(&format!("--steps 20 --input {name}")).remove(1);
         assert!((1..6).all(|k| (continued[k] - straight[k]).abs() < 1e-10), "{name}: {continued:?}");
+    }
+}
+
+#[test]
+fn a_run_from_its_own_output_warns_of_another_cutoff_or_shift() {
+    let folder = Folder::with("in.data", TWO_ATOMS);
+    for name in ["out.data", "out.xyz"] {
+        folder.rows(&format!("--input in.data --steps 0 --cutoff 3 --shift --output {name}"));
+        for (flags, warns) in [("--shift", true), ("--cutoff 3", true), ("--cutoff 3 --shift", false)] {
+            assert_eq!(
+                folder
+                    .log(&format!("--input {name} --steps 0 {flags}"))
+                    .contains("had --cutoff 3 and --shift"),
+                warns
+            );
+        }
     }
 }
 

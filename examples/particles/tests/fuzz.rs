@@ -78,14 +78,14 @@ fn a_damaged_file_is_refused_or_runs() {
     let cases = env::var("FUZZ_CASES").map_or(4000, |count| count.parse().unwrap());
     for name in ["small.data", "small.xyz"] {
         let (path, mut accepted) = (folder.path(name), 0);
-        formats::write(&path, &small, 2.5).unwrap();
+        formats::write(&path, &small, Settings::default().truncation()).unwrap();
         let good = fs::read(&path).unwrap();
         for seed in 0..cases {
             let mut random = Random::new(seed, 0, 0);
             let text = (0..=seed % 3).fold(good.clone(), |text, _| damage(&text, &mut random));
             fs::write(&path, &text).unwrap();
             let read = || {
-                let system = formats::read(&path).ok()?;
+                let system = formats::read(&path, 2.5).ok()?.system;
                 assert_whole(&system);
                 let run = Simulation::<f32>::new(&Device::cpu(), Start::Given(system), Settings::default());
                 let row = run.and_then(|mut run| run.run(2).and_then(|()| run.thermo()));

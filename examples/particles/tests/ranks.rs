@@ -31,14 +31,6 @@ fn jobs(on_cpu: &[usize]) -> Vec<(usize, &'static str)> {
         .collect()
 }
 
-#[track_caller]
-fn assert_tables(found: &[Vec<f64>], expected: &[Vec<f64>], what: &str) {
-    assert_eq!(found.concat().len(), expected.concat().len(), "{what}");
-    for (found, expected) in found.concat().into_iter().zip(expected.concat()) {
-        assert_close(found, expected, 1e-9, what);
-    }
-}
-
 /// Runs on several ranks and on one, and compares the rows and every atom of the final state.
 fn assert_as_alone(folder: &Folder, ranks: usize, flags: &str) -> Vec<Vec<f64>> {
     let rows = table(&stdout(mpirun(folder, ranks, &format!("{flags} --output split.data"))));
@@ -120,6 +112,32 @@ fn a_lattice_and_its_thermostats_do_not_depend_on_the_ranks() {
     }
 }
 
+#[test]
+fn a_run_resumes_to_the_bit_on_as_many_ranks_and_to_rounding_on_others() {
+    let folder = Folder::with("in.data", &data("mixture-1000.data"));
+    for ((ranks, device), thermostat) in
+        jobs(&[3]).into_iter().flat_map(|job| [(job, "langevin"), (job, "nose-hoover")])
+    {
+        let flags = format!(
+            "--input in.data --thermostat {thermostat} --temperature 1 --thermo 20 --msd --by-type --pressure-tensor --rdf g.csv {device}"
+        );
+        let run = |ranks, flags: &str| {
+            (table(&stdout(mpirun(&folder, ranks, flags))).pop().unwrap(), table(&folder.text("g.csv")))
+        };
+        let whole = run(ranks, &format!("{flags} --steps 60"));
+        run(ranks, &format!("{flags} --steps 27 --checkpoint state"));
+        assert_eq!(run(ranks, &format!("--resume state --steps 33 --rdf g.csv {device}")), whole);
+        for others in [1, 4] {
+            let (row, rdf) = run(others, "--resume state --steps 33 --rdf g.csv --device cpu");
+            assert_tables(
+                &[vec![row], rdf].concat(),
+                &[vec![whole.0.clone()], whole.1.clone()].concat(),
+                thermostat,
+            );
+        }
+    }
+}
+
 /// Three atoms start in one corner and cross the box, so ranks lose their last atom and gain their first.
 #[test]
 fn ranks_without_atoms_work() {
@@ -130,7 +148,7 @@ fn ranks_without_atoms_work() {
     );
     for (ranks, device) in jobs(&[2, 8]) {
         let rows = assert_as_alone(&folder, ranks, &format!("--input in.xyz --steps 500 --msd {device}"));
-        assert!(rows[5][6] > 3.0 * 20.0 * 20.0 && rows[5][2] < 0.0);
+        assert!(rows[5][6] < 2.0 && rows[5][2] < 0.0 && folder.system("split.data").atoms[0].image == [1; 3]);
     }
 }
 

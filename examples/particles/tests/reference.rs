@@ -49,8 +49,10 @@ fn the_mixture_gives_the_rows_of_lammps() {
 
 /// Each component of each force beside LAMMPS's, after moving the atoms to `place(coordinate)`.
 fn forces<R: Real>(device: &gpu_layout::Device, place: fn(f64) -> f64) -> Vec<(f64, f64)> {
-    let (mut system, expected) =
-        (formats::read(&folder().join("melt-864.data")).unwrap(), table(&data("melt-864.forces.csv")));
+    let (mut system, expected) = (
+        formats::read(&folder().join("melt-864.data"), 2.5).unwrap().system,
+        table(&data("melt-864.forces.csv")),
+    );
     system.atoms.iter_mut().for_each(|atom| atom.pos = atom.pos.map(place));
     let ids = Vec::from_iter(system.atoms.iter().map(|atom| atom.id as usize));
     let forces =

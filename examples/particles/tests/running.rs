@@ -70,9 +70,7 @@ fn a_trajectory_has_each_frame_unwrapped_and_a_run_continues_from_it() {
     let folder = Folder::with("in.data", &data("mixture-1000.data"));
     let straight = folder.rows("--input in.data --steps 60 --thermo 50 --msd");
     folder.rows("--input in.data --steps 50 --trajectory t.extxyz --trajectory-every 20");
-    let text = folder.text("t.extxyz");
-    let steps = Vec::from_iter(text.split("Step=").skip(1).map(|rest| rest.split(' ').next().unwrap()));
-    assert_eq!(steps, ["0", "20", "40", "50"]);
+    assert_eq!(folder.steps("t.extxyz"), [0, 20, 40, 50]);
 
     let (before, after) = (folder.system("in.data"), folder.system("t.extxyz"));
     let moved = before.atoms.iter().zip(&after.atoms).map(|(old, new)| {
@@ -100,15 +98,19 @@ fn a_run_that_blows_up_keeps_its_frames_and_the_old_output() {
 
 #[test]
 #[cfg(unix)]
-fn ctrl_c_saves_the_state_at_the_last_row() {
-    for output in ["--output saved.data", ""] {
+fn a_signal_saves_the_state_at_the_last_row() {
+    for (signal, output) in [("INT", "--output saved.data"), ("TERM", ""), ("HUP", ""), ("USR1", "")] {
         let folder = Folder::with("unrelated", "");
         let mut command = folder.command(&format!("--cells 4 --steps 1000000000 --thermo 0 {output}"));
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
         let header = lines.next().unwrap();
         assert!(
-            Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success()
+            Command::new("sh")
+                .args(["-c", &format!("kill -{signal} {}", child.id())])
+                .status()
+                .unwrap()
+                .success()
         );
         let last = table(&format!("{header}\n{}", lines.last().unwrap())).remove(0);
         assert_eq!(child.wait().unwrap().code(), Some(130));
@@ -148,7 +150,7 @@ fn a_picture_has_the_atoms_and_both_plots() {
 fn each_released_flag_is_offered_with_its_default() {
     const FLAGS: &str = "input cells=20 steps=100 dt=0.005 cutoff=2.5 shift skin=0.3 rebuild-every thermostat temperature \
         damping=0.5 seed=87287 thermo=100 format=table msd output trajectory trajectory-every=100 rdf picture \
-        precision=f64 device=auto threads";
+        precision=f64 device=auto threads density minimize resume pressure-tensor by-type checkpoint checkpoint-every=10000";
     let help = String::from_utf8(command("-h").output().unwrap().stdout).unwrap();
     for flag in FLAGS.split(' ') {
         let (name, default) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));

@@ -4,7 +4,7 @@ use anyhow::{Error, Result, anyhow};
 use std::{fmt::Display, str::FromStr};
 
 pub struct Row<'a> {
-    number: usize,
+    pub number: usize,
     pub words: Vec<&'a str>,
     /// What followed a `#`.
     pub comment: &'a str,
@@ -15,6 +15,17 @@ impl<'a> Row<'a> {
     pub fn new(index: usize, line: &'a str) -> Self {
         let (content, comment) = line.split_once('#').unwrap_or((line, ""));
         Self { number: index + 1, words: content.split_whitespace().collect(), comment: comment.trim() }
+    }
+
+    pub fn without(&self, word: &str) -> Self {
+        Self {
+            words: Vec::from_iter(self.words.iter().copied().filter(|own| !own.eq_ignore_ascii_case(word))),
+            ..*self
+        }
+    }
+
+    pub fn has_number(&self) -> bool {
+        self.words.iter().any(|word| word.parse::<f64>().is_ok())
     }
 
     pub fn error(&self, message: impl Display) -> Error {

@@ -51,9 +51,13 @@ impl<R: Real> Surroundings<'_, R> {
         if !MIXED {
             return self.first.at(pair);
         }
-        let kind = |atom: usize| self.kinds.near(atom, 0) as usize;
-        let potential = self.potentials.near([kind(pair.other), kind(self.pairs.index())], [0, 0]);
+        let potential = self.potential(pair);
         if pair.r_squared < potential.cutoff_squared { potential.at(pair) } else { (R::ZERO, R::ZERO) }
+    }
+
+    pub fn potential(&self, pair: Pair<Point<R>, R>) -> LennardJones<R> {
+        let kind = |atom: usize| self.kinds.near(atom, 0) as usize;
+        self.potentials.near([kind(pair.other), kind(self.pairs.index())], [0, 0]).0
     }
 }
 

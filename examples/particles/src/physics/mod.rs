@@ -1,5 +1,6 @@
 //! All that runs on the device: velocity Verlet with a truncated Lennard-Jones potential.
 
+pub mod descent;
 pub mod forces;
 pub mod lattice;
 pub mod measure;
@@ -20,7 +21,7 @@ pub struct Atom<R> {
     pub vel: [R; 3],
     /// How many boxes it has crossed.
     pub image: [i32; 3],
-    /// Its type, from 0.
+    /// Its type, from 0. A fixed atom has that plus the number of types, for which the mobility is 0.
     pub kind: u32,
     /// Its place in the input.
     pub serial: u32,

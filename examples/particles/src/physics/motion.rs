@@ -108,11 +108,11 @@ pub fn coast<R: Real>(
     progress.watch(pos.0, atom.listed_at.0);
 }
 
-/// Brings each atom back into the box, before a new neighbour list.
+/// Brings each atom back into the box, before a new neighbour list. `too_fast` is a squared speed.
 #[kernel(for <f32>, <f64>)]
-pub fn wrap<R: Real>(atom: &mut Atom<R>, pos: &Point<R>, domain: Domain<R>) {
+pub fn wrap<R: Real>(atom: &mut Atom<R>, pos: &Point<R>, domain: Domain<R>, too_fast: R) {
     let (inside, crossed) = domain.wrap(pos.0);
     let is_near = |k: usize| pos[k].is_finite() && crossed[k].unsigned_abs() < 1000;
-    assert!(is_near(0) && is_near(1) && is_near(2), "an atom has flown off");
+    assert!(is_near(0) && is_near(1) && is_near(2) && square(atom.vel) <= too_fast, "an atom has flown off");
     (atom.listed_at, atom.image) = (Whole(inside), each(|k| atom.image[k].wrapping_add(crossed[k])));
 }

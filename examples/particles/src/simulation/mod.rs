@@ -1,24 +1,33 @@
 //! A run: the state on the device, and the order of the kernels.
 
+mod checkpoint;
+mod displacement;
+mod minimize;
 mod observe;
+mod radial;
 mod split;
 mod start;
 
-pub use observe::{Displacement, RadialDistribution, Snapshot, Thermo};
+pub use checkpoint::Saving;
+pub use displacement::Displacement;
+pub use minimize::{MOST_ITERATIONS, minimize};
+pub use observe::{Snapshot, Thermo};
+pub use radial::RadialDistribution;
 pub use split::{SharedError, together};
 pub use start::Start;
 
 use crate::{
+    formats::Truncation,
     physics::{
         Atom, AtomFields, Point,
-        forces::{self, Interaction, LennardJones, SurroundingsArguments},
+        forces::{self, Interaction, LennardJones, Surroundings, SurroundingsArguments},
         motion::{self, ProgressArguments, RegistryArguments, Stride},
     },
     system::System,
     thermostat::{Bath, Chain, Thermostat},
 };
 use anyhow::{Result, anyhow};
-use gpu_layout::{Error, accumulate::Least, prelude::*};
+use gpu_layout::{Argument, Error, accumulate::Least, prelude::*};
 use gpu_layout_kernels::{Bricks, CellList, Domain, NeighborList, Ranks};
 use split::Ghosts;
 use std::{num::NonZeroU64, sync::Arc};
@@ -51,6 +60,13 @@ impl Default for Settings {
     }
 }
 
+impl Settings {
+    /// How the potential ends, as files note it.
+    pub fn truncation(&self) -> Truncation {
+        Truncation { cutoff: self.cutoff, shift: self.shift }
+    }
+}
+
 /// What is the same for all atoms.
 struct Model<R: Real> {
     domain: Domain<R>,
@@ -59,6 +75,11 @@ struct Model<R: Real> {
     /// The potential between each two types, and that between the first two.
     potentials: GpuArray2<Whole<LennardJones<R>>>,
     first: LennardJones<R>,
+    /// The atoms of each type, on all ranks, and how many of them all are fixed.
+    populations: Vec<usize>,
+    fixed: usize,
+    /// An atom that passes through the largest within one step shows that the run has blown up. This is the square of that speed.
+    too_fast: R,
 }
 
 /// A system being integrated in precision `R`. Its state stays on the device.
@@ -164,6 +185,11 @@ impl<R: Real> Simulation<R> {
         R::from_f64(if self.step == 0 { 0.0 } else { self.settings.dt / 2.0 })
     }
 
+    /// The input may have any velocities.
+    fn too_fast(&self) -> R {
+        if self.step == 0 { R::from_f64(f64::INFINITY) } else { self.model.too_fast }
+    }
+
     fn queue_step(&mut self) -> gpu_layout::Result<()> {
         self.launch_step(self.atoms.len())?;
         std::mem::swap(&mut self.pos, &mut self.next);
@@ -207,17 +233,26 @@ impl<R: Real> Simulation<R> {
     fn interactions(&self) -> gpu_layout::Result<GpuVec<Interaction<R>>> {
         let mut felt = GpuVec::filled(self.atoms.device(), self.atoms.len(), Interaction::default())?;
         let kernel = if self.mixed { forces::interact::<R, true> } else { forces::interact::<R, false> };
-        let kinds = kinds(&self.ghosts, self.atoms.fields().kind);
-        let Model { domain, cutoff, ref potentials, first } = self.model;
-        let pairs = self.list.pairs(&self.pos, domain, cutoff)?;
-        kernel(&mut felt, SurroundingsArguments { pairs, kinds, potentials, first })?;
+        kernel(&mut felt, self.surroundings()?)?;
         Ok(felt)
+    }
+
+    fn surroundings(&self) -> gpu_layout::Result<impl Argument<fn(Surroundings<R>)>> {
+        let Model { domain, cutoff, ref potentials, first, .. } = self.model;
+        let (pairs, kinds) =
+            (self.list.pairs(&self.pos, domain, cutoff)?, kinds(&self.ghosts, self.atoms.fields().kind));
+        Ok(SurroundingsArguments { pairs, kinds, potentials, first })
     }
 
     fn rebuild(&mut self) -> Result<()> {
         self.is_broken = true;
-        let own = self.pos.slice(..self.atoms.len())?;
-        motion::wrap(&mut self.atoms, own, self.model.domain)?;
+        let (own, too_fast) = (self.pos.slice(..self.atoms.len())?, self.too_fast());
+        motion::wrap(&mut self.atoms, own, self.model.domain, too_fast)?;
+        self.list_neighbors()
+    }
+
+    /// Moves the atoms to their ranks, sorts them and lists their neighbours, all by `listed_at`.
+    fn list_neighbors(&mut self) -> Result<()> {
         if let Some(bricks) = &self.bricks {
             together(&self.ranks, self.pos.device().synchronize().map_err(|error| self.explain(error)))?;
             let owners = bricks.owners(self.atoms.fields().listed_at)?;
@@ -231,7 +266,7 @@ impl<R: Real> Simulation<R> {
         self.listed = (self.step, self.step - self.listed.0);
         if let Some(bricks) = &self.bricks {
             let (atoms, lists) = ((&self.atoms, &mut self.pos), (&mut self.cells, &mut self.list));
-            self.ghosts = Some(Ghosts::new(bricks, atoms, lists, self.mixed)?);
+            self.ghosts = Some(Ghosts::new(bricks, atoms, lists, self.system.masses.len() > 1)?);
         } else {
             self.list.build(&self.cells, &self.pos).map_err(|error| self.explain(error))?;
         }
@@ -247,13 +282,13 @@ impl<R: Real> Simulation<R> {
 
     fn blown_up(&self) -> anyhow::Error {
         anyhow!(
-            "the run has blown up by step {}; look for overlapping atoms, or try a smaller --dt",
+            "the run has blown up by step {}; if atoms overlap, try --minimize, and otherwise a smaller --dt",
             self.step
         )
     }
 }
 
-/// The types that the forces look up: those of the atoms, and of their ghosts if that matters.
+/// The types that the forces look up: those of the atoms, and of their ghosts if there are several types.
 fn kinds<'a>(ghosts: &'a Option<Ghosts>, own: GpuSlice<'a, u32>) -> GpuSlice<'a, u32> {
     ghosts.as_ref().and_then(|ghosts| ghosts.kinds.as_ref()).map_or(own, GpuVec::as_slice)
 }

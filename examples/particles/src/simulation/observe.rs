@@ -1,9 +1,12 @@
 //! What can be learned of a run. None of it changes the run by a bit.
 
-use super::{Simulation, split::deal, together};
+use super::{
+    Simulation,
+    split::{deal, gathered},
+    together,
+};
 use crate::{
     physics::{
-        Point,
         forces::Interaction,
         measure::{self, State},
     },
@@ -15,7 +18,7 @@ use gpu_layout_kernels::{Domain, scatter};
 use std::sync::Arc;
 
 /// The thermodynamic state, as LAMMPS defines it in `lj` units. Energies are per atom.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
 #[allow(missing_docs)]
 pub struct Thermo {
     pub temp: f64,
@@ -31,8 +34,22 @@ impl<R: Real> Simulation<R> {
         self.count
     }
 
+    /// The number of types.
+    pub fn kinds(&self) -> usize {
+        self.system.masses.len()
+    }
+
+    /// Without fixed atoms the momentum is conserved, which takes three.
     pub(super) fn freedoms(&self) -> f64 {
-        3.0 * self.count() as f64 - 3.0
+        3.0 * (self.count - self.model.fixed.max(1)) as f64
+    }
+
+    /// Waits for the device, and measures the pressure tensor, in the order xx, yy, zz, xy, xz, yz.
+    pub fn pressure_tensor(&self) -> Result<[f64; 6]> {
+        let mut totals = Total::new(self.atoms.device())?;
+        measure::stress(&self.atoms, self.surroundings()?, &self.mobilities, self.lag(), &mut totals)?;
+        let scale = if self.count > 1 { self.system.volume().recip() } else { 0.0 };
+        Ok(self.ranks.reduce(totals.get()?, Add).map(|total| scale * total))
     }
 
     /// Waits for the device, and measures the system.
@@ -41,7 +58,13 @@ impl<R: Real> Simulation<R> {
     }
 
     pub(super) fn thermo_from(&mut self, felt: &GpuVec<Interaction<R>>) -> Result<Thermo> {
-        measure::energies(&self.atoms, felt, &self.mobilities, self.lag(), &mut self.totals)?;
+        measure::energies(
+            &self.atoms,
+            felt,
+            &self.mobilities,
+            (self.lag(), self.too_fast()),
+            &mut self.totals,
+        )?;
         let [kinetic, potential, virial] =
             self.ranks.reduce(self.totals.get()?, Add).map(|twice| twice / 2.0);
         if !(kinetic + potential + virial).is_finite() {
@@ -62,7 +85,7 @@ impl<R: Real> Simulation<R> {
     }
 
     /// From a value for each atom that this rank owns, gives one for each that it was dealt at the start.
-    fn in_input_order<T: GpuLayout + Default>(&self, values: GpuSlice<T>) -> Result<GpuVec<T>> {
+    pub(super) fn in_input_order<T: GpuLayout + Default>(&self, values: GpuSlice<T>) -> Result<GpuVec<T>> {
         let (device, (each, dealt)) = (values.device(), deal(&self.ranks, self.count));
         let mut homes: GpuVec<_> = GpuVec::filled(device, values.len(), 0)?;
         let mut placed: GpuVec<_> = GpuVec::filled(device, values.len(), (T::default(), 0))?;
@@ -89,13 +112,8 @@ impl<R: Real> Simulation<R> {
             &self.mobilities,
             self.lag(),
         )?;
-        if self.bricks.is_some() {
-            // Only the host has room for the atoms of all ranks.
-            states = states.to_device(&Device::cpu())?;
-            let root: GpuVec<_> = GpuVec::filled(states.device(), states.len(), 0)?;
-            self.ranks.migrate(&mut states, &root)?;
-            assert!(self.ranks.rank() != 0 || states.len() == self.count, "no atom is lost or doubled");
-        }
+        let states = gathered(&self.ranks, states)?;
+        assert!(self.ranks.rank() != 0 || states.len() == self.count, "no atom is lost or doubled");
         Ok(Snapshot { step: self.step, states: states.to_vec()?, start: self.system.clone() })
     }
 }
@@ -118,7 +136,8 @@ impl<R: Real> Snapshot<R> {
             let ((inside, crossed), serial) = (exact.wrap(state.pos.map(R::to_f64)), state.serial as usize);
             atoms[serial] = Particle {
                 id: given.get(serial).map_or(serial as u64 + 1, |atom| atom.id),
-                kind: state.kind,
+                kind: state.kind % masses.len() as u32,
+                is_fixed: state.kind as usize >= masses.len(),
                 pos: [0, 1, 2].map(|k| inside[k] + low[k]),
                 image: [0, 1, 2].map(|k| state.image[k].wrapping_add(crossed[k])),
                 vel: state.vel.map(R::to_f64),
@@ -132,80 +151,5 @@ impl<R: Real> Snapshot<R> {
             pairs: pairs.clone(),
             atoms,
         }
-    }
-}
-
-/// The mean squared displacement from the step at which it was made.
-pub struct Displacement {
-    origins: GpuVec<Point<f64>>,
-    total: Total<f64>,
-}
-
-impl Displacement {
-    /// Notes where the atoms are.
-    pub fn new<R: Real>(run: &Simulation<R>) -> Result<Self> {
-        Ok(Self { origins: Self::unwrapped(run)?, total: Total::new(run.pos.device())? })
-    }
-
-    /// Waits for the device, and measures it.
-    pub fn measure<R: Real>(&mut self, run: &Simulation<R>) -> Result<f64> {
-        measure::displacements(&Self::unwrapped(run)?, &self.origins, &mut self.total)?;
-        Ok(run.ranks.reduce(self.total.get()?, Add) / run.count() as f64)
-    }
-
-    fn unwrapped<R: Real>(run: &Simulation<R>) -> Result<GpuVec<Point<f64>>> {
-        let mut unordered: GpuVec<_> = GpuVec::filled(run.pos.device(), run.atoms.len(), Whole([0.0; 3]))?;
-        measure::unwrap(&mut unordered, &run.atoms, run.own_pos(), run.system.sides())?;
-        run.in_input_order(unordered.as_slice())
-    }
-}
-
-/// The radial distribution function of all atoms, up to the longest cutoff, averaged over samples.
-pub struct RadialDistribution {
-    counts: GpuArray2<u64>,
-    width: f64,
-    /// The pairs that an ideal gas would have had in a unit of volume, over all samples.
-    ideal: f64,
-}
-
-impl RadialDistribution {
-    const BINS: usize = 100;
-    const ROWS: usize = 1024;
-
-    /// With no samples.
-    pub fn new<R: Real>(run: &Simulation<R>) -> Result<Self> {
-        let counts = GpuArray2::filled(run.pos.device(), [Self::BINS, Self::ROWS], 0)?;
-        Ok(Self {
-            counts,
-            width: run.system.longest_cutoff(run.settings.cutoff) / Self::BINS as f64,
-            ideal: 0.0,
-        })
-    }
-
-    /// Adds the present state.
-    pub fn sample<R: Real>(&mut self, run: &Simulation<R>) -> Result<()> {
-        let (scale, count) = (R::from_f64(self.width.recip()), run.count() as f64);
-        measure::distances(
-            run.list.pairs(&run.pos, run.model.domain, run.model.cutoff)?,
-            scale,
-            &mut self.counts,
-        )?;
-        self.ideal += count * (count - 1.0) / run.system.volume();
-        Ok(())
-    }
-
-    /// The middle of each bin, and g there.
-    pub fn table<R: Real>(&self, run: &Simulation<R>) -> Result<Vec<(f64, f64)>> {
-        let counts = self.counts.to_vec()?;
-        let own: [u64; Self::BINS] =
-            std::array::from_fn(|bin| counts[bin..].iter().step_by(Self::BINS).sum());
-        let counts = run.ranks.reduce(own, Add);
-        let row = |bin: usize| {
-            let ball = |bins: usize| 4.0 / 3.0 * std::f64::consts::PI * (bins as f64 * self.width).powi(3);
-            let found = counts[bin];
-            let g = if found == 0 { 0.0 } else { found as f64 / (self.ideal * (ball(bin + 1) - ball(bin))) };
-            ((bin as f64 + 0.5) * self.width, g)
-        };
-        Ok((0..Self::BINS).map(row).collect())
     }
 }

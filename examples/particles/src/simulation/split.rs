@@ -29,10 +29,20 @@ pub(super) fn deal(ranks: &Ranks, count: usize) -> (usize, Range<usize>) {
     (each, count.min(ranks.rank() * each)..count.min((ranks.rank() + 1) * each))
 }
 
+/// Returns the records of all ranks, in their order, on rank 0, and none on the others. Only the host has room for them all.
+pub(super) fn gathered<T: GpuLayout>(ranks: &Ranks, records: GpuVec<T>) -> gpu_layout::Result<GpuVec<T>> {
+    if ranks.count() == 1 {
+        return Ok(records);
+    }
+    let mut records = records.to_device(&Device::cpu())?;
+    let root: GpuVec<_> = GpuVec::filled(records.device(), records.len(), 0)?;
+    ranks.migrate(&mut records, &root).map(|()| records)
+}
+
 /// The atoms of other ranks that this one's can feel. Their positions follow those of its own.
 pub(super) struct Ghosts {
     pub halo: Halo,
-    /// Of all the positions, if the potential depends on the types.
+    /// Of all the positions, if there are several types.
     pub kinds: Option<GpuVec<u32>>,
 }
 
@@ -42,9 +52,9 @@ impl Ghosts {
         bricks: &Bricks<R>,
         (atoms, pos): (&GpuVec<Atom<R>>, &mut GpuVec<Point<R>>),
         (cells, list): (&mut CellList<R>, &mut NeighborList),
-        mixed: bool,
+        has_types: bool,
     ) -> gpu_layout::Result<Self> {
-        let (halo, mut kinds) = (bricks.halo(&*pos)?, mixed.then(|| GpuVec::new(pos.device())));
+        let (halo, mut kinds) = (bricks.halo(&*pos)?, has_types.then(|| GpuVec::new(pos.device())));
         pos.resize(halo.owned() + halo.ghosts(), Point::default())?;
         if let Some(kinds) = &mut kinds {
             kinds.extend_from(atoms.fields().kind)?;

@@ -14,17 +14,17 @@ use gpu_layout::{accumulate::Add, math, prelude::*};
 use gpu_layout_kernels::{Bricks, CellList, Domain, NeighborList, Ranks};
 use std::{ops::Range, sync::Arc};
 
-const MELT_DENSITY: f64 = 0.8442;
-
 /// What a run starts from.
 #[derive(Debug)]
 pub enum Start {
     /// These atoms.
     Given(System),
-    /// An fcc lattice at density 0.8442 with random velocities, which is made on the device.
+    /// An fcc lattice with random velocities, which is made on the device.
     Lattice {
         /// The unit cells along each axis.
         cells: usize,
+        /// The atoms in a unit of volume.
+        density: f64,
         /// The temperature that the velocities are scaled to.
         temperature: f64,
     },
@@ -34,9 +34,12 @@ impl Start {
     /// The temperature of the standard melt.
     pub const MELT_TEMPERATURE: f64 = 1.44;
 
+    /// The density of the standard melt.
+    pub const MELT_DENSITY: f64 = 0.8442;
+
     /// The standard melt.
     pub fn melt(cells: usize) -> Self {
-        Self::Lattice { cells, temperature: Self::MELT_TEMPERATURE }
+        Self::Lattice { cells, density: Self::MELT_DENSITY, temperature: Self::MELT_TEMPERATURE }
     }
 }
 
@@ -46,21 +49,21 @@ impl<R: Real> Simulation<R> {
         Self::split(&Ranks::alone(), device, start, settings)
     }
 
-    /// The same with a part of the box on each rank. They must all pass the same start.
+    /// Puts a part of the box on each rank. They must all pass the same start.
     pub fn split(ranks: &Ranks, device: &Device, start: Start, settings: Settings) -> Result<Self> {
-        let (mut system, count, lattice) = match start {
+        let (system, count, lattice) = match start {
             Start::Given(system) => {
                 let count = system.atoms.len();
                 (system, count, None)
             }
-            Start::Lattice { cells, temperature } => {
+            Start::Lattice { cells, density, temperature } => {
                 let count = cells.checked_pow(3).filter(|cubes| (1..=MAX_ATOMS / 4).contains(cubes));
                 let count = 4 * count.with_context(|| {
                     format!("--cells {cells} does not give between 1 and {MAX_ATOMS} atoms")
                 })?;
                 let fcc = Fcc {
                     cells: cells as u32,
-                    spacing: math::pow(4.0 / MELT_DENSITY, 1.0 / 3.0),
+                    spacing: math::pow(4.0 / density, 1.0 / 3.0),
                     seed: settings.seed,
                 };
                 let (high, pairs) = ([cells as f64 * fcc.spacing; 3], vec![Coefficients::default()]);
@@ -71,6 +74,24 @@ impl<R: Real> Simulation<R> {
                 )
             }
         };
+        let mut simulation =
+            Self::with_atoms(ranks, device, (system, count), settings, |system| match lattice {
+                Some((fcc, temperature)) => Ok(melt(ranks, device, count, fcc, temperature)?),
+                None => upload(device, system, deal(ranks, count).1),
+            })?;
+        simulation.pos.extend_from(simulation.atoms.fields().listed_at)?;
+        simulation.rebuild()?;
+        Ok(simulation)
+    }
+
+    /// Makes all but the positions and the lists. `atoms` gives this rank's share of them.
+    pub(super) fn with_atoms(
+        ranks: &Ranks,
+        device: &Device,
+        (mut system, count): (System, usize),
+        settings: Settings,
+        atoms: impl FnOnce(&System) -> Result<GpuVec<Atom<R>>>,
+    ) -> Result<Self> {
         let (sides, cutoff) = (system.sides(), system.longest_cutoff(settings.cutoff));
         for (axis, side) in "xyz".chars().zip(sides) {
             ensure!(
@@ -81,15 +102,22 @@ impl<R: Real> Simulation<R> {
         let (reach, dealt) = (cutoff + settings.skin, deal(ranks, count).1);
         together(ranks, expect_room::<R>(device, [dealt.len(), count], sides, reach))?;
 
-        let atoms = match lattice {
-            Some((fcc, temperature)) => melt(ranks, device, count, fcc, temperature)?,
-            None => upload(device, &system, dealt)?,
-        };
+        let (atoms, kinds) = (atoms(&system)?, system.masses.len());
+        let (mut populations, fixed) =
+            (vec![0; kinds], system.atoms.iter().filter(|atom| atom.is_fixed).count());
+        populations[0] = count - system.atoms.len();
+        system.atoms.iter().for_each(|atom| populations[atom.kind as usize] += 1);
         if ranks.rank() != 0 {
             system.atoms = Vec::new();
         }
-        let pairs = Vec::from_iter(system.pairs.iter().map(|pair| Whole(potential(pair, &settings))));
-        let mobilities = Vec::from_iter(system.masses.iter().map(|mass| R::from_f64(mass.recip())));
+        let all_kinds = if fixed == 0 { kinds } else { 2 * kinds };
+        let pair =
+            |n: usize| Whole(potential(&system.pairs[n / all_kinds % kinds * kinds + n % kinds], &settings));
+        let pairs = Vec::from_iter((0..all_kinds * all_kinds).map(pair));
+        let mobilities = Vec::from_iter(
+            (0..all_kinds).map(|kind| R::from_f64(system.masses.get(kind).map_or(0.0, |mass| mass.recip()))),
+        );
+        let largest = system.interacting().map(|pair| pair.sigma).reduce(f64::max).unwrap_or(f64::INFINITY);
         // The device measures from the corner of the box, where its numbers are most precise.
         let domain = Domain::new([R::ZERO; 3], sides.map(R::from_f64), [true; 3]);
         let reach = R::from_f64(reach);
@@ -100,8 +128,11 @@ impl<R: Real> Simulation<R> {
             model: Model {
                 domain,
                 cutoff: R::from_f64(cutoff),
-                potentials: GpuArray2::from_slice(device, [system.masses.len(); 2], &pairs)?,
+                potentials: GpuArray2::from_slice(device, [all_kinds; 2], &pairs)?,
                 first: pairs[0].0,
+                populations,
+                fixed,
+                too_fast: R::from_f64((largest / settings.dt).powi(2)),
             },
             mixed: system.pairs.iter().any(|pair| *pair != system.pairs[0]),
             mobilities: GpuVec::from_slice(device, &mobilities)?,
@@ -123,8 +154,6 @@ impl<R: Real> Simulation<R> {
         };
         // A launch over the empty list has the driver compile the kernel now, and not in the first step.
         simulation.launch_step(0)?;
-        simulation.pos.extend_from(simulation.atoms.fields().listed_at)?;
-        simulation.rebuild()?;
         Ok(simulation)
     }
 }
@@ -166,7 +195,7 @@ fn upload<R: Real>(device: &Device, system: &System, dealt: Range<usize>) -> Res
             listed_at: Whole([0, 1, 2].map(|k| R::from_f64(inside[k] - system.low[k]))),
             vel: atom.vel.map(R::from_f64),
             image: [0, 1, 2].map(|k| atom.image[k].wrapping_add(crossed[k])),
-            kind: atom.kind,
+            kind: atom.kind + if atom.is_fixed { system.masses.len() as u32 } else { 0 },
             serial,
         }
     }))?;

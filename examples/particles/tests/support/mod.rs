@@ -78,6 +78,14 @@ pub fn assert_close(found: f64, expected: f64, tolerance: f64, what: &str) {
 }
 
 #[track_caller]
+pub fn assert_tables(found: &[Vec<f64>], expected: &[Vec<f64>], what: &str) {
+    assert_eq!(found.concat().len(), expected.concat().len(), "{what}");
+    for (found, expected) in found.concat().into_iter().zip(expected.concat()) {
+        assert_close(found, expected, 1e-9, what);
+    }
+}
+
+#[track_caller]
 pub fn assert_refused(output: Output, expected: &str) {
     let log = String::from_utf8_lossy(&output.stderr);
     assert!(!output.status.success() && log.contains(expected), "`{log}` should mention `{expected}`");
@@ -109,13 +117,32 @@ impl Folder {
     }
 
     pub fn system(&self, name: &str) -> particles::system::System {
-        particles::formats::read(&self.path(name)).unwrap()
+        particles::formats::read(&self.path(name), 2.5).unwrap().system
     }
 
     pub fn command(&self, flags: &str) -> Command {
         let mut command = command(&format!("--format csv {flags}"));
         command.current_dir(&self.0);
         command
+    }
+
+    /// What a run that succeeds says on standard error.
+    #[track_caller]
+    pub fn log(&self, flags: &str) -> String {
+        let output = self.command(flags).output().unwrap();
+        let log = String::from_utf8_lossy(&output.stderr).into_owned();
+        stdout(output);
+        log
+    }
+
+    /// The `Step` of each frame of extended XYZ.
+    pub fn steps(&self, name: &str) -> Vec<u64> {
+        Vec::from_iter(
+            self.text(name)
+                .split("Step=")
+                .skip(1)
+                .map(|rest| rest.split(' ').next().unwrap().parse().unwrap()),
+        )
     }
 
     #[track_caller]
