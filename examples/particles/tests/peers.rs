@@ -1,4 +1,4 @@
-//! LAMMPS and ASE read what we write, and we read what they write. These need `lmp` and `ase` on the PATH.
+//! Other programs read what we write, and we read what they write. `.ci/run` installs them.
 
 mod support;
 
@@ -81,4 +81,58 @@ fn we_read_the_data_file_that_ase_writes() {
         "convert -i lammps-data in.data -o lammps-data ase.data --write-args velocities=True masses=True",
     );
     assert_same_state(&folder.system("ase.data"), &folder.system("in.data"), 1e-12);
+}
+
+fn python(folder: &Folder, script: &str) {
+    let output = Command::new("python3").args(["-c", script]).current_dir(folder.path("")).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+#[test]
+#[ignore = "needs OVITO, ASE, MDAnalysis and LAMMPS"]
+fn other_programs_read_each_format_with_its_types() {
+    let folder = written_by_us();
+    folder.rows("--input in.data --steps 20 --trajectory ours.lammpstrj --trajectory-every 10");
+    python(&folder, include_str!("readers.py"));
+
+    let script = "units lj\npair_style lj/cut 2.5\nread_data in.data\nread_dump ours.lammpstrj 20 x y z vx vy vz wrapped no\n\
+        run 0\nwrite_data back.data\n";
+    std::fs::write(folder.path("in.lmp"), script).unwrap();
+    run(&folder, "lmp", "-in in.lmp");
+    assert_same_state(&folder.system("back.data"), &folder.system("ours.data"), 1e-13);
+
+    let folder = Folder::with("in.extxyz", &data("reports/ids-from-zero.extxyz"));
+    folder.rows("--input in.extxyz --steps 0 --output ours.data");
+    std::fs::write(folder.path("in.lmp"), "pair_style lj/cut 2.5\nread_data ours.data\n").unwrap();
+    run(&folder, "lmp", "-in in.lmp");
+}
+
+/// The mixture has no momentum, so its centre of mass stays where it is.
+#[test]
+#[ignore = "needs LAMMPS"]
+fn the_pressure_tensor_and_the_figures_by_type_are_those_of_lammps() {
+    let folder = Folder::with("in.data", &data("mixture-1000.data"));
+    let script = "units lj\npair_style lj/cut 2.5\nread_data in.data\nneigh_modify every 1 delay 0\nfix 1 all nve\n\
+        group a type 1\ngroup b type 2\ncompute all all msd com yes\ncompute a a msd\ncompute b b msd\n\
+        compute g all rdf 100 * * 1 1 1 2 2 2 cutoff 2.5\nfix 2 all ave/time 20 5 100 c_g[*] mode vector file g.txt format ' %.15g'\n\
+        thermo_style custom step temp pe ke etotal press c_all[4] c_a[4] c_b[4] pxx pyy pzz pxy pxz pyz\n\
+        thermo_modify format float %.15g\nthermo 20\nrun 100\n";
+    std::fs::write(folder.path("in.lmp"), script).unwrap();
+    run(&folder, "lmp", "-in in.lmp");
+    let numbers = |name: &str, count: usize| {
+        let parse =
+            |line: &str| line.split_whitespace().map(|word| word.parse().ok()).collect::<Option<Vec<f64>>>();
+        Vec::from_iter(folder.text(name).lines().filter_map(parse).filter(|row| row.len() == count))
+    };
+    let rdf = Vec::from_iter(
+        numbers("g.txt", 10).iter().map(|row| [1, 2, 4, 6, 8].map(|column| row[column]).to_vec()),
+    );
+    for device in device_flags() {
+        let rows = folder.rows(&format!(
+            "--input in.data --thermo 20 --msd --by-type --pressure-tensor --rdf g.csv {device}"
+        ));
+        assert_tables(&rows, &numbers("log.lammps", 15), "the rows");
+        assert!(folder.text("g.csv").starts_with("r,g,g_1_1,g_1_2,g_2_2\n"));
+        assert_tables(&table(&folder.text("g.csv")), &rdf, "g(r)");
+    }
 }
