@@ -112,9 +112,13 @@ pub fn search_hashed<R: Real, const D: usize>(
 #[inline(always)]
 pub fn passing<P: GpuLayout>(points: View<P>, first: u32, len: u32, test: impl Fn(P) -> bool) -> u32 {
     let points = points.slice(first as usize..first as usize + (len as usize).next_multiple_of(STRIDE));
-    // SAFETY: callers stay within whole strides of `len`.
-    let bit = |k: usize| u32::from(test(unsafe { points.get_unchecked(k) }));
-    pack_bits::<STRIDE>(len, bit) & u32::MAX >> (u32::BITS - len)
+    let mask = pack_bits::<STRIDE>(
+        len,
+        #[inline(always)]
+        // SAFETY: callers stay within whole strides of `len`.
+        |k| u32::from(test(unsafe { points.get_unchecked(k) })),
+    );
+    mask & u32::MAX >> (u32::BITS - len)
 }
 
 /// Gathers a point's neighbours into quads.
