@@ -13,6 +13,8 @@ pub struct Window {
     pub(crate) region: Region,
     /// The distance between neighbours along `x`, in records. It is 1 except in a column of an array.
     pub(crate) step: usize,
+    /// Whether it is such a column. Unlike the step, this is a constant, so a loop need not test it in each turn.
+    pub(crate) is_column: bool,
     /// The capacity of the vector if this is all of it, or else the number of records.
     pub(crate) capacity: usize,
     /// Promises that the extents, and the index of each row's start, fit in 32 bits. It is a constant in each entry point,
@@ -25,7 +27,15 @@ pub struct Window {
 impl Window {
     #[inline(always)]
     pub(crate) const fn new(mapping: Mapping, region: Region) -> Self {
-        Self { mapping, region, step: 1, capacity: region.count(), narrow: false, global: false }
+        Self {
+            mapping,
+            region,
+            step: 1,
+            is_column: false,
+            capacity: region.count(),
+            narrow: false,
+            global: false,
+        }
     }
 
     /// No window is narrow on the CPU. Saying so spares a helper that is not inlined the test.
@@ -109,7 +119,13 @@ impl Window {
         };
         (fits(0) && fits(1) && fits(2)).then(|| {
             let part = Self::new(self.mapping.skip(self.index(origin)), Region { extent, ..self.region });
-            Self { step: self.step, narrow: self.narrow, global: self.global, ..part }
+            Self {
+                step: self.step,
+                is_column: self.is_column,
+                narrow: self.narrow,
+                global: self.global,
+                ..part
+            }
         })
     }
 
@@ -143,14 +159,14 @@ impl Window {
     #[inline(always)]
     pub(crate) const fn column(self, x: usize) -> Self {
         let line = Self::new(self.mapping.skip(x * self.step), Region::line(self.region.extent[1]));
-        Self { step: self.region.pitch[0], ..line }
+        Self { step: self.region.pitch[0], is_column: true, ..line }
     }
 
     /// A walk down a column of an array meets a new line at each step, which the CPU does not foresee. So this
     /// fetches the lines that the next columns will need. It folds away for any other view.
     #[inline(always)]
     pub(crate) fn look_ahead<T: crate::GpuLayout, I: super::Coordinates>(&self, index: I) {
-        if I::RANK == 1 && self.step != 1 {
+        if I::RANK == 1 && self.is_column {
             crate::record::access::look_ahead::<T>(&self.mapping, self.index(index.widen(0)));
         }
     }

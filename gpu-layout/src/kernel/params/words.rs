@@ -133,6 +133,7 @@ impl Reader {
                 mapping,
                 region: Region { extent, pitch },
                 step: 1,
+                is_column: false,
                 capacity,
                 narrow: self.narrow && I::RANK > 1,
                 global: true,
