@@ -1,6 +1,6 @@
 //! Writes a kernel as a marker type that holds its body, and a function of its name that launches it.
 
-use super::{parse::Kernel, register, writes};
+use super::{loops, parse::Kernel, register, writes};
 use crate::{
     parameter::{Parameter, Scope, is_role, nested},
     types::parameters,
@@ -103,6 +103,8 @@ fn implementation(
     body.sig.ident = format_ident!("__body");
     body.attrs
         .retain(|attribute| ["allow", "warn", "deny"].iter().any(|lint| attribute.path().is_ident(lint)));
+
+    let body = loops::inline_bodies(body.into_token_stream());
 
     let names: Vec<_> =
         (0..list.len()).map(|position| format_ident!("item{position}", span = Span::mixed_site())).collect();

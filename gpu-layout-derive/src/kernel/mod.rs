@@ -1,6 +1,7 @@
 //! `#[kernel]` and `instantiate!`.
 
 mod expand;
+mod loops;
 mod parse;
 mod register;
 mod writes;
