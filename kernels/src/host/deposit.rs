@@ -298,7 +298,7 @@ impl<V: Number, R: Real, const D: usize> Deposit<V, R, D> {
     pub fn restore(&mut self, from: &mut Reader, name: &str) -> Result<()> {
         let Schedule { len, age, period, strays } = from.load_value(name)?;
         let ends = from.load::<u32, Soa>(&Device::cpu(), &format!("{name}.ends"))?.to_vec()?;
-        if !ends.is_empty() && ends.len() != Tiling::tiles(&self.mesh).iter().product() {
+        if !ends.is_empty() && ends.len() != Tiling::tiles(&self.mesh).iter().product::<usize>() {
             return Err(from.reject(name, "it is of another mesh"));
         }
         self.set_batches(ends, len as usize)?;
