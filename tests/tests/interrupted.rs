@@ -28,7 +28,7 @@ fn save(path: &Path, step: u64) -> Result<()> {
 
 fn load(path: &Path) -> Result<u64> {
     let (mut saved, device) = (Reader::open(path)?, Device::cpu());
-    let step = saved.load_value("step")?;
+    let step: u64 = saved.load_value("step")?;
     assert!(saved.load::<u64, Soa>(&device, "first")?.to_vec()? == vec![step; 20_000 + step as usize % 7]);
     assert!(saved.load::<u64, Soa>(&device, "second")?.to_vec()? == [!step; 10_000]);
     Ok(step)
@@ -73,7 +73,8 @@ fn killed_at_200_random_moments_it_always_resumes() -> Result<()> {
 #[test]
 fn with_no_room_at_any_point_the_old_checkpoint_stays() -> Result<()> {
     if let Some(path) = env::var_os("CHECKPOINT") {
-        return save(path.as_ref(), 2).or_else(|error| Ok(println!("{error}")));
+        save(path.as_ref(), 2).unwrap_or_else(|error| println!("{error}"));
+        return Ok(());
     }
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("state");

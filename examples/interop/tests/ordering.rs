@@ -93,7 +93,7 @@ fn a_borrowed_cudarc_buffer_is_ordered_with_all_its_streams() -> Result<()> {
     assert_eq!(other.clone_dtoh(&often)?, [1e4; LEN]);
     let (structs, none) = (other.clone_htod(&[[1_u8, 2, 3], [4, 5, 6]])?, other.alloc_zeros::<f32>(0)?);
     assert_eq!(cuda::borrow(&device, &structs, |structs| structs.fields()[1].to_vec())?, [2, 5]);
-    assert_eq!(cuda::borrow(&device, &none, |none| none.to_vec())?, []);
+    assert_eq!(cuda::borrow(&device, &none, |none| none.to_vec())?, [0.0_f32; 0]);
     Ok(())
 }
 

@@ -184,6 +184,7 @@ impl<S: GpuLayout + Default, R: Real, const D: usize> ContactList<S, R, D> {
 
     /// Returns the argument for a kernel's [`Contacts`]. The spheres are those of the last [`build`](Self::build), in the same order,
     /// where they are now.
+    #[expect(clippy::type_complexity, reason = "an alias would hide which parameter the argument is for")]
     pub fn contacts<'a, V: Vector<R, D>>(
         &'a mut self,
         spheres: &'a Spheres<R, D>,
@@ -198,6 +199,7 @@ impl<S: GpuLayout + Default, R: Real, const D: usize> ContactList<S, R, D> {
 
     /// Returns the argument for a kernel's [`Contacts`]. The two sets are those of the last [`build_between`](Self::build_between),
     /// in the same order, where they are now.
+    #[expect(clippy::type_complexity, reason = "an alias would hide which parameter the argument is for")]
     pub fn contacts_between<'a, V: Vector<R, D>>(
         &'a mut self,
         spheres: &'a Spheres<R, D>,

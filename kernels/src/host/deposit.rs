@@ -159,6 +159,7 @@ impl<V: Number, R: Real, const D: usize> Deposit<V, R, D> {
 
     /// Returns the argument for a kernel's [`Depositing`], which adds to what the sums hold already. Any particles will do, but
     /// those that were last [sorted](Self::keep_sorted) here are several times as quick.
+    #[expect(clippy::type_complexity, reason = "an alias would hide which parameter the argument is for")]
     pub fn of<'a, T: GpuLayout>(
         &'a mut self,
         particles: impl RecordsMut<Item = T, Index = usize> + 'a,

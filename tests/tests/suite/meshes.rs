@@ -118,9 +118,9 @@ fn check_deposit<R: Real, const D: usize>(cells: [usize; D], len: usize, shift: 
                     (0..D).map(|k| share.offset[k] * carrier.derivatives[k][c].to_f64()).sum::<f64>()
                 };
                 let (sum, error) = &mut expected[share.number];
-                for c in 0..2 {
+                for (c, sum) in sum.iter_mut().enumerate() {
                     let value = carrier.value[c].to_f64();
-                    sum[c] += f64::from(times)
+                    *sum += f64::from(times)
                         * match (method, c) {
                             (Method::QuadraticAffine, _) => share.weight * (value + rise(c)),
                             (Method::CubicByNode, 1) => share.gradient[0] * value,

@@ -34,7 +34,7 @@ fn live_and_die<L: Layout>(device: &Device) -> Result<()> {
             expected = [survivors, born].concat();
         }
         total_size(sizes.live(), &mut total)?;
-        assert_eq!(total.get()?, expected.iter().map(|size| size.0).sum());
+        assert_eq!(total.get()?, expected.iter().map(|size| size.0).sum::<u32>());
         assert!(sorted(sizes.to_vec()?) == sorted(expected.clone()));
     }
     assert!(sizes.is_empty()?);

@@ -16,8 +16,10 @@ enum Request<R: Real> {
     Mark(Sender<Bookmark>),
 }
 
+type Writer<R> = (SyncSender<Request<R>>, JoinHandle<Result<()>>);
+
 /// It is `None` once the thread has ended.
-pub struct Frames<R: Real>(Option<(SyncSender<Request<R>>, JoinHandle<Result<()>>)>);
+pub struct Frames<R: Real>(Option<Writer<R>>);
 
 impl<R: Real> Frames<R> {
     pub fn start(mut trajectory: Trajectory) -> Self {
