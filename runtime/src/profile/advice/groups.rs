@@ -53,10 +53,12 @@ pub(super) fn advise(subject: &Subject) -> Option<Advice> {
     let candidates = subject.visits.iter().filter(|visit| visit.is_users()).filter_map(|visit| {
         let groups = grouping.with_present(grouping.for_gathers(visit));
         let savings = Vec::from_iter(subject.visits.iter().map(|other| grouping.saving(other, &groups)));
-        let gain = subject.net_gain(&savings).filter(|_| grouping.saving(visit, &groups) > 0.0)?;
-        Some((gain, visit, groups))
+        let own = grouping.saving(visit, &groups);
+        let gain = subject.net_gain(&savings).filter(|_| own > 0.0)?;
+        Some((gain, own, visit, groups))
     });
-    let (_, visit, groups) = candidates.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    // Of the kernels that ask for the same groups, the reason names the one that gains most.
+    let (.., visit, groups) = candidates.max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)))?;
 
     let gathered = BTreeSet::from_iter(
         visit.uses().filter(|each| each.is_gather()).flat_map(|each| visit.leaves_of(each)),

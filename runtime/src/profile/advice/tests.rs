@@ -122,6 +122,14 @@ fn fields_that_are_gathered_together_are_grouped_by_stage() {
 }
 
 #[test]
+fn the_reason_for_a_group_names_the_kernel_that_gains_most() {
+    let (main, minor) = (kernel(SOA, 90, "gggg"), Entry { name: "probe", ..kernel(SOA, 10, "gggg") });
+    for kernels in [[&main, &minor], [&minor, &main]] {
+        assert!(advise(&kernels, RATE, false)[0].reason.starts_with("`step` takes 90% of the time"));
+    }
+}
+
+#[test]
 fn no_group_is_advised_that_gains_little_or_costs_other_kernels_much() {
     let gathering = || kernel(SOA, 10, "gggg");
     assert_eq!(advice([gathering(), kernel(SOA, 4, "rrrr")]).len(), 1);
