@@ -1,38 +1,35 @@
 //! The rounds in which a device combines the groups of a `Total`, and where each keeps its results.
 
-use super::MAX_GROUPS;
+use super::{LANES, MAX_GROUPS};
 
-/// A task combines two to the power of this many values.
-pub const LEVELS: usize = 5;
+/// A task is one warp, and combines this many values.
+pub const TASK_LEN: usize = LANES * LANES;
 
-pub const MAX_ROUNDS: usize = 3;
+pub const MAX_ROUNDS: usize = 2;
 
-/// The most tasks that a round has.
-#[inline(always)]
-pub const fn tasks(round: usize) -> usize {
-    MAX_GROUPS.div_ceil(1 << (LEVELS * (round + 1)))
-}
+const _: () = assert!(MAX_GROUPS <= TASK_LEN.pow(MAX_ROUNDS as u32) && MAX_GROUPS.is_multiple_of(TASK_LEN));
 
-/// Where a round's input starts in a `Total`. The result comes last.
+/// Where a round's input starts in a `Total`.
 #[inline(always)]
 pub const fn start(round: usize) -> usize {
-    match round {
-        0 => 0,
-        1 => MAX_GROUPS,
-        2 => MAX_GROUPS + tasks(0),
-        _ => MAX_GROUPS + tasks(0) + tasks(1),
-    }
+    round * MAX_GROUPS
 }
 
-pub const RESULT: usize = start(MAX_ROUNDS);
+/// The result comes last, after room for whole tasks in each round.
+pub const RESULT: usize = MAX_GROUPS + TASK_LEN;
 
 crate::host_only! {
     /// The records of a `Total`.
-    pub const TOTAL_LEN: usize = RESULT + tasks(MAX_ROUNDS - 1);
+    pub const TOTAL_LEN: usize = RESULT + 1;
+
+    /// The most tasks that a round has.
+    pub const fn tasks(round: usize) -> usize {
+        if round == 0 { MAX_GROUPS.div_ceil(TASK_LEN) } else { 1 }
+    }
 }
 
 /// The rounds that this many groups need.
 #[inline(always)]
 pub const fn rounds(groups: usize) -> usize {
-    1 + (groups > 1 << LEVELS) as usize + (groups > 1 << (2 * LEVELS)) as usize
+    1 + (groups > TASK_LEN) as usize
 }

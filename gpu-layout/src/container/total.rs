@@ -52,7 +52,7 @@ impl<T: GpuLayout, Op: Operator<T>> Total<T, Op> {
     /// The same, from a resource or an allocator.
     pub fn new_in(device: &Device, allocator: impl MemoryResource) -> Result<Self> {
         let mut groups = GpuVec::new_in(device, allocator)?;
-        groups.resize(TOTAL_LEN, Op::IDENTITY)?;
+        groups.resize_for_overwrite(TOTAL_LEN, Op::IDENTITY)?;
         Ok(Self { groups, used: 0, operator: PhantomData })
     }
 

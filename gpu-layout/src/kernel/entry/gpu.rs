@@ -118,7 +118,7 @@ unsafe fn run<K: Kernel, const FLAT: bool, const BATCHED: bool>(words: *const u6
         if const { !FLAT && K::Params::SIGNATURE.has(FINISHES) }
             && let Some(round) = reader.round()
         {
-            return K::Params::finish(&mut reader, round, gpu::block()[0] * K::BLOCK + gpu::thread()[0]);
+            return K::Params::finish(&mut reader, round, gpu::block()[0]);
         }
         if const { K::Params::SIGNATURE.has(TEAM | GRID) } {
             reader.shared = gpu::shared_memory();

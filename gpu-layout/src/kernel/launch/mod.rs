@@ -127,20 +127,20 @@ unsafe fn submit(
     // SAFETY: the words match the parameters, and each argument's borrow is behind its access.
     let queued = unsafe {
         (0..call.rounds)
-            .try_for_each(|round| finishing(&launch, round, block, general).submit(&stream, &call.accesses))
+            .try_for_each(|round| finishing(&launch, round, general).submit(&stream, &call.accesses))
             .and_then(|()| launch.submit(&stream, &call.accesses))
     };
     queued.inspect_err(|_| call.totals.iter_mut().for_each(GroupCount::restore))
 }
 
 /// One of the rounds before a launch, which finish the totals that it reads.
-fn finishing(launch: &Launch, round: usize, block: usize, run: CpuEntry) -> Launch {
+fn finishing(launch: &Launch, round: usize, run: CpuEntry) -> Launch {
     let (mut words, tasks) = (launch.words.clone(), rounds::tasks(round));
     words[HEADER_WORDS - 1] = !round as u64;
     let gpu = GpuWork {
         variant: Variant::General,
-        grid: [tasks.div_ceil(block), 1, 1],
-        block: [block, 1],
+        grid: [tasks, 1, 1],
+        block: [LANES, 1],
         shared_bytes: 0,
         cooperative: false,
         ..launch.gpu

@@ -1,7 +1,7 @@
 //! `#[total]`: the value of a `Total` that an earlier kernel has accumulated.
 //!
 //! A `Total` holds one value for each group of records. Before the launch proper, the kernel's entry point for any layout
-//! is launched in up to three rounds, in each of which a task combines 32 neighbours. So the code for a user's type and
+//! is launched in one round or two, in each of which a warp combines 1024 neighbours. So the code for a user's type and
 //! operator is always there, and the order is that of `Total::get`.
 
 use super::{
@@ -12,10 +12,11 @@ use super::{
 use crate::{
     GpuLayout,
     accumulate::{
-        Add, Operator,
-        rounds::{LEVELS, RESULT, rounds, start},
+        Add, LANES, Operator,
+        rounds::{RESULT, TASK_LEN, rounds, start},
     },
     record::access,
+    team::exec,
 };
 use core::marker::PhantomData;
 use gpu_layout_runtime::mapping::Mapping;
@@ -81,19 +82,32 @@ impl<T: GpuLayout, Op: Operator<T>> Param for Finished<T, Op> {
     unsafe fn finish(words: &mut Reader, round: usize, task: usize) {
         // SAFETY: the caller's promise.
         let (records, groups) = unsafe { storage(words) };
-        let len = groups.div_ceil(1 << (LEVELS * round));
-        if round < rounds(groups) && (task == 0 || task << LEVELS < len) {
-            let total = pairs::<T, Op>(pairs::<T, Op>(pairs::<T, Op>(pairs::<T, Op>(pairs::<T, Op>(
-                #[inline(always)]
-                |index| match index < len {
-                    // SAFETY: the round's input has this many records, and the round writes none of them.
-                    true => unsafe { access::load(&records, start(round) + index) },
-                    false => Op::IDENTITY,
-                },
-            )))))(task);
-            let place = if round + 1 == rounds(groups) { RESULT } else { start(round + 1) + task };
-            // SAFETY: the place is this task's own, since the last round has only one.
-            unsafe { access::store(&records, place, total) }
+        let len = if round == 0 { groups } else { groups.div_ceil(TASK_LEN) };
+        if round >= rounds(groups) || (task != 0 && task * TASK_LEN >= len) {
+            return;
         }
+        let share = pairs::<T, Op>(pairs::<T, Op>(pairs::<T, Op>(pairs::<T, Op>(pairs::<T, Op>(
+            #[inline(always)]
+            |index| {
+                // SAFETY: the round's input has room for whole tasks, and the round writes none of it. A load under no
+                // condition can overlap with the others.
+                let value = unsafe { access::load(&records, start(round) + index) };
+                if index < len { value } else { Op::IDENTITY }
+            },
+        )))));
+        let shares = exec::map(
+            LANES,
+            #[inline(always)]
+            |lane| share(task * LANES + lane),
+        );
+        // SAFETY: the whole warp has this task.
+        let mut totals = unsafe { exec::reduce_groups(&shares, LANES, Op::combine) };
+        let place = if round + 1 == rounds(groups) { RESULT } else { start(round + 1) + task };
+        exec::update(&mut totals, |lane, total| {
+            if lane == 0 {
+                // SAFETY: the place is this task's own, since the last round has only one.
+                unsafe { access::store(&records, place, *total) }
+            }
+        });
     }
 }
