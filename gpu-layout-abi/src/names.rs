@@ -123,6 +123,14 @@ macro_rules! before_sm_90 {
     };
 }
 
+/// Ends an instruction that sets a register to 0. For a small launch, the runtime has it set to 1.
+#[macro_export]
+macro_rules! unless_small_launch {
+    () => {
+        " 0; // unless the launch is small"
+    };
+}
+
 /// The PTX directive that holds a kernel's `resident` option. The runtime lowers its number for smaller cards.
 pub const RESIDENT_DIRECTIVE: &str = ".minnctapersm ";
 

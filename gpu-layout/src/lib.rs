@@ -66,7 +66,7 @@ pub use record::{
     GpuLayout, Scalar, Split, Whole, layout_hash,
     select::{Field, FieldList, Selection},
 };
-pub use unroll::unroll;
+pub use unroll::{is_small_launch, unroll};
 pub use vector::Vector;
 pub use view::{
     Appender, Atomic, AtomicInteger, AtomicView, Coordinates, Iter, RecordMut, RecordRef, UnsafeView, View,

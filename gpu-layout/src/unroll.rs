@@ -1,4 +1,4 @@
-//! Loops that are certain to be written out.
+//! What a kernel can do about the shape of its loops.
 
 /// Calls `body` with each number below `N`. On a GPU the first 64 calls are written out, so an array that they
 /// index stays in registers, and their loads can overlap.
@@ -11,4 +11,27 @@
 #[inline(always)]
 pub fn unroll<const N: usize>(body: impl FnMut(usize)) {
     gpu_layout_runtime::target::unroll::<N>(body);
+}
+
+/// Returns whether the launch has no more than a quarter of the threads that the GPU can hold. It is `false` on the CPU.
+///
+/// Few threads cannot hide each other's waits for memory, but have registers to spare. So a small launch may gain from a loop that
+/// loads far ahead, where a large one would lose. The driver compiles the kernel apart for small launches, and each copy has only
+/// its own branch. Both branches should give the same result, since the answer depends on the card.
+///
+/// ```
+/// use gpu_layout::{is_small_launch, prelude::*};
+///
+/// #[kernel]
+/// fn add_up(total: &mut u32, #[column] terms: View<u32>) {
+///     let ahead = if is_small_launch() { 16 } else { 2 };
+///     for row in 0..terms.len() {
+///         terms.prefetch(row + ahead);
+///         *total += terms.at(row);
+///     }
+/// }
+/// ```
+#[inline(always)]
+pub fn is_small_launch() -> bool {
+    gpu_layout_runtime::target::is_small_launch()
 }

@@ -79,6 +79,11 @@ impl Launch {
 }
 
 impl GpuWork {
+    /// The threads of all its blocks.
+    pub(crate) fn threads(&self) -> usize {
+        self.grid.iter().chain(&self.block).fold(1, |threads, &count| threads.saturating_mul(count))
+    }
+
     /// How many blocks of this kernel the stream's device can run at once.
     pub fn resident_blocks(&self, stream: &Stream) -> Result<usize> {
         stream.backend().resident_blocks(self)

@@ -99,6 +99,27 @@ impl<'a, T: GpuLayout, I: Coordinates> View<'a, T, I> {
         unsafe { access::load(&mapping, index) }
     }
 
+    /// Starts loading a record into the cache, so that a later read waits less. It does nothing for an index out of bounds.
+    ///
+    /// ```
+    /// use gpu_layout::prelude::*;
+    ///
+    /// #[kernel]
+    /// fn add_up(total: &mut f32, #[column] terms: View<f32>) {
+    ///     for row in 0..terms.len() {
+    ///         terms.prefetch(row + 4);
+    ///         *total += terms.at(row);
+    ///     }
+    /// }
+    /// ```
+    #[inline(always)]
+    pub fn prefetch(&self, index: I) {
+        if self.window.contains(index.widen(0)) {
+            let (mapping, index) = self.window.place_to_gather::<T, I>(index);
+            access::prefetch::<T>(&mapping, index, 0);
+        }
+    }
+
     /// The records, row by row, without the padding.
     #[inline(always)]
     pub fn iter(&self) -> Iter<'a, T, I> {

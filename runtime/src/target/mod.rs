@@ -17,9 +17,9 @@ mod instruction_set;
 pub use current::{
     OFFSET_EACH_COLUMN,
     atomic::{add_floats, fence, leave_if_failed, pause, pause_polling, poll},
-    device_address, keep_narrow, keep_together, not_unrolled,
+    device_address, is_small_launch, keep_narrow, keep_together, not_unrolled,
     panic::{Invocation, out_of_bounds},
-    print_line, read_only_address, unroll,
+    prefetch, print_line, read_only_address, unroll,
 };
 
 /// Two forms of `1 / x` for each type: `recip_normal`, which is correctly rounded unless `x` is extreme, and
@@ -37,10 +37,7 @@ pub mod approximate {
 /// What only the CPU has.
 #[cfg(not(gpu_build))]
 pub mod cpu {
-    pub use super::{
-        current::Loop,
-        instruction_set::{prefetch, run_vectorized},
-    };
+    pub use super::{current::Loop, instruction_set::run_vectorized};
     pub use crate::backend::cpu::tasks::spread;
 }
 

@@ -4,7 +4,7 @@ use super::{Side, Transfer};
 use crate::{
     backend::cpu::threads,
     copy_plan::{End, Piece},
-    target::cpu::prefetch,
+    target::prefetch,
 };
 use std::{mem::MaybeUninit, ops::Range, ptr};
 

@@ -6,7 +6,7 @@ use crate::record::{
     coding::Coded,
     leaf::{Bits, Cursor, Visitor},
 };
-use gpu_layout_runtime::{mapping::Mapping, target::cpu::prefetch};
+use gpu_layout_runtime::mapping::Mapping;
 
 impl<T, const R: usize> Visitor for Load<'_, T, R> {
     #[inline(always)]
@@ -61,22 +61,5 @@ impl<T, const R: usize> Visitor for Store<'_, T, R> {
 /// Starts loading what lies two cache lines after each of a record's values. Any index will do.
 #[inline(always)]
 pub(crate) fn look_ahead<T: GpuLayout>(mapping: &Mapping, index: usize) {
-    // SAFETY: the visitor only gives hints.
-    unsafe { T::visit(&mut Prefetch(mapping, index), Cursor::START) }
-}
-
-struct Prefetch<'a>(&'a Mapping, usize);
-
-impl Visitor for Prefetch<'_> {
-    /// Which of its columns will be needed depends on the variant.
-    #[inline(always)]
-    unsafe fn coded<C: Coded>(&mut self, _: Cursor) {}
-
-    #[inline(always)]
-    unsafe fn leaf<B: Bits>(&mut self, at: Cursor) {
-        let (column, inner) = at.leaf::<B>();
-        if column.start.inner + inner == 0 {
-            prefetch(address::<B>(self.0, at, self.1).wrapping_byte_add(128).cast());
-        }
-    }
+    super::prefetch::<T>(mapping, index, 128);
 }

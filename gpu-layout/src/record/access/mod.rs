@@ -17,10 +17,11 @@ pub(crate) use twin::look_ahead;
 
 use super::{
     GpuLayout,
-    leaf::{Cursor, blank},
+    coding::Coded,
+    leaf::{Bits, Cursor, Visitor, blank},
 };
 use core::array;
-use gpu_layout_runtime::mapping::Mapping;
+use gpu_layout_runtime::{mapping::Mapping, target};
 
 #[inline(always)]
 pub(super) fn address<B>(mapping: &Mapping, at: Cursor, index: usize) -> *mut B {
@@ -108,6 +109,35 @@ pub(crate) unsafe fn update<T: GpuLayout, R>(
         let result = change(&mut new);
         update_run(mapping, index, array::from_ref(&old), array::from_ref(&new));
         result
+    }
+}
+
+/// Starts loading what lies some bytes after each of a record's values.
+#[inline(always)]
+pub(crate) fn prefetch<T: GpuLayout>(mapping: &Mapping, index: usize, beyond: usize) {
+    // SAFETY: the visitor only gives hints.
+    unsafe { T::visit(&mut Prefetch { mapping, index, beyond }, Cursor::START) }
+}
+
+struct Prefetch<'a> {
+    mapping: &'a Mapping,
+    index: usize,
+    beyond: usize,
+}
+
+impl Visitor for Prefetch<'_> {
+    /// Which of its columns will be needed depends on the variant.
+    #[inline(always)]
+    unsafe fn coded<C: Coded>(&mut self, _: Cursor) {}
+
+    #[inline(always)]
+    unsafe fn leaf<B: Bits>(&mut self, at: Cursor) {
+        let (column, inner) = at.leaf::<B>();
+        if column.start.inner + inner == 0 {
+            target::prefetch(
+                address::<B>(self.mapping, at, self.index).wrapping_byte_add(self.beyond).cast(),
+            );
+        }
     }
 }
 

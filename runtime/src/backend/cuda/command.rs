@@ -1,6 +1,6 @@
 //! The three things that a GPU is told to do, and the two places where they can go.
 
-use super::{queue::Target, sys};
+use super::{context::Context, occupancy::Size, queue::Target, sys};
 use crate::{Error, Result, launch::GpuWork};
 use std::ptr;
 
@@ -8,9 +8,44 @@ pub(super) const MAX_GRID: [usize; 3] = [i32::MAX as usize, 65_535, 65_535];
 
 /// Its addresses are ones that the GPU can reach.
 pub(super) enum Command {
-    Launch { kernel: sys::KernelNode, cooperative: bool },
+    Launch { kernel: sys::KernelNode, start: Start },
     Set { to: u64, byte: u8, bytes: usize },
     Copy { to: u64, from: u64, bytes: usize },
+}
+
+/// When a kernel's blocks start.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Start {
+    /// After the work before them has ended.
+    Ordinary,
+    /// After that, and all at once, as a cooperative launch.
+    Together,
+    /// While the kernel before them still runs, which hides the latency of the launch. The kernel's first instruction must wait
+    /// for that one to end. CUDA calls this programmatic dependent launch.
+    Early,
+}
+
+impl Start {
+    fn of(work: &GpuWork, context: &Context) -> Self {
+        if work.cooperative {
+            Self::Together
+        } else if context.has_sm_90 && Size::of(work, context) == Size::Small {
+            // Blocks that start early hold on to their multiprocessors, so a large launch would shut out other streams.
+            Self::Early
+        } else {
+            Self::Ordinary
+        }
+    }
+
+    /// What asks the driver for it.
+    pub fn attribute(self) -> Option<sys::LaunchAttribute> {
+        let id = match self {
+            Self::Ordinary => return None,
+            Self::Together => sys::CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
+            Self::Early => sys::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+        };
+        Some(sys::LaunchAttribute { id, value: sys::AttributeValue { first: 1, rest: [0; 15] } })
+    }
 }
 
 /// A stream, which runs commands, or a graph, which keeps them.
@@ -48,6 +83,6 @@ pub(super) trait Sink {
             extra: ptr::null_mut(),
         };
         // SAFETY: the caller's promise, and the parameters outlive the call.
-        unsafe { self.push(Command::Launch { kernel, cooperative: work.cooperative }) }
+        unsafe { self.push(Command::Launch { kernel, start: Start::of(work, context) }) }
     }
 }

@@ -3,7 +3,7 @@
 #![allow(missing_docs, reason = "`gpu_layout::cuda` is the public face")]
 
 use super::{
-    command::{Command, MAX_GRID, Sink},
+    command::{Command, MAX_GRID, Sink, Start},
     context::Context,
     driver::{Handle, call, is},
     modules::load_module,
@@ -207,6 +207,6 @@ impl Function {
             extra,
         };
         // SAFETY: the caller's promise, and the parameters outlive the call.
-        unsafe { bound.target.push(Command::Launch { kernel, cooperative: false }) }
+        unsafe { bound.target.push(Command::Launch { kernel, start: Start::Ordinary }) }
     }
 }

@@ -3,7 +3,7 @@
 //! It is built node by node. Capturing a stream would fail whenever another thread waited for the whole device.
 
 use super::{
-    command::{Command, Sink},
+    command::{Command, Sink, Start},
     copy,
     driver::{Handle, call},
     queue::{CudaQueue, Target},
@@ -60,15 +60,10 @@ impl Sink for Chain {
         // SAFETY: the caller's promise. The driver copies each description.
         unsafe {
             match command {
-                Command::Launch { kernel, cooperative } => {
+                Command::Launch { kernel, start } => {
                     call!(cuGraphAddKernelNode(&mut node, graph, after, count, &kernel))?;
-                    if cooperative {
-                        let yes = sys::AttributeValue { first: 1, rest: [0; 15] };
-                        call!(cuGraphKernelNodeSetAttribute(
-                            node,
-                            sys::CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
-                            &yes
-                        ))?;
+                    if let Some(attribute) = start.attribute().filter(|_| start == Start::Together) {
+                        call!(cuGraphKernelNodeSetAttribute(node, attribute.id, &attribute.value))?;
                     }
                 }
                 Command::Set { to, byte, bytes } => {

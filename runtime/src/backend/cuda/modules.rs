@@ -3,11 +3,13 @@
 use super::{
     context::Context,
     driver::{Handle, call},
-    occupancy::lean_if_faster,
+    occupancy::{Size, lean_if_faster},
     sys,
 };
 use crate::{Error, Result, launch::GpuWork};
-use gpu_layout_abi::{before_sm_90, bundle::Properties, from_sm_90, names::RESIDENT_DIRECTIVE};
+use gpu_layout_abi::{
+    before_sm_90, bundle::Entry, from_sm_90, names::RESIDENT_DIRECTIVE, unless_small_launch,
+};
 use parking_lot::{Mutex, RwLock};
 use std::{
     collections::BTreeMap,
@@ -23,8 +25,8 @@ const MAX_STACK_BYTES: usize = 500 << 10;
 
 #[derive(Default)]
 pub(super) struct Modules {
-    /// By the address of the image, the variant, and whether the launch is large. Modules are never unloaded.
-    loaded: RwLock<BTreeMap<(usize, u8, bool), Handle<sys::CUfunction>>>,
+    /// By the address of the image, the variant, and the size of the launch. Modules are never unloaded.
+    loaded: RwLock<BTreeMap<(usize, u8, Size), Handle<sys::CUfunction>>>,
 }
 
 impl Modules {
@@ -32,7 +34,7 @@ impl Modules {
     pub fn function(&self, context: &Context, work: &GpuWork) -> Result<sys::CUfunction> {
         let (name, entry) = (work.image.name, work.image.entry(work.variant)?);
         let ptx = entry.code.map_err(|refusal| Error::NotCompiled(refusal.into()))?;
-        let Properties { fingerprint, resident, stack, .. } = entry.properties;
+        let fingerprint = entry.properties.fingerprint;
         if fingerprint.packed != work.fingerprint.packed {
             return Err(Error::NotCompiled(format!(
                 "kernel `{name}` has other fields, sizes or options on the GPU than on the host; they must not \
@@ -50,27 +52,40 @@ impl Modules {
             return Err(Error::TooLarge { what, limit });
         }
 
-        // Occupancy matters only to a launch with more threads than the GPU holds, which a cooperative one never has. An
-        // empty launch is how a program has a kernel compiled ahead of time, so that compiles it for either size.
-        let threads = work.grid.iter().chain(&work.block).product::<usize>();
-        let is_large =
-            !work.cooperative && !(1..=context.multiprocessors * context.room[0]).contains(&threads);
-        let key = (ptr::from_ref(work.image).addr(), work.variant as u8, is_large);
+        // An empty launch is how a program has a kernel compiled ahead of time, so that compiles it for any size.
+        if work.threads() == 0 && !work.cooperative {
+            self.compiled(context, work, (entry, ptx), Size::Large)?;
+        }
+        self.compiled(context, work, (entry, ptx), Size::of(work, context))
+    }
+
+    fn compiled(
+        &self,
+        context: &Context,
+        work: &GpuWork,
+        source: (&Entry, &str),
+        size: Size,
+    ) -> Result<sys::CUfunction> {
+        let key = (ptr::from_ref(work.image).addr(), work.variant as u8, size);
         if let Some(function) = self.loaded.read().get(&key) {
             return Ok(function.0);
         }
-        reserve_stack(context, work, stack as usize)?;
         // Compiling takes long, so it runs outside the lock. Two threads may both do it; one result is kept.
-        let mut ptx = fit_residents(ptx, resident, work, context.room)?;
-        if context.has_sm_90 {
-            ptx = for_sm_90(ptx);
-        }
-        let load = |ptx: &str| load(ptx, &entry.properties.symbol().to_string(), limit);
-        let function = if is_large {
-            let detailed = self.function(context, &GpuWork { grid: [1; 3], ..*work })?;
-            lean_if_faster(work, context.room[0], detailed, &ptx, load)?
-        } else {
-            load(&ptx)?
+        let (Entry { properties, .. }, ptx) = source;
+        let usual = || self.compiled(context, work, source, Size::Medium);
+        let load = |ptx: &str| {
+            reserve_stack(context, work, properties.stack as usize)?;
+            let ptx = fit_residents(ptx, properties.resident, work, context.room)?;
+            let ptx = if context.has_sm_90 { for_sm_90(&ptx)? } else { ptx };
+            load(&ptx, &properties.symbol().to_string(), context.max_shared_bytes - RESERVED_SHARED_BYTES)
+        };
+        let function = match size {
+            Size::Small if ptx.contains(unless_small_launch!()) => {
+                load(&ptx.replace(unless_small_launch!(), " 1;"))?
+            }
+            Size::Small => usual()?,
+            Size::Medium => load(ptx)?,
+            Size::Large => lean_if_faster(work, context.room[0], usual()?, ptx, load)?,
         };
         Ok(self.loaded.write().entry(key).or_insert(Handle(function)).0)
     }
@@ -93,11 +108,11 @@ fn fit_residents(
     Ok(format!("{before}{RESIDENT_DIRECTIVE}{fitting}\n{after}"))
 }
 
-/// Swaps in the instructions that a module has ready for compute capability 9.0, if it has any.
-fn for_sm_90(ptx: String) -> String {
-    if !ptx.contains(from_sm_90!()) {
-        return ptx;
-    }
+/// Waits for the kernel before this one to end, and then lets the next one start early.
+const HAND_OVER: &str = "\tgriddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;\n";
+
+/// Swaps in the instructions that a module has ready for compute capability 9.0, and makes its entry point fit to start early.
+fn for_sm_90(ptx: &str) -> Result<String> {
     let lines = ptx.lines().filter(|line| !line.ends_with(before_sm_90!())).map(|line| {
         match line.split(' ').next() {
             Some(".version") => ".version 8.1",
@@ -105,7 +120,11 @@ fn for_sm_90(ptx: String) -> String {
             _ => line.trim_start().strip_prefix(from_sm_90!()).unwrap_or(line),
         }
     });
-    lines.flat_map(|line| [line, "\n"]).collect()
+    let mut ptx = String::from_iter(lines.flat_map(|line| [line, "\n"]));
+    let entry = ptx.find("\n.visible .entry ").ok_or_else(damaged)?;
+    let body = entry + ptx[entry..].find("\n{\n").ok_or_else(damaged)? + "\n{\n".len();
+    ptx.insert_str(body, HAND_OVER);
+    Ok(ptx)
 }
 
 fn damaged() -> Error {
@@ -190,10 +209,21 @@ mod tests {
 
     #[test]
     fn a_newer_card_gets_its_own_instructions_in_place_of_the_older() {
-        let plain = ".version 7.0\n.target sm_75\n\tkept;\n";
-        assert_eq!(for_sm_90(plain.into()), plain);
-        let both = [plain, "\t", from_sm_90!(), "new;\n\told;", before_sm_90!(), "\n"].concat();
-        assert_eq!(for_sm_90(both), ".version 8.1\n.target sm_90\n\tkept;\nnew;\n");
+        let start = ".func f()\n{\n}\n.visible .entry e()\n{\n";
+        let both = [
+            ".version 7.0\n.target sm_75\n",
+            start,
+            "\t",
+            from_sm_90!(),
+            "new;\n\told;",
+            before_sm_90!(),
+            "\n",
+        ];
+        assert_eq!(
+            for_sm_90(&both.concat()),
+            Ok([".version 8.1\n.target sm_90\n", start, HAND_OVER, "new;\n"].concat())
+        );
+        assert!(for_sm_90(".func f()\n{\n}\n").is_err(), "a module that cannot wait must not be launched");
     }
 
     #[test]

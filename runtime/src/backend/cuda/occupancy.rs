@@ -2,10 +2,34 @@
 //!
 //! For each function here, the context of the `CUfunction` must be bound.
 
-use super::{driver::call, sys};
+use super::{context::Context, driver::call, sys};
 use crate::{Result, kernel_panic::DETAILS_VARIABLE, launch::GpuWork};
 use gpu_layout_abi::store_of_detail;
 use std::env;
+
+/// How a launch compares with the threads that a GPU can hold. A kernel may be compiled once for each.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Size {
+    /// It has no more than a quarter of them.
+    Small,
+    Medium,
+    /// It has more, so its occupancy matters.
+    Large,
+}
+
+impl Size {
+    /// A cooperative launch is never large, and the number of its blocks rests on the occupancy of one function.
+    pub fn of(work: &GpuWork, context: &Context) -> Self {
+        let (threads, held) = (work.threads(), context.multiprocessors * context.room[0]);
+        if work.cooperative || (held / 4 + 1..=held).contains(&threads) {
+            Self::Medium
+        } else if threads > held {
+            Self::Large
+        } else {
+            Self::Small
+        }
+    }
+}
 
 /// How many blocks one multiprocessor runs at once.
 pub(super) fn blocks_at_once(function: sys::CUfunction, work: &GpuWork) -> Result<usize> {

@@ -109,7 +109,10 @@ impl CudaQueue {
 
     pub fn bound(&self) -> Result<Bound> {
         let (binding, mut status) = (self.target.context.bind()?, sys::CU_STREAM_CAPTURE_STATUS_NONE);
-        if self.owner.is_some() || self.slot.is_none() {
+        // The default stream cannot be captured.
+        if (self.owner.is_some() || self.slot.is_none())
+            && self.target.stream.0.addr() > sys::CU_STREAM_LEGACY
+        {
             // SAFETY: the stream is live.
             unsafe { call!(cuStreamIsCapturing(self.target.stream.0, &mut status))? };
         }
@@ -143,43 +146,13 @@ impl Sink for Target {
         // SAFETY: the caller's promise.
         unsafe {
             match command {
-                Command::Launch { kernel, cooperative } => {
-                    let sys::KernelNode {
-                        function,
-                        grid: [x, y, z],
-                        block: [a, b, c],
-                        shared_bytes,
-                        parameters,
-                        extra,
-                    } = kernel;
-                    if cooperative {
-                        call!(cuLaunchCooperativeKernel(
-                            function,
-                            x,
-                            y,
-                            z,
-                            a,
-                            b,
-                            c,
-                            shared_bytes,
-                            stream,
-                            parameters
-                        ))
-                    } else {
-                        call!(cuLaunchKernel(
-                            function,
-                            x,
-                            y,
-                            z,
-                            a,
-                            b,
-                            c,
-                            shared_bytes,
-                            stream,
-                            parameters,
-                            extra
-                        ))
-                    }
+                Command::Launch { kernel, start } => {
+                    let sys::KernelNode { function, grid, block, shared_bytes, parameters, extra } = kernel;
+                    let attribute = start.attribute();
+                    let (attributes, count) =
+                        attribute.as_ref().map_or((ptr::null(), 0), |one| (ptr::from_ref(one), 1));
+                    let config = sys::LaunchConfig { grid, block, shared_bytes, stream, attributes, count };
+                    call!(cuLaunchKernelEx(&config, function, parameters, extra))
                 }
                 Command::Set { to, byte, bytes } => call!(cuMemsetD8Async(to, byte, bytes, stream)),
                 Command::Copy { to, from, bytes } => call!(cuMemcpyAsync(to, from, bytes, stream)),

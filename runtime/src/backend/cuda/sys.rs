@@ -52,7 +52,10 @@ pub const CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
 pub const CU_JIT_ERROR_LOG_BUFFER: u32 = 5;
 pub const CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES: u32 = 6;
 pub const CU_JIT_GENERATE_LINE_INFO: u32 = 13;
+/// The handle of the default stream, which 0 stands for too.
+pub const CU_STREAM_LEGACY: usize = 1;
 pub const CU_LAUNCH_ATTRIBUTE_COOPERATIVE: u32 = 2;
+pub const CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION: u32 = 6;
 pub const CU_LAUNCH_PARAM_END_AS_INT: u32 = 0;
 pub const CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT: u32 = 1;
 pub const CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT: u32 = 2;
@@ -109,6 +112,24 @@ pub struct KernelNode {
 pub struct AttributeValue {
     pub first: i32,
     pub rest: [i32; 15],
+}
+
+/// `CUlaunchAttribute`.
+#[repr(C)]
+pub struct LaunchAttribute {
+    pub id: u32,
+    pub value: AttributeValue,
+}
+
+/// `CUlaunchConfig`.
+#[repr(C)]
+pub struct LaunchConfig {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub shared_bytes: u32,
+    pub stream: CUstream,
+    pub attributes: *const LaunchAttribute,
+    pub count: u32,
 }
 
 /// `CUDA_MEMSET_NODE_PARAMS`.
@@ -211,14 +232,7 @@ functions! {
     cuGraphKernelNodeSetAttribute(node: CUgraphNode, attribute: u32, value: *const AttributeValue);
     cuGraphLaunch(executable: CUgraphExec, stream: CUstream);
     cuInit(flags: u32);
-    cuLaunchCooperativeKernel(
-        function: CUfunction, x: u32, y: u32, z: u32, width: u32, height: u32, depth: u32, shared: u32,
-        stream: CUstream, parameters: *mut *mut c_void
-    );
-    cuLaunchKernel(
-        function: CUfunction, x: u32, y: u32, z: u32, width: u32, height: u32, depth: u32, shared: u32,
-        stream: CUstream, parameters: *mut *mut c_void, extra: *mut *mut c_void
-    );
+    cuLaunchKernelEx(config: *const LaunchConfig, function: CUfunction, parameters: *mut *mut c_void, extra: *mut *mut c_void);
     cuMemAllocFromPoolAsync(address: *mut u64, bytes: usize, pool: CUmemoryPool, stream: CUstream);
     cuMemAllocManaged(address: *mut u64, bytes: usize, flags: u32);
     cuMemAlloc_v2(address: *mut u64, bytes: usize);

@@ -4,6 +4,8 @@ pub mod atomic;
 pub mod float;
 pub mod panic;
 
+pub use super::instruction_set::prefetch;
+
 use std::{fmt, hint, ops::Range};
 
 /// A kernel's loop over a range of its tasks, to be compiled once for each instruction set.
@@ -66,6 +68,12 @@ pub fn not_unrolled(turns: usize) -> usize {
 #[inline(always)]
 pub fn keep_narrow(value: u32) -> u32 {
     value
+}
+
+/// No launch is too small for the CPU.
+#[inline(always)]
+pub fn is_small_launch() -> bool {
+    false
 }
 
 /// Prints a line to standard output.

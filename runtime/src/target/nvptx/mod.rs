@@ -59,6 +59,24 @@ pub fn unroll<const N: usize>(mut body: impl FnMut(usize)) {
     crate::unrolled!(index < N => body(index));
 }
 
+/// Whether the launch is small, which is a constant when the driver compiles the kernel.
+#[inline(always)]
+pub fn is_small_launch() -> bool {
+    let flag: u32;
+    // SAFETY: the instruction only sets the register.
+    unsafe {
+        asm!(concat!("mov.u32 {},", gpu_layout_abi::unless_small_launch!()), out(reg32) flag, options(pure, nomem, nostack))
+    };
+    flag != 0
+}
+
+/// Starts loading a line into the cache that all multiprocessors share.
+#[inline(always)]
+pub fn prefetch(address: *const u8) {
+    // SAFETY: it is a hint, which reads nothing that the program sees.
+    unsafe { asm!("prefetch.L2 [{}];", in(reg64) address, options(readonly, nostack)) }
+}
+
 /// A count or an offset that the optimiser knows nothing about. It must not be the distance between two
 /// address spaces: the build takes it for a plain number.
 #[inline(always)]
