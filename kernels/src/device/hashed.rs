@@ -4,7 +4,7 @@
 //! balls, so it never looks at more than four cells on an axis. The cells of a row along `x` are consecutive buckets.
 
 use super::{cells::Ticket, domain::Domain, each, is_finite, search::passing};
-use gpu_layout::{Parameter, prelude::*};
+use gpu_layout::{Parameter, prelude::*, team::*};
 
 #[derive(Clone, Copy, Debug, GpuLayout)]
 #[repr(C)]
@@ -141,7 +141,7 @@ impl<R: Real, const D: usize> Buckets<'_, R, D> {
 pub struct Hashed<'a, R: Real, const D: usize> {
     pub buckets: Buckets<'a, R, D>,
     pub starts: View<'a, u32>,
-    /// They are prepared, and have a stride to spare at their end.
+    /// They are prepared, and have some to spare at their end.
     pub balls: View<'a, Whole<Ball<R, D>>>,
     /// The index and the tag of each.
     pub marks: View<'a, Whole<[u32; 2]>>,
@@ -190,7 +190,7 @@ impl<R: Real, const D: usize> Hashed<'_, R, D> {
     fn search_run(&self, ball: Ball<R, D>, mut first: u32, end: u32, tag: u32, visit: &mut impl FnMut(u32)) {
         while first < end {
             let len = (end - first).min(u32::BITS);
-            let mut mask = passing(
+            let mut mask = passing::<_, 4>(
                 self.balls,
                 first,
                 len,
@@ -229,15 +229,33 @@ pub fn make_balls<R: Real, const D: usize>(
 /// Sizes are told apart by the leading bits of an `f32`, which makes 16 to an octave.
 pub const SIZE_SHIFT: u32 = 19;
 
-/// Marks the size of each ball, once it is wider by `margin`.
+/// The number of sizes.
+pub const SIZES: usize = 1 << (31 - SIZE_SHIFT);
+
+/// Marks the size of each ball, once it is wider by `margin`. Most balls have the same few, so each team marks its own table first.
 #[kernel(for <f32, 2>, <f32, 3>, <f64, 2>, <f64, 3>)]
-pub fn mark_sizes<R: Real, const D: usize>(ball: &Whole<Ball<R, D>>, margin: R, sizes: AtomicView<u32>) {
-    let radius = (ball.radius + margin).to_f64() as f32;
-    assert!(ball.radius >= R::ZERO && radius < 1e18, "a radius is negative, NaN or above 1e18");
-    let size = (radius.abs().to_bits() >> SIZE_SHIFT) as usize;
-    if sizes.load(size) == 0 {
-        sizes.store(size, 1);
-    }
+pub fn mark_sizes<R: Real, const D: usize>(
+    team: Team,
+    balls: View<Whole<Ball<R, D>>>,
+    margin: R,
+    #[shared(SIZES)] mut seen: Tile<u32>,
+    sizes: InPhase<AtomicView<u32>>,
+) {
+    let (first, lanes, end) =
+        (team.index() * SIZES, team.lanes(), balls.len().min((team.index() + 1) * SIZES));
+    team.write_atomically(&mut seen, |lane, seen| {
+        for index in (first + lane.index()..end).step_by(lanes) {
+            let given = balls.at(index).radius;
+            let radius = (given + margin).to_f64() as f32;
+            assert!(given >= R::ZERO && radius < 1e18, "a radius is negative, NaN or above 1e18");
+            seen.store((radius.abs().to_bits() >> SIZE_SHIFT) as usize, 1);
+        }
+    });
+    team.write(&mut seen, |lane, size, &mut is_seen| {
+        if is_seen != 0 {
+            sizes.get(lane).store(size, 1);
+        }
+    });
 }
 
 /// Balls that are not finite are spread over all the buckets.

@@ -90,15 +90,22 @@ impl<R: Real, const D: usize> Lattice<R, D> {
         self.search(
             point,
             starts,
+            [0, 1],
             #[inline(always)]
             |run, _| visit(run),
         );
     }
 
-    /// The same, and says of each run whether its points that are within reach are so without crossing a
-    /// boundary, once all are inside the box.
+    /// Cuts the runs of `for_each_run` into `parts` consecutive shares, and visits one of those. It says of each run whether its
+    /// points that are within reach are so without crossing a boundary, once all are inside the box.
     #[inline(always)]
-    pub(super) fn search(&self, point: [R; D], starts: View<u32>, mut visit: impl FnMut(Range<usize>, bool)) {
+    pub(super) fn search(
+        &self,
+        point: [R; D],
+        starts: View<u32>,
+        [part, parts]: [i32; 2],
+        mut visit: impl FnMut(Range<usize>, bool),
+    ) {
         if !is_finite(point) {
             return;
         }
@@ -119,8 +126,13 @@ impl<R: Real, const D: usize> Lattice<R, D> {
                 cell
             }) as u32
         };
+        let (across, up) = (ys.last + 1 - ys.first, zs.last + 1 - zs.first);
+        let [from, to] = [part, part + 1].map(|part| across * up * part / parts);
         for z in zs.first..zs.last + 1 {
-            for y in ys.first..ys.last + 1 {
+            let before = (z - zs.first) * across;
+            let [from, to] =
+                if parts == 1 { [0, across] } else { [(from - before).max(0), (to - before).min(across)] };
+            for y in ys.first + from..ys.first + to {
                 let left = self.margin * self.margin - gap_squared(2, &zs, z) - gap_squared(1, &ys, y);
                 if left > R::ZERO {
                     let (xs, cells) = (self.span(0, at[0], left.sqrt()), self.cells[0] as i32);

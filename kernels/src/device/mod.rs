@@ -21,6 +21,7 @@ pub mod scan;
 pub mod search;
 pub mod segments;
 pub mod select;
+pub mod shared_search;
 pub mod skin;
 pub mod slots;
 pub mod sort;

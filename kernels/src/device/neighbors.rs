@@ -42,7 +42,7 @@ impl<'a> Neighbors<'a> {
     /// The part of the column that is in use.
     #[inline(always)]
     #[track_caller]
-    fn filled(&self) -> View<'a, Quad> {
+    pub(super) fn filled(&self) -> View<'a, Quad> {
         let len = self.count.div_ceil(4) as usize;
         assert!(len <= self.quads.len(), "a point has more neighbours than the list has room for");
         self.quads.slice(..len)
@@ -66,6 +66,6 @@ impl<'a> Neighbors<'a> {
     #[inline(always)]
     #[track_caller]
     pub fn for_each_quad<F>(&self, fetch: impl FnMut([u32; 4]) -> F, finish: impl FnMut(F)) {
-        crate::tuning::pipeline(self.filled(), fetch, finish);
+        crate::tuning::pipeline(self.filled(), |quad| quad, fetch, finish);
     }
 }

@@ -1,8 +1,8 @@
 //! Sums what each pair contributes to one point. The loop, the periodic images and the order of the sum are here, so that a
 //! kernel holds only the formula.
 
-use super::{domain::Domain, neighbors::Neighbors};
-use crate::tuning::keep_together;
+use super::{domain::Domain, each, neighbors::Neighbors};
+use crate::tuning::{keep_together, pipeline};
 use gpu_layout::{
     Parameter, Vector,
     accumulate::{Add, Number, Operator},
@@ -152,10 +152,21 @@ impl<V: Vector<R, D>, R: Real, const D: usize> Pairs<'_, V, R, D> {
         separation: impl Fn([R; D]) -> ([R; D], R),
     ) -> (V, T) {
         let (mut forces, mut sums) = ([[R::ZERO; 4]; D], [Add::IDENTITY; 4]);
-        self.neighbors.for_each_quad(
+        pipeline(
+            self.neighbors.filled(),
             #[inline(always)]
+            // SAFETY: a list holds only the indices of the points that it was built from, and `pairs` has checked their number.
             |quad| {
-                let [a, b, c, d] = self.points.at_each(quad);
+                (
+                    quad,
+                    each(
+                        #[inline(always)]
+                        |n| unsafe { self.points.get_unchecked(quad[n] as usize) },
+                    ),
+                )
+            },
+            #[inline(always)]
+            |(quad, [a, b, c, d])| {
                 let apart = [
                     separation(a.into_components()),
                     separation(b.into_components()),

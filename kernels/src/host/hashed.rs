@@ -9,13 +9,13 @@ use crate::{
     device::{
         cells::Ticket,
         hashed::{
-            Ball, BucketsArguments, Hashed, HashedArguments, Level, SIZE_SHIFT, count_buckets, make_balls,
-            mark_sizes, sort_balls,
+            Ball, BucketsArguments, Hashed, HashedArguments, Level, SIZE_SHIFT, SIZES, count_buckets,
+            make_balls, mark_sizes, sort_balls,
         },
-        search::STRIDE,
+        search::SPARE,
     },
 };
-use gpu_layout::{Argument, Result, ToKernel, prelude::*};
+use gpu_layout::{Argument, Result, ToKernel, prelude::*, team::Teams};
 
 /// A level takes radii down to its largest over this. More levels cost each search more rows, and fewer cost it more tests.
 const SPREAD: f64 = 1.6;
@@ -34,8 +34,10 @@ pub struct HashedCells<R: Real, const D: usize> {
 
 /// The largest radius of each level, rising, for sets of balls that are each made wider by `margin`. It waits.
 pub fn plan_levels<R: Real, const D: usize>(sets: &[Balls<R, D>], margin: R) -> Result<Vec<f64>> {
-    let mut sizes = zeros::<u32>(sets[0], 1 << (31 - SIZE_SHIFT))?;
-    sets.iter().try_for_each(|&balls| mark_sizes::<R, D>(balls, margin, &mut sizes))?;
+    let mut sizes = zeros::<u32>(sets[0], SIZES)?;
+    sets.iter().try_for_each(|&balls| {
+        mark_sizes::<R, D>(Teams::covering(balls.len(), SIZES), balls, margin, &mut sizes)
+    })?;
     let mut levels = Vec::new();
     for (size, _) in sizes.to_vec()?.into_iter().enumerate().rev().filter(|&(_, is_seen)| is_seen != 0) {
         let largest = f64::from(f32::from_bits((size as u32 + 1) << SIZE_SHIFT));
@@ -58,7 +60,7 @@ impl<R: Real, const D: usize> HashedCells<R, D> {
             (zeros(given, (1 << bits) + 1)?, BucketsArguments { domain, levels: &levels, bits });
         count_buckets::<R, D>(&mut tickets, &mut tags, given, margin, buckets, &mut starts)?;
         let order = sort_tickets(&tickets, &mut starts, false)?;
-        let (mut balls, mut marks) = (room(given, len + STRIDE, Ball::NOWHERE)?, unspecified(given, len)?);
+        let (mut balls, mut marks) = (room(given, len + SPARE, Ball::NOWHERE)?, unspecified(given, len)?);
         sort_balls::<R, D>(balls.slice_mut(..len)?, &mut marks, &order, given, &tags, domain, margin)?;
         Ok(Self { domain, levels, bits, starts, order, balls, marks })
     }

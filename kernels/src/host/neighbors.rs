@@ -10,11 +10,23 @@ use crate::{
     CellList, Domain, Neighbors, Pairs, Quad,
     device::neighbors::NeighborsArguments,
     device::pairs::PairsArguments,
-    device::search::{STRIDE, search, search_hashed, sort_inside},
+    device::search::{CandidatesArguments, SPARE, search, search_hashed, sort_inside},
+    device::shared_search::{search_in_parts, staged_len},
 };
-use gpu_layout::{Argument, Error, Lend, Loan, Records, Result, ToKernel, Vector, prelude::*, profile};
+use gpu_layout::{
+    Argument, Error, Lend, Loan, Records, Result, ToKernel, Vector,
+    prelude::*,
+    profile,
+    team::{Teams, WARP},
+};
 
 const QUADS_TO_A_LINE: usize = 128 / size_of::<Quad>();
+
+/// Up to this many points leave most of a GPU idle, if each has one thread.
+const FEW_POINTS: usize = 16_000;
+
+/// The longest lists that a team keeps in the shared memory of every card.
+const MOST_SHARED_ROOM: usize = 320;
 
 /// For each point, the indices of all others within reach of it, in an order that is the same on every run.
 /// Distances are between the nearest periodic images, after [`Domain::wrap`](crate::Domain::wrap), so each neighbour is listed once.
@@ -25,6 +37,8 @@ const QUADS_TO_A_LINE: usize = 128 / size_of::<Quad>();
 #[derive(Debug)]
 #[doc(alias = "VerletList")]
 pub struct NeighborList {
+    /// The quads that a count covers hold only indices of the points that were searched, which `Pairs` relies on. A search writes
+    /// each count after its quads, and the counts start as zeros whenever the number of points changes.
     counts: GpuVec<u32>,
     /// It may be wider than there are points.
     quads: GpuArray2<Quad>,
@@ -90,15 +104,31 @@ impl NeighborList {
         points: GpuSlice<Whole<[R; D]>>,
         len: usize,
     ) -> Result<GpuVec<u32>> {
+        self.search_sharing(
+            cells,
+            points,
+            len,
+            if points.device().lockstep_threads() > 1 { FEW_POINTS } else { 0 },
+        )
+    }
+
+    /// Several threads share each point's search if there are no more points than `shared_up_to`.
+    fn search_sharing<R: Real, const D: usize>(
+        &mut self,
+        cells: &CellList<R, D>,
+        points: GpuSlice<Whole<[R; D]>>,
+        len: usize,
+        shared_up_to: usize,
+    ) -> Result<GpuVec<u32>> {
         let (all, owned, [width, rows]) = (points.len(), points.slice(..len)?, self.quads.extent());
         expect_len("points in the cell list", cells.order().len(), all)?;
         if len > width {
             self.allocate(points, [if width == 0 { len } else { len + len / 16 }, rows])?;
         }
-        if len > self.counts.capacity() {
-            self.counts = GpuVec::with_capacity_beside(points, len)?;
+        if [all, len] != [self.searched.0, self.counts.len()] {
+            // A new vector also ends the recordings that hold the old number of points.
+            self.counts = zeros(points, len)?;
         }
-        self.counts.resize_for_overwrite(len, 0)?;
 
         let (lattice, order, mut longest) = (cells.lattice(), cells.order(), zeros(points, 1)?);
         self.searched = (all, lattice.reach().to_f64());
@@ -109,9 +139,15 @@ impl NeighborList {
             return search_hashed::<R, D>(table.order(), &table, &mut self.counts, quads, &mut longest)
                 .map(|()| longest);
         }
-        let mut sorted = unspecified::<[R; D]>(points, all + STRIDE)?;
+        let mut sorted = unspecified::<[R; D]>(points, all + SPARE)?;
         sort_inside(sorted.slice_mut(..all)?, order, points, lattice.domain())?;
-        search(&mut self.counts, quads, owned, lattice, cells.starts(), order, &sorted, &mut longest)?;
+        let candidates = CandidatesArguments { cells, sorted: &sorted };
+        if len <= shared_up_to && 4 * rows <= MOST_SHARED_ROOM {
+            let (teams, staged) = (Teams::covering(len, WARP), staged_len(4 * rows));
+            search_in_parts::<R, D>(teams, &mut self.counts, quads, owned, candidates, staged, &mut longest)?;
+        } else {
+            search::<R, D>(&mut self.counts, quads, owned, candidates, &mut longest)?;
+        }
         Ok(longest)
     }
 
@@ -190,5 +226,37 @@ impl Lend for NeighborList {
     fn lend<'a>(&'a mut self, loan: &mut Loan<'a>) {
         self.counts.lend(loan);
         self.quads.lend(loan);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use gpu_layout::random::Random;
+
+    /// The suite reaches the shared search only where there is a GPU.
+    #[test]
+    fn a_shared_search_gives_the_same_lists_with_any_room() -> Result<()> {
+        let (device, mut random) = (Device::cpu(), Random::new(1, 0, 0));
+        let mut host =
+            Vec::from_iter((0..700).map(|_| Whole([(); 3].map(|()| 9.0 * random.uniform::<f32>()))));
+        host[40].0[1] = f32::NAN;
+        let points: GpuVec<_> = GpuVec::from_slice(&device, &host)?;
+        for (reach, periodic) in [(2.5, [true; 3]), (4.0, [true, false, true])] {
+            let mut cells = CellList::new(&device, Domain::new([0.0; 3], [9.0; 3], periodic), reach)?;
+            cells.build(&points)?;
+            for (owned, rows) in [(700, 0), (700, 5), (700, 80), (45, 80)] {
+                let lists = |shared_up_to| {
+                    let mut list = NeighborList::new(&device)?;
+                    list.allocate(points.as_slice(), [owned, rows])?;
+                    let longest =
+                        list.search_sharing(&cells, points.as_slice(), owned, shared_up_to)?.get(0)?;
+                    Ok::<_, Error>((longest, list.counts.to_vec()?, list.quads().to_vec()?))
+                };
+                let alone = lists(0)?;
+                assert!(alone.0 > 20 && lists(usize::MAX)? == alone, "{reach} {owned} {rows}");
+            }
+        }
+        Ok(())
     }
 }

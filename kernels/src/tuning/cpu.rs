@@ -5,6 +5,16 @@ use gpu_layout::{AtomicView, View};
 /// Whether a second copy of a pair loop, for points that need no periodic images, pays.
 pub const SPARES_IMAGES: bool = true;
 
+/// The most points of a row of cells that one mask covers.
+pub const STRETCH: u32 = 24;
+
+/// The points of such a stretch that are tested at once. All of them take three vectors, and no branch that depends on their number.
+pub const STRIDE: usize = STRETCH as usize;
+
+/// The stretches that a search finds before it tests any, and then tests before it visits any. Each of those jobs waits for the one
+/// before, so the CPU overlaps them only if they are done in turns.
+pub const BACKLOG: usize = 32;
+
 /// The indices that a search holds back before it stores them: most of a list, on the stack.
 pub const HELD: usize = 128;
 
@@ -19,25 +29,26 @@ pub fn hold(held: &mut [u32; HELD], total: u32, index: u32, _counts: bool) {
 #[inline(always)]
 pub fn pack_bits<const STRIDE: usize>(len: u32, bit: impl Fn(usize) -> u32) -> u32 {
     let mut mask = 0;
-    for k in 0..(len as usize).next_multiple_of(STRIDE) {
+    for k in 0..if STRIDE == STRETCH as usize { STRIDE } else { (len as usize).next_multiple_of(STRIDE) } {
         mask |= bit(k).wrapping_shl(k as u32);
     }
     mask
 }
 
-/// Calls `finish(fetch(quad))` for each quad in order, with each `finish` beside the next `fetch`.
+/// Calls `finish(prepare(load(quad)))` for each quad in order, with each `finish` beside the next `load` and `prepare`.
 #[inline(always)]
-pub fn pipeline<F>(
+pub fn pipeline<L, P>(
     quads: View<crate::Quad>,
-    mut fetch: impl FnMut([u32; 4]) -> F,
-    mut finish: impl FnMut(F),
+    load: impl Fn([u32; 4]) -> L,
+    mut prepare: impl FnMut(L) -> P,
+    mut finish: impl FnMut(P),
 ) {
     let Some(first) = quads.first() else { return };
-    let mut fetched = fetch(first.0);
+    let mut prepared = prepare(load(first.0));
     for quad in quads.slice(1..) {
-        finish(core::mem::replace(&mut fetched, fetch(quad.0)));
+        finish(core::mem::replace(&mut prepared, prepare(load(quad.0))));
     }
-    finish(fetched);
+    finish(prepared);
 }
 
 /// Returns four sums that a loop has kept side by side, and leads the optimiser to hold them in one vector.

@@ -1,9 +1,15 @@
 //! The forms of the inner loops that suit a GPU. `cpu.rs` says what each item does.
 
-use gpu_layout::{AtomicView, View, unroll};
+use gpu_layout::{AtomicView, View, is_small_launch, unroll};
 
 /// A warp that took both loops would lose more than the others gain.
 pub const SPARES_IMAGES: bool = false;
+
+pub const STRETCH: u32 = u32::BITS;
+
+pub const STRIDE: usize = 4;
+
+pub const BACKLOG: usize = 1;
 
 /// One quad, in registers.
 pub const HELD: usize = 4;
@@ -27,18 +33,48 @@ pub fn pack_bits<const STRIDE: usize>(len: u32, bit: impl Fn(usize) -> u32) -> u
     mask
 }
 
-/// It loads the next quad while it works on this one.
+/// The most bytes of one `load` that a small launch holds twice. More would not fit the registers.
+const AHEAD_BYTES: usize = 64;
+
+/// A large launch fetches indices from memory this many quads before it needs them.
+const PREFETCH_DISTANCE: u32 = 4;
+
+/// A large launch hides its waits behind other warps, so it spares the registers. A small one loads two quads ahead.
 #[inline(always)]
-pub fn pipeline<F>(
+pub fn pipeline<L, P>(
     quads: View<crate::Quad>,
-    mut fetch: impl FnMut([u32; 4]) -> F,
-    mut finish: impl FnMut(F),
+    load: impl Fn([u32; 4]) -> L,
+    mut prepare: impl FnMut(L) -> P,
+    mut finish: impl FnMut(P),
 ) {
     let Some(first) = quads.first() else { return };
-    let mut next = first;
-    for k in 1..quads.len() + 1 {
-        let quad = core::mem::replace(&mut next, quads.get(k).unwrap_or(first));
-        finish(fetch(quad.0));
+    let (len, at) = (quads.len() as u32, |k: u32| quads.get(k as usize).unwrap_or(first).0);
+    let mut k = 0;
+    if const { size_of::<L>() <= AHEAD_BYTES } && is_small_launch() {
+        let (mut even, mut odd, mut next) = (load(first.0), load(at(1)), [at(2), at(3)]);
+        loop {
+            finish(prepare(even));
+            (even, next[0]) = (load(next[0]), at(k + 4));
+            if k + 1 == len {
+                return;
+            }
+            finish(prepare(odd));
+            (odd, next[1], k) = (load(next[1]), at(k + 5), k + 2);
+            if k == len {
+                return;
+            }
+        }
+    }
+    let mut next = first.0;
+    (2..PREFETCH_DISTANCE).for_each(|ahead| quads.prefetch(ahead as usize));
+    while k < len {
+        let loaded = load(next);
+        quads.prefetch((k + PREFETCH_DISTANCE) as usize);
+        k += 1;
+        // The last turn loads its own quad again, which takes fewer registers than a choice.
+        // SAFETY: there is such a quad.
+        next = unsafe { quads.get_unchecked(k.min(len - 1) as usize) }.0;
+        finish(prepare(loaded));
     }
 }
 
