@@ -4,7 +4,7 @@ use super::{
     checks::expect_len,
     points::Points,
     rearrange::gathered_from_afar,
-    scratch::{room, unspecified, zeros},
+    scratch::{none, room, unspecified, zeros},
     sort::sort_pairs,
 };
 use crate::{
@@ -14,17 +14,20 @@ use crate::{
         tree::{
             Corners, FAN, Family, LEAF, Leaf,
             build::{
-                break_ties, find_bounds, lay_curve, make_families, make_keys, make_leaves, make_short_keys,
-                make_tied_keys,
+                TiesArguments, find_bounds, lay_curve, make_families, make_keys, make_leaves,
+                make_short_keys, sort_samples, take_samples,
             },
-            curve::Curve,
+            curve::{Curve, STRETCHES},
             query::TreeArguments,
         },
     },
 };
 use gpu_layout::{
-    Argument, Error, Layout, Lend, Loan, Records, Result, ToKernel, Vector, prelude::*, profile,
+    Argument, Error, Layout, Lend, Loan, Records, Result, ToKernel, Vector, prelude::*, profile, team::Teams,
 };
+
+/// The fewest points for each one whose key is taken as a sample.
+const POINTS_TO_A_SAMPLE: usize = 256;
 
 /// Points in a tree of boxes, for queries by radius, by box and for the nearest, however unevenly the points lie. A kernel takes
 /// it, by `&`, as [`Tree`]. Where the density is even and there is one reach, a [`CellList`](crate::CellList) is quicker.
@@ -73,23 +76,46 @@ impl<R: Real, const D: usize> PointTree<R, D> {
         find_bounds::<R, D>(given, &mut bounds)?;
         lay_curve::<R, D>(&mut curve, &mut bounds)?;
 
-        // Most points are told apart by half of their keys' bits, which spares the sort half its passes.
-        let (mut short, mut rough) = (unspecified(given, len)?, unspecified(given, len)?);
-        make_short_keys::<R, D>(&mut short, &mut rough, given, &curve)?;
-        sort_pairs(&mut short, &mut rough)?;
-        let (mut keys, mut order, mut gave_up) =
+        let count = (len / POINTS_TO_A_SAMPLE).min(STRETCHES - 1);
+        let (mut samples, mut sorted) = (unspecified(given, count)?, unspecified(given, count)?);
+        take_samples::<R, D>(&mut samples, given, &curve)?;
+        sort_samples(Teams::new(count), &samples, &mut sorted)?;
+        let (mut short, mut order, mut tests) =
             (unspecified(given, len)?, unspecified(given, len)?, zeros(given, 1)?);
-        make_tied_keys::<R, D>(&mut keys, &short, &rough, given, &curve)?;
-        break_ties(&rough, &short, &keys, &mut order, &mut gave_up)?;
-        if gave_up.get(0)? != 0 {
-            make_keys::<R, D>(&mut keys, &mut order, given, &curve)?;
-            sort_pairs(&mut keys, &mut order)?;
+        make_short_keys::<R, D>(&mut short, &mut order, given, &curve, &sorted)?;
+        sort_pairs(&mut short, &mut order)?;
+        let tree = Self::in_order(given, curve, order, &short, &mut tests)?;
+        if tests.get(0)? <= len as u64 {
+            return Ok(tree);
         }
 
-        let count = len.div_ceil(LEAF);
+        // Many small clusters have hidden between the samples.
+        let (Self { curve, mut order, .. }, mut keys) = (tree, unspecified(given, len)?);
+        make_keys::<R, D>(&mut keys, &mut order, given, &curve)?;
+        sort_pairs(&mut keys, &mut order)?;
+        Self::in_order(given, curve, order, &none(given), &mut tests)
+    }
+
+    /// Puts boxes around points that have been sorted along the curve.
+    fn in_order(
+        given: GpuSlice<Whole<[R; D]>>,
+        curve: GpuVec<Curve<R, D>>,
+        order: GpuVec<u32>,
+        short: &GpuVec<u32>,
+        tests: &mut GpuVec<u64>,
+    ) -> Result<Self> {
+        let count = given.len().div_ceil(LEAF);
         let (mut leaves, mut keys) = (unspecified(given, count)?, unspecified(given, count)?);
-        let mut boxes = unspecified::<Corners<R, D>>(given, count)?;
-        make_leaves::<R, D>(&mut leaves, &mut boxes, &mut keys, &order, given, &curve)?;
+        let mut boxes = unspecified::<Whole<Corners<R, D>>>(given, count)?;
+        make_leaves::<R, D>(
+            &mut leaves,
+            &mut boxes,
+            &mut keys,
+            &order,
+            given,
+            &curve,
+            TiesArguments { short, tests },
+        )?;
 
         // The levels are made from the leaves up. Each has a family for every `FAN` boxes below it, from `start` on.
         let above = |boxes: usize| boxes.div_ceil(FAN).max(1);

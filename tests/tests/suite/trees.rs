@@ -90,11 +90,30 @@ fn points_that_coincide_lie_far_off_or_are_not_finite_spoil_no_query() {
         let strays = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 3e38, -3e38].map(odd);
         check::<R, D>(&[&strays[..3], &cluster(300), &[[0.3; D]; 70]].concat());
         check::<R, D>(&[&cluster(300), &strays[..]].concat());
-        // The strays leave the others one short key, and these are too many to rank one by one.
         check::<R, D>(&[&cluster(1100), &[odd(1e8)][..]].concat());
         check::<R, D>(&[[0.3; D]; 100]);
         check::<R, D>(&[odd(f64::NAN); 100]);
     }
     each::<f32, 3>();
     each::<f64, 2>();
+}
+
+#[test]
+fn tight_clusters_are_sorted_within_however_many_there_are() {
+    for (clusters, each) in [(3, 3000), (90, 100)] {
+        // Each cluster is a short line, whose points are given in no order.
+        let point = |n: usize| {
+            let (cluster, step) = (n % clusters, n / clusters * 37 % each);
+            [cluster as f64 + 1e-4 * step as f64 / each as f64, (cluster * cluster % 7) as f64]
+        };
+        let order = same_on_each_device(|device| {
+            let mut tree = PointTree::<f64, 2>::new(device)?;
+            tree.build(&upload(device, Vec::from_iter((0..clusters * each).map(point))))?;
+            tree.order().to_vec()
+        });
+        let steps =
+            order.windows(2).map(|pair| (point(pair[0] as usize)[0] - point(pair[1] as usize)[0]).abs());
+        let path: f64 = steps.filter(|&step| step < 0.5).sum();
+        assert!(path < 6.0 * 1e-4 * clusters as f64, "the path through {clusters} clusters is {path} long");
+    }
 }

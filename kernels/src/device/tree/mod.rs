@@ -17,10 +17,10 @@ pub const LEAF: usize = 8;
 pub const FAN: usize = u8::BITS as usize;
 
 /// The points of a leaf, axis by axis, so that a query loads no padding.
-pub type Leaf<R, const D: usize> = Whole<[[R; LEAF]; D]>;
+pub type Leaf<R, const D: usize> = [Whole<[R; LEAF]>; D];
 
-/// The lowest and the highest corners of a family's boxes, axis by axis.
-pub type Family<R, const D: usize> = Whole<[[[R; FAN]; 2]; D]>;
+/// The lowest and the highest corners of a family's boxes, axis by axis. All axes in one piece would be too wide for vector loads.
+pub type Family<R, const D: usize> = [Whole<[[R; FAN]; 2]>; D];
 
 /// The lowest and the highest corner of a box. An empty one has them the wrong way round.
 pub type Corners<R, const D: usize> = [[R; D]; 2];
