@@ -14,7 +14,7 @@ use crate::{
         contacts::{
             BAND,
             build::{
-                EarlierArguments, FillingArguments, check_bands, find_larger, join_larger, link,
+                DRAFT, EarlierArguments, FillingArguments, check_bands, find_larger, join_larger, link,
                 measure_bands,
             },
             ids::{insert, look_up},
@@ -110,7 +110,7 @@ impl<S: GpuLayout + Default, R: Real, const D: usize> ContactList<S, R, D> {
     }
 
     fn rebuild(&mut self, spheres: &Spheres<R, D>, second: Option<&Spheres<R, D>>) -> Result<()> {
-        let (counts, starts, mut partners) = self.search(spheres, second)?;
+        let [counts, starts, drafts, mut partners] = self.search(spheres, second)?;
         let (owners, others) = (Roll::new(spheres)?, second.map(Roll::new).transpose()?);
         let earlier = self.owners.indices(spheres)?;
         let earlier_others = match (second, &self.others) {
@@ -126,7 +126,7 @@ impl<S: GpuLayout + Default, R: Real, const D: usize> ContactList<S, R, D> {
         };
         let mut sources = zeros::<u32>(&partners, partners.len())?;
         // SAFETY: `search` has checked the bands.
-        unsafe { link(&counts, &starts, &mut partners, &mut sources, earlier) }?;
+        unsafe { link(&counts, &starts, &drafts, &mut partners, &mut sources, earlier) }?;
         let mut states = GpuVec::with_capacity_beside(&partners, partners.len())?;
         match self.states.is_empty() {
             true => states.resize(partners.len(), S::default())?,
@@ -137,12 +137,9 @@ impl<S: GpuLayout + Default, R: Real, const D: usize> ContactList<S, R, D> {
         Ok(())
     }
 
-    /// Returns the counts, the starts of the bands, and the partners in no particular order.
-    fn search(
-        &self,
-        spheres: &Spheres<R, D>,
-        second: Option<&Spheres<R, D>>,
-    ) -> Result<(GpuVec<u32>, GpuVec<u32>, GpuVec<u32>)> {
+    /// Returns the counts, the starts of the bands, the drafts, and the lists. Those that are too long for a draft have their partners,
+    /// in no particular order.
+    fn search(&self, spheres: &Spheres<R, D>, second: Option<&Spheres<R, D>>) -> Result<[GpuVec<u32>; 4]> {
         let (own, others, margin) = (spheres.balls(), second.unwrap_or(spheres).balls(), self.margin());
         let levels = plan_levels(&[own, others][..1 + usize::from(second.is_some())], margin)?;
         let table = HashedCells::new(others, self.domain, margin, &levels)?;
@@ -150,23 +147,26 @@ impl<S: GpuLayout + Default, R: Real, const D: usize> ContactList<S, R, D> {
             .filter(|_| levels.len() > 1)
             .map(|_| HashedCells::new(own, self.domain, margin, &levels))
             .transpose()?;
-        let find = |starts: &GpuVec<u32>, partners: &mut GpuVec<u32>| {
-            let (mut counts, lists) =
-                (unspecified(own, own.len())?, FillingArguments { starts, partners: &mut *partners });
-            find_larger::<R, D>(&mut counts, own, (margin, second.is_none()), &table, lists)?;
+        let find = |counts: &GpuVec<u32>, starts: &GpuVec<u32>, partners: &mut GpuVec<u32>| {
+            let (mut found, lists) =
+                (unspecified(own, own.len())?, FillingArguments { counts, starts, partners: &mut *partners });
+            find_larger::<R, D>(&mut found, own, (margin, second.is_none()), &table, lists)?;
             if levels.len() > 1 {
                 let (table, lists) =
-                    (own_table.as_ref().unwrap_or(&table), FillingArguments { starts, partners });
-                join_larger::<R, D>(others, margin, table, &mut counts, lists)?;
+                    (own_table.as_ref().unwrap_or(&table), FillingArguments { counts, starts, partners });
+                join_larger::<R, D>(others, margin, table, &mut found, lists)?;
             }
-            Ok::<_, Error>(counts)
+            Ok::<_, Error>(found)
         };
 
-        let counts = find(&none(own), &mut none(own))?;
-        let (starts, slots) = bands(&counts)?;
+        let mut drafts = unspecified(own, own.len().next_multiple_of(BAND) * DRAFT as usize)?;
+        let counts = find(&none(own), &none(own), &mut drafts)?;
+        let Bands { starts, slots, has_long_lists } = Bands::new(&counts)?;
         let mut partners = zeros(own, slots)?;
-        find(&starts, &mut partners)?;
-        Ok((counts, starts, partners))
+        if has_long_lists {
+            find(&counts, &starts, &mut partners)?;
+        }
+        Ok([counts, starts, drafts, partners])
     }
 
     fn margin(&self) -> R {
@@ -269,7 +269,7 @@ impl<S: GpuLayout + Default, R: Real, const D: usize> ContactList<S, R, D> {
         let (owners, second) =
             (Roll::load(from, device, &format!("{name}.owners"))?, format!("{name}.others"));
         let others = from.contains(&second).then(|| Roll::load(from, device, &second)).transpose()?;
-        let (starts, slots) = bands(&counts)?;
+        let Bands { starts, slots, .. } = Bands::new(&counts)?;
         if [counts.len(), partners.len(), states.len()] != [owners.len, slots, slots] {
             return Err(from.reject(name, "the lengths of its lists do not agree"));
         }
@@ -278,22 +278,31 @@ impl<S: GpuLayout + Default, R: Real, const D: usize> ContactList<S, R, D> {
     }
 }
 
-/// Returns where each band of lists with these counts starts, and the slots of them all. `check_bands` has passed them.
-fn bands(counts: &GpuVec<u32>) -> Result<(GpuVec<u32>, usize)> {
-    let (mut starts, mut verdict) =
-        (unspecified(counts, counts.len().div_ceil(BAND) + 1)?, zeros::<u32>(counts, 3)?);
-    measure_bands(&mut starts, counts)?;
-    exclusive_scan(&mut starts, Saturating)?;
-    check_bands(counts, &starts, &mut verdict)?;
-    match verdict.to_vec()?[..] {
-        _ if counts.is_empty() => Ok((starts, 0)),
-        [_, _, u32::MAX] => Err(Error::TooLarge {
-            what: "the number of pairs in a contact list".into(),
-            limit: u32::MAX as usize,
-        }),
-        [1, 0, slots] => Ok((starts, slots as usize)),
-        _ => {
-            Err(Error::Invalid("a panic elsewhere on the stream has cut a contact list's build short".into()))
+/// The room for lists with some counts. `check_bands` has passed it.
+struct Bands {
+    starts: GpuVec<u32>,
+    slots: usize,
+    /// Whether some list is longer than a draft.
+    has_long_lists: bool,
+}
+
+impl Bands {
+    fn new(counts: &GpuVec<u32>) -> Result<Self> {
+        let (mut starts, mut verdict) =
+            (unspecified(counts, counts.len().div_ceil(BAND) + 1)?, zeros::<u32>(counts, 4)?);
+        measure_bands(&mut starts, counts)?;
+        exclusive_scan(&mut starts, Saturating)?;
+        check_bands(counts, &starts, &mut verdict)?;
+        match verdict.to_vec()?[..] {
+            _ if counts.is_empty() => Ok(Self { starts, slots: 0, has_long_lists: false }),
+            [_, _, u32::MAX, _] => Err(Error::TooLarge {
+                what: "the number of pairs in a contact list".into(),
+                limit: u32::MAX as usize,
+            }),
+            [1, 0, slots, long] => Ok(Self { starts, slots: slots as usize, has_long_lists: long != 0 }),
+            _ => Err(Error::Invalid(
+                "a panic elsewhere on the stream has cut a contact list's build short".into(),
+            )),
         }
     }
 }
