@@ -40,9 +40,8 @@ fn splash(device: &Device, nodes: usize, dt: f32, steps: usize) -> Result<(f64, 
     let time = elapsed(|| {
         for step in 0..=steps {
             deposit.keep_sorted(&mut drops, |all| all.fields().pos)?;
-            deposit.clear()?;
             transfer(deposit.of(&mut drops)?, &velocities, if step == 0 { 0.0 } else { dt }, dt)?;
-            update_nodes(&mut velocities, &deposit, dt)?;
+            update_nodes(deposit.collect(&mut velocities)?, dt)?;
         }
         device.synchronize()
     })?;

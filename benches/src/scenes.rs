@@ -2,7 +2,7 @@
 
 use glam::{Mat3, Vec3, Vec4};
 use gpu_layout::prelude::*;
-use gpu_layout_kernels::{Depositing, Sums, Tree};
+use gpu_layout_kernels::{Collecting, Depositing, Tree};
 
 pub const STIFFNESS: f32 = 400.0;
 pub const GRAVITY: f32 = 9.8;
@@ -34,17 +34,18 @@ pub fn transfer(drops: Depositing<Drop, Vec4>, velocities: View3<Whole<Vec3>>, e
 }
 
 #[kernel]
-pub fn update_nodes(velocity: &mut Whole<Vec3>, #[index] node: [usize; 3], sums: Sums<Vec4>, dt: f32) {
-    if let Some(sum) = sums.get(node) {
+pub fn update_nodes(nodes: Collecting<Whole<Vec3>, Vec4>, dt: f32) {
+    let counts = nodes.mesh().nodes();
+    nodes.for_each(|velocity, node, sum| {
         let mut vel = if sum.w > 0.0 { sum.truncate() / sum.w } else { Vec3::ZERO };
         vel.y -= dt * GRAVITY;
         for k in 0..3 {
-            if node[k] < 3 && vel[k] < 0.0 || node[k] > sums.mesh().nodes()[k] - 3 && vel[k] > 0.0 {
+            if node[k] < 3 && vel[k] < 0.0 || node[k] > counts[k] - 3 && vel[k] > 0.0 {
                 vel[k] = 0.0;
             }
         }
         velocity.0 = vel;
-    }
+    });
 }
 
 /// The neighbours that a query finds, the point itself among them.

@@ -68,29 +68,40 @@
 //! gpu_layout::instantiate!(reduce<f64, Product>, scan<f64, Product>, select<Above>);
 //! ```
 
+// What the features share is unused without them.
+#![cfg_attr(
+    not(all(feature = "contacts", feature = "meshes", feature = "segments", feature = "trees")),
+    allow(dead_code)
+)]
+
 mod device;
 #[cfg_attr(not(gpu_build), path = "tuning/cpu.rs")]
 #[cfg_attr(gpu_build, path = "tuning/gpu.rs")]
 mod tuning;
 
 pub use device::{
-    contacts::touching::{Contact, Contacts},
     domain::Domain,
     jagged::{ListMut, Lists},
     lattice::Lattice,
-    mesh::{
-        Mesh,
-        deposit::{Depositing, Nodes},
-        stencil::{Node, Stencil},
-        sums::Sums,
-    },
     nearby::Cells,
     neighbors::{Neighbors, Quad},
     pairs::{Pair, Pairs},
     select::Predicate,
     skin::Leash,
-    tree::query::{Nearest, Tree},
 };
+
+#[cfg(feature = "contacts")]
+pub use device::contacts::touching::{Contact, Contacts};
+#[cfg(feature = "meshes")]
+pub use device::mesh::{
+    Mesh,
+    collect::Collecting,
+    deposit::{Depositing, Nodes},
+    stencil::{Node, Stencil},
+    sums::Sums,
+};
+#[cfg(feature = "trees")]
+pub use device::tree::query::{Nearest, Tree};
 
 /// For `instantiate!`: the GPU code of [`reduce()`] and [`reduce_into`]. The sum, minimum and maximum of 32-bit
 /// and 64-bit integers and floats are there already.
@@ -105,6 +116,7 @@ pub type scan<T, Op> = device::scan::scan<T, Op>;
 /// For `instantiate!`: the GPU code of [`reduce_by_key`] and [`segmented_reduce`], with any type of key. The sums of 32-bit
 /// and 64-bit integers and floats are there already.
 #[allow(non_camel_case_types)]
+#[cfg(feature = "segments")]
 pub type segments<T, Op> = device::segments::segments<T, Op>;
 
 /// For `instantiate!`: the GPU code of [`select()`], [`partition`] and [`remove`] with a [`Predicate`].
@@ -122,9 +134,7 @@ mod host;
 pub use host::{
     cells::CellList,
     checks::MAX_LEN,
-    contacts::ContactList,
     containers::Containers,
-    deposit::Deposit,
     histogram::{Binnable, histogram},
     index_map::{IndexMap, remove_with_map},
     jagged::{Bounds, Jagged},
@@ -138,12 +148,18 @@ pub use host::{
     rearrange::{gather, permute, scatter},
     reduce::{argmax, argmin, max, min, reduce, reduce_into, sum},
     scan::{exclusive_scan, exclusive_scan_into, inclusive_scan, inclusive_scan_into},
-    segments::{
-        reduce_by_key, reduce_by_key_into, segmented_reduce, segmented_reduce_into, unique, unique_into,
-    },
     select::{Choice, partition, remove, select, select_into},
     skin::Skin,
     sort::{Key, argsort, sort, sort_by_field, sort_pairs},
-    spheres::Spheres,
-    tree::PointTree,
 };
+
+#[cfg(all(not(gpu_build), feature = "meshes"))]
+pub use host::deposit::Deposit;
+#[cfg(all(not(gpu_build), feature = "segments"))]
+pub use host::segments::{
+    reduce_by_key, reduce_by_key_into, segmented_reduce, segmented_reduce_into, unique, unique_into,
+};
+#[cfg(all(not(gpu_build), feature = "trees"))]
+pub use host::tree::PointTree;
+#[cfg(all(not(gpu_build), feature = "contacts"))]
+pub use host::{contacts::ContactList, spheres::Spheres};

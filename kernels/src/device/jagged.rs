@@ -1,6 +1,6 @@
 //! A kernel's access to jagged data, and the kernels that build and move it.
 
-use super::segments::count_up_to;
+use super::count_up_to;
 use gpu_layout::{Parameter, accumulate::Operator, prelude::*};
 
 /// Reads any list of a [`Jagged`](crate::Jagged), as a kernel's parameter. The caller passes that by `&`.

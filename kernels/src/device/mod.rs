@@ -3,6 +3,7 @@
 pub mod bricks;
 pub mod cells;
 pub mod chain;
+#[cfg(feature = "contacts")]
 pub mod contacts;
 pub mod domain;
 pub mod halo;
@@ -10,6 +11,7 @@ pub mod hashed;
 pub mod histogram;
 pub mod jagged;
 pub mod lattice;
+#[cfg(feature = "meshes")]
 pub mod mesh;
 pub mod nearby;
 pub mod neighbors;
@@ -19,12 +21,14 @@ pub mod rearrange;
 pub mod reduce;
 pub mod scan;
 pub mod search;
+#[cfg(feature = "segments")]
 pub mod segments;
 pub mod select;
 pub mod shared_search;
 pub mod skin;
 pub mod slots;
 pub mod sort;
+#[cfg(feature = "trees")]
 pub mod tree;
 
 /// The lanes of every team here.
@@ -63,4 +67,15 @@ fn each<T: Copy, const N: usize>(make: impl Fn(usize) -> T) -> [T; N] {
 #[inline(always)]
 fn is_finite<R: gpu_layout::Real, const D: usize>(point: [R; D]) -> bool {
     point.iter().fold(true, |all, x| all & x.is_finite())
+}
+
+/// How many of the rising `starts` are not above `place`.
+#[inline(always)]
+fn count_up_to(starts: gpu_layout::View<u32>, place: usize) -> usize {
+    let (mut low, mut high) = (0, starts.len());
+    while low < high {
+        let middle = (low + high) / 2;
+        (low, high) = if starts.at(middle) as usize <= place { (middle + 1, high) } else { (low, middle) };
+    }
+    low
 }

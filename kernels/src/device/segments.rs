@@ -9,7 +9,7 @@
 use super::{
     LANES,
     chain::{self, Chain, ChainNode},
-    for_rows, number,
+    count_up_to, for_rows, number,
     slots::Slots,
 };
 use core::{marker::PhantomData, ops::Range};
@@ -83,17 +83,6 @@ pub fn share_out(share: &mut u32, #[index] tile: usize, starts: View<u32>, tile_
         _ if tile == tiles => starts.len() as u32,
         _ => count_up_to(starts, tile * tile_len) as u32,
     };
-}
-
-/// How many of the rising `starts` are not above `place`.
-#[inline(always)]
-pub fn count_up_to(starts: View<u32>, place: usize) -> usize {
-    let (mut low, mut high) = (0, starts.len());
-    while low < high {
-        let middle = (low + high) / 2;
-        (low, high) = if starts.at(middle) as usize <= place { (middle + 1, high) } else { (low, middle) };
-    }
-    low
 }
 
 #[kernel(for <u8>, <u16>, <u64>)]

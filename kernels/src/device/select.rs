@@ -125,6 +125,7 @@ pub unsafe fn select<P: Test>(
 ///
 /// The teams must be whole, and have a tile of `rows` for each lane. The chain must be zeros. The output must have room for
 /// every key.
+#[cfg(feature = "segments")]
 #[kernel(for <u8>, <u16>, <u32>, <u64>, block = LANES, resident = 6)]
 pub unsafe fn unique<B: GpuLayout + PartialEq>(
     team: Team,

@@ -8,13 +8,14 @@ use super::{
     sort::sort_pairs,
 };
 use crate::{
-    Depositing, Mesh, Sums,
+    Collecting, Depositing, Mesh, Sums,
     device::{
         LANES,
         mesh::{
+            collect::{CollectingArguments, Emptying, EmptyingArguments, clear},
             deposit::DepositingArguments,
             fixed,
-            sums::{RUN, SumsArguments, clear},
+            sums::{RUN, SumsArguments},
             tiles::{Batch, Tiling, find_ends, key_by_node, key_by_turn},
         },
     },
@@ -22,13 +23,16 @@ use crate::{
 #[cfg(feature = "checkpoint")]
 use gpu_layout::checkpoint::{Reader, Writer};
 use gpu_layout::{
-    Argument, Error, Layout, Lend, Loan, RecordsMut, Result, ToKernel, Vector, accumulate::Number,
-    prelude::*, profile, team::Teams,
+    Argument, Coordinates, Error, Layout, Lend, Loan, RecordsMut, Result, ToKernel, Vector,
+    accumulate::Number, prelude::*, profile, team::Teams,
 };
 use std::ops::Range;
 
 /// The most particles that a block takes. Each can then add its whole scale to one node of the tile.
 const BATCH: usize = 1024;
+
+/// A block waits for its slowest warp before it adds its tile to the mesh. Smaller blocks overlap that with each other's work.
+const DEPOSITING_LANES: usize = 128;
 
 /// A tile with fewer particles is not worth a block.
 const FEWEST: usize = 16;
@@ -153,8 +157,63 @@ impl<V: Number, R: Real, const D: usize> Deposit<V, R, D> {
     /// Sets every sum to zero. It takes time mostly for the nodes that were added to, and does not wait.
     pub fn clear(&mut self) -> Result<()> {
         let _call = profile::algorithm("Deposit::clear");
-        let runs = self.flags.len();
-        clear(Teams::covering(runs, LANES), &mut self.flags, &mut self.planes, RUN * runs, &mut self.counters)
+        clear(self.emptying())
+    }
+
+    fn emptying(&mut self) -> impl Argument<fn(Emptying)> {
+        let Self { planes, flags, counters, .. } = self;
+        EmptyingArguments {
+            team: Teams::new(flags.len().div_ceil(LANES)).with_lanes(LANES),
+            planes,
+            flags,
+            counters,
+        }
+    }
+
+    /// Returns the argument for a kernel's [`Collecting`], which visits only the nodes that hold a sum, and leaves the deposit
+    /// clear. `records` has one record for each node, and those of the other nodes stay as they are.
+    ///
+    /// ```
+    /// use gpu_layout::prelude::*;
+    /// use gpu_layout_kernels::{Collecting, Deposit, Depositing, Domain, Mesh};
+    ///
+    /// #[kernel]
+    /// fn spread(points: Depositing<[f32; 2], f32, f32, 2>) {
+    ///     points.for_each(|point, nodes| nodes.add(nodes.mesh().linear(*point), 1.0));
+    /// }
+    ///
+    /// #[kernel]
+    /// fn accumulate(nodes: Collecting<f32, f32, f32, 2>) {
+    ///     nodes.for_each(|total, _index, sum| *total += sum);
+    /// }
+    ///
+    /// # fn main() -> gpu_layout::Result<()> {
+    /// let (device, mesh) = (Device::cpu(), Mesh::new(Domain::new([0.0; 2], [4.0; 2], [true; 2]), [4, 4])?);
+    /// let mut points: GpuVec<_> = GpuVec::from_slice(&device, &[[0.5, 0.0]])?;
+    /// let (mut deposit, mut totals) = (Deposit::new(&device, mesh, 1.0)?, GpuArray2::filled(&device, mesh.nodes(), 0.0)?);
+    /// for _ in 0..3 {
+    ///     spread(deposit.of(&mut points)?)?;
+    ///     accumulate(deposit.collect(&mut totals)?)?;
+    /// }
+    /// assert_eq!(totals.to_vec()?[..3], [1.5, 1.5, 0.0]);
+    /// # Ok(()) }
+    /// ```
+    #[expect(clippy::type_complexity, reason = "an alias would hide which parameter the argument is for")]
+    pub fn collect<'a, T: GpuLayout>(
+        &'a mut self,
+        records: impl RecordsMut<Item = T, Index = [usize; D]> + 'a,
+    ) -> Result<impl Argument<fn(Collecting<T, V, R, D>)>>
+    where
+        [usize; D]: Coordinates,
+    {
+        let (records, mesh, unit) = (records.into_slice_mut(), self.mesh, self.unit);
+        if records.extent() != mesh.nodes() {
+            let (extent, nodes) = (records.extent(), mesh.nodes());
+            return Err(Error::LengthMismatch(format!(
+                "the array has {extent:?} records, and the mesh {nodes:?} nodes"
+            )));
+        }
+        Ok(CollectingArguments { sums: self.emptying(), records, mesh, unit })
     }
 
     /// Returns the argument for a kernel's [`Depositing`], which adds to what the sums hold already. Any particles will do, but
@@ -171,7 +230,7 @@ impl<V: Number, R: Real, const D: usize> Deposit<V, R, D> {
             self.age = None;
         }
         Ok(DepositingArguments {
-            team: Teams::new(self.batches.len()),
+            team: Teams::new(self.batches.len()).with_lanes(DEPOSITING_LANES),
             tile: self.planes.len() / (RUN * self.flags.len()) * Tiling::<D>::NODES,
             batches: &self.batches,
             particles,
@@ -229,9 +288,10 @@ impl<V: Number, R: Real, const D: usize> Deposit<V, R, D> {
         sort_pairs(&mut by_turn, &mut order)?;
         find_ends(&mut ends, &by_node, Tiling::<D>::KEYS)?;
         let (ends, map) = (ends.to_vec()?, IndexMap::new(order, len, self.age.is_none())?);
-        self.set_batches(ends, len)?;
-        self.counters.set(1, 0)?;
+        self.counters.slice_mut(1..)?.fill(0)?;
+        // The device moves the particles while the host plans the batches.
         map.apply(particles)?;
+        self.set_batches(ends, len)?;
         self.age = Some(0);
         Ok(map)
     }
@@ -245,10 +305,16 @@ impl<V: Number, R: Real, const D: usize> Deposit<V, R, D> {
                 tile /= count;
                 (along * Tiling::<D>::CORE) as i32 - Tiling::<D>::MARGIN as i32
             });
-            for start in range.clone().step_by(BATCH) {
+            // Each batch has a tile to clear and to add to the mesh, so none should be much shorter than the others.
+            let step = range
+                .len()
+                .div_ceil(range.len().div_ceil(BATCH).max(1))
+                .max(1)
+                .next_multiple_of(DEPOSITING_LANES);
+            for start in range.clone().step_by(step) {
                 batches.push(Batch {
                     start: start as u32,
-                    end: range.end.min(start + BATCH) as u32,
+                    end: range.end.min(start + step) as u32,
                     origin,
                     is_tiled,
                 });

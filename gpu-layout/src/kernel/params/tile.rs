@@ -72,10 +72,11 @@ unsafe fn with_defaults<'a, T: GpuLayout + Default>(
     // SAFETY: the caller's promise; each record has one lane, and a barrier follows.
     unsafe {
         Team::new(0, count, lanes).phase(|lane| {
-            let mut index = lane.index();
-            while index < window.region.count() {
-                access::store(&window.mapping, index, T::default());
-                index += lanes;
+            // Shared memory is small, and a GPU counts quicker in 32 bits.
+            let mut index = lane.index() as u32;
+            while index < window.region.count() as u32 {
+                access::store(&window.mapping, index as usize, T::default());
+                index += lanes as u32;
             }
         });
         Tile::new(window)

@@ -1,5 +1,6 @@
 //! A regular grid of nodes over a domain, and the transfers between it and particles.
 
+pub mod collect;
 pub mod deposit;
 pub mod fixed;
 pub mod stencil;

@@ -1,8 +1,7 @@
-//! Reads and clears what has been deposited.
+//! Reads what has been deposited.
 
 use super::{Mesh, each, fixed};
-use crate::device::{LANES, number};
-use gpu_layout::{Parameter, Vector, accumulate::Number, prelude::*, team::*};
+use gpu_layout::{Parameter, Vector, accumulate::Number, prelude::*};
 
 /// This many nodes share a flag, which says whether anything has been added to one of them.
 pub const RUN: usize = 32;
@@ -25,8 +24,8 @@ impl<V: Number, R: Real, const D: usize> Sums<'_, V, R, D> {
         self.mesh
     }
 
-    /// Returns a node's sum, or `None` if that is zero in every component. Empty parts of the mesh cost almost no reads, so a
-    /// kernel that writes only where there is a sum takes time mostly for those.
+    /// Returns a node's sum, or `None` if that is zero in every component. Empty parts of the mesh cost almost no reads.
+    /// Where most of it is empty, [`Collecting`](crate::Collecting) is quicker still.
     ///
     /// # Panics
     ///
@@ -43,13 +42,7 @@ impl<V: Number, R: Real, const D: usize> Sums<'_, V, R, D> {
         if self.flags.at(node / RUN) == 0 {
             return None;
         }
-        let parts = fixed::parts::<R>();
-        let sums: [[i64; 2]; N] = each(|c| {
-            each(|part| if part < parts { self.planes.at((parts * c + part) * stride + node) } else { 0 })
-        });
-        let (any, unit) =
-            (sums.iter().fold(0, |any, sum| any | sum[0] | sum[1]), self.unit.into_components());
-        (any != 0).then(|| V::from_components(each(|c| fixed::value::<R>(sums[c]) * unit[c])))
+        sum_of(self.unit, |plane| self.planes.at(plane * stride + node))
     }
 
     /// Returns a node's sum.
@@ -73,37 +66,14 @@ impl<V: Number, R: Real, const D: usize> core::fmt::Debug for Sums<'_, V, R, D> 
     }
 }
 
-/// A team has a flag for each lane, and a warp clears one run at a time.
-#[kernel]
-pub fn clear(
-    team: Team,
-    mut flags: Chunk<u32>,
-    planes: InPhase<AtomicView<i64>>,
-    stride: usize,
-    load: InPhase<AtomicView<u64>>,
-) {
-    let first = team.index() * LANES;
-    let pending = team.ballot(|lane| flags.view().get(number(lane)).is_some_and(|flag| flag != 0));
-    team.phase(|lane| {
-        let (planes, mut pending) = (planes.get(lane), pending[lane]);
-        while pending != 0 {
-            let run = first + number(lane) / RUN * RUN + pending.trailing_zeros() as usize;
-            let mut at = run * RUN + number(lane) % RUN;
-            while at < planes.len() {
-                planes.store(at, 0);
-                at += stride;
-            }
-            pending &= pending - 1;
-        }
-        if first + number(lane) == 0 {
-            load.get(lane).store(0, 0);
-        }
-    });
-    team.write(&mut flags, |_, _, flag| {
-        if *flag != 0 {
-            *flag = 0;
-        }
-    });
+/// The sum that a node's integers stand for, unless they are all zero.
+#[inline(always)]
+pub(super) fn sum_of<V: Vector<R, N>, R: Real, const N: usize>(
+    unit: V,
+    integer: impl Fn(usize) -> i64,
+) -> Option<V> {
+    let parts = fixed::parts::<R>();
+    let sums: [[i64; 2]; N] = each(|c| each(|part| if part < parts { integer(parts * c + part) } else { 0 }));
+    let (any, unit) = (sums.iter().fold(0, |any, sum| any | sum[0] | sum[1]), unit.into_components());
+    (any != 0).then(|| V::from_components(each(|c| fixed::value::<R>(sums[c]) * unit[c])))
 }
-
-const _: () = assert!(RUN == WARP);

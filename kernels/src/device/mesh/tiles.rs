@@ -3,7 +3,7 @@
 //! A particle belongs to its nearest node. A tile owns `CORE` nodes on each axis, and also holds `MARGIN` beyond each side.
 
 use super::{Mesh, each};
-use crate::device::segments::count_up_to;
+use crate::device::count_up_to;
 use gpu_layout::prelude::*;
 
 /// A tile's own nodes form layers of 64, which are planes in 3-D.
