@@ -20,13 +20,13 @@ pub struct State<R> {
 
 /// The velocity with the kick that it lacks.
 #[inline(always)]
-fn velocity<R: Real>(atom: &Atom<R>, force: [R; 3], mobility: R, lag: R) -> [R; 3] {
+pub(super) fn velocity<R: Real>(atom: &Atom<R>, force: [R; 3], mobility: R, lag: R) -> [R; 3] {
     each(|k| (force[k] * mobility).mul_add(lag, atom.vel[k]))
 }
 
 /// A fixed atom has no mobility, and counts as having no mass.
 #[inline(always)]
-fn times_mass<R: Real>(value: R, mobility: R) -> R {
+pub(super) fn times_mass<R: Real>(value: R, mobility: R) -> R {
     if mobility > R::ZERO { value / mobility } else { R::ZERO }
 }
 

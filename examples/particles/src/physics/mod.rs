@@ -1,5 +1,6 @@
 //! All that runs on the device: velocity Verlet with a truncated Lennard-Jones potential.
 
+pub mod chain;
 pub mod descent;
 pub mod forces;
 pub mod lattice;

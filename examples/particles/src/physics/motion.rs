@@ -23,7 +23,14 @@ pub struct Stride<R> {
 impl<R: Real> Stride<R> {
     /// The new position.
     #[inline(always)]
-    fn take(&self, pos: [R; 3], vel: &mut [R; 3], acceleration: [R; 3], mobility: R, serial: u32) -> [R; 3] {
+    pub(super) fn take(
+        &self,
+        pos: [R; 3],
+        vel: &mut [R; 3],
+        acceleration: [R; 3],
+        mobility: R,
+        serial: u32,
+    ) -> [R; 3] {
         *vel = each(|k| self.keep * acceleration[k].mul_add(self.lag, vel[k]));
         if self.heat > R::ZERO {
             let (mut random, spread) =
@@ -46,12 +53,12 @@ pub struct Progress<'a, R> {
 impl<R: Real> Progress<'_, R> {
     /// The host queues steps ahead. From the one that `stale` names, they leave the atoms as they are.
     #[inline(always)]
-    fn is_called_off(&self) -> bool {
+    pub(super) fn is_called_off(&self) -> bool {
         self.stride.leash_squared > R::ZERO && self.stale.load(0) <= self.stride.step
     }
 
     #[inline(always)]
-    fn watch(&self, pos: [R; 3], listed_at: [R; 3]) {
+    pub(super) fn watch(&self, pos: [R; 3], listed_at: [R; 3]) {
         let Stride { leash_squared, step, .. } = self.stride;
         let is_near = || square(each(|k| pos[k] - listed_at[k])) < leash_squared;
         if leash_squared > R::ZERO && !is_near() {
@@ -70,7 +77,7 @@ pub struct Registry<'a, R> {
 }
 
 /// A whole step.
-#[kernel(for <f32, false>, <f32, true>, <f64, false>, <f64, true>, block = 128, resident = 4)]
+#[kernel(for <f32, false>, <f32, true>, <f64, false>, <f64, true>, block = 128)]
 pub fn step<R: Real, const MIXED: bool>(
     next: &mut Point<R>,
     vel: &mut [R; 3],
@@ -92,20 +99,6 @@ pub fn step<R: Real, const MIXED: bool>(
         );
         progress.watch(next.0, registry.listed_at.at(i).0);
     }
-}
-
-/// The same from forces that are known.
-#[kernel(for <f32>, <f64>)]
-pub fn coast<R: Real>(
-    pos: &mut Point<R>,
-    atom: &mut Atom<R>,
-    force: &[R; 3],
-    mobilities: View<R>,
-    progress: Progress<R>,
-) {
-    let mobility = mobilities.at(atom.kind as usize);
-    pos.0 = progress.stride.take(pos.0, &mut atom.vel, each(|k| force[k] * mobility), mobility, atom.serial);
-    progress.watch(pos.0, atom.listed_at.0);
 }
 
 /// Brings each atom back into the box, before a new neighbour list. `too_fast` is a squared speed.

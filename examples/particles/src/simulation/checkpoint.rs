@@ -6,9 +6,8 @@ use super::{
     together,
 };
 use crate::{
-    physics::{Atom, Point},
+    physics::{Atom, Point, chain::Chain},
     system::{Coefficients, MAX_KINDS, Particle, System},
-    thermostat::Chain,
 };
 use anyhow::{Result, ensure};
 use gpu_layout::{
@@ -96,8 +95,9 @@ impl<R: Real> Simulation<R> {
         let writer = (self.ranks.rank() == 0).then(|| Writer::create(path)).transpose();
         let mut to =
             Saving { ranks: self.ranks.clone(), writer: together(&self.ranks, writer.map_err(Into::into))? };
-        let (&Self { step, listed, chain, .. }, System { low, high, masses, species, pairs, atoms }) =
+        let (&Self { step, listed, .. }, System { low, high, masses, species, pairs, atoms }) =
             (&*self, &*self.system);
+        let (chain, _) = self.chain.get(0)?;
         to.value("run", Summary { step, listed, seed: self.settings.seed, chain, low: *low, high: *high })?;
         to.list("masses", masses)?;
         to.list("pairs", pairs)?;
@@ -167,7 +167,8 @@ impl<R: Real> Simulation<R> {
         if let Some(ghosts) = &run.ghosts {
             ghosts.halo.gather(&mut run.pos)?;
         }
-        (run.step, run.listed, run.chain) = (step, listed, chain);
+        (run.step, run.listed) = (step, listed);
+        run.chain.fields_mut().0.set(0, chain)?;
         Ok(run)
     }
 }

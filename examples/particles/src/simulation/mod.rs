@@ -20,14 +20,19 @@ use crate::{
     formats::Truncation,
     physics::{
         Atom, AtomFields, Point,
+        chain::{self, Aim, Chain},
         forces::{self, Interaction, LennardJones, Surroundings, SurroundingsArguments},
         motion::{self, ProgressArguments, RegistryArguments, Stride},
     },
     system::System,
-    thermostat::{Bath, Chain, Thermostat},
+    thermostat::{Bath, Thermostat},
 };
 use anyhow::{Result, anyhow};
-use gpu_layout::{Argument, Error, accumulate::Least, prelude::*};
+use gpu_layout::{
+    Argument, Error,
+    accumulate::{Add, Least},
+    prelude::*,
+};
 use gpu_layout_kernels::{Bricks, CellList, Domain, NeighborList, Ranks};
 use split::Ghosts;
 use std::{num::NonZeroU64, sync::Arc};
@@ -106,7 +111,9 @@ pub struct Simulation<R: Real> {
     /// The first step that the list is no good for, once an atom has gone too far.
     stale: GpuVec<u64>,
     totals: Total<[f64; 3]>,
-    chain: Chain,
+    /// Twice the kinetic energy, and the one Nosé-Hoover chain that it drives, with its factor on the velocities.
+    kinetic: Total<f64>,
+    chain: GpuVec<(Chain, f64)>,
     step: u64,
     is_broken: bool,
     /// The step at which the list was built, and how many the list before it served.
@@ -149,13 +156,7 @@ impl<R: Real> Simulation<R> {
     fn advance_and_exchange(&mut self, most: u64) -> Result<()> {
         let (built, lasted) = self.listed;
         let due = built + self.settings.rebuild_every.map_or(lasted + 1, u64::from);
-        let bath = self.settings.bath.filter(|bath| bath.thermostat == Thermostat::NoseHoover);
-        if let Some(bath) = bath {
-            self.step_in_chain(&bath)?;
-        } else {
-            (0..due.saturating_sub(self.step).min(most).clamp(1, BURST))
-                .try_for_each(|_| self.queue_step())?;
-        }
+        (0..due.saturating_sub(self.step).min(most).clamp(1, BURST)).try_for_each(|_| self.queue_step())?;
         let is_exact = self.settings.rebuild_every.is_none();
         let stale = if is_exact { self.ranks.reduce(self.stale.get(0)?, Least) } else { due };
         if stale <= self.step {
@@ -191,8 +192,12 @@ impl<R: Real> Simulation<R> {
     }
 
     fn queue_step(&mut self) -> gpu_layout::Result<()> {
-        self.launch_step(self.atoms.len())?;
-        std::mem::swap(&mut self.pos, &mut self.next);
+        if let Some(bath) = self.settings.bath.filter(|bath| bath.thermostat == Thermostat::NoseHoover) {
+            self.queue_step_in_chain(bath)?;
+        } else {
+            self.launch_step(self.atoms.len())?;
+            std::mem::swap(&mut self.pos, &mut self.next);
+        }
         self.step += 1;
         Ok(())
     }
@@ -213,21 +218,40 @@ impl<R: Real> Simulation<R> {
         )
     }
 
-    /// The chain needs the temperature between the force and the drift, so this step is in parts.
-    fn step_in_chain(&mut self, bath: &Bath) -> Result<()> {
-        let felt = self.interactions()?;
-        let temperature = self.thermo_from(&felt)?.temp;
-        let keep = self.chain.advance(bath, temperature, self.freedoms(), self.settings.dt);
-        let stride = Stride { keep: R::from_f64(keep), ..self.stride() };
-        motion::coast(
-            self.pos.slice_mut(..self.atoms.len())?,
-            &mut self.atoms,
-            felt.fields().force,
-            &self.mobilities,
-            ProgressArguments { stride, stale: &mut self.stale },
+    /// Queues a step with a Nosé-Hoover thermostat. It moves the atoms in place, so `next` is free to hold the forces.
+    fn queue_step_in_chain(&mut self, bath: Bath) -> gpu_layout::Result<()> {
+        let (stride, count, dt) = (self.stride(), self.atoms.len(), self.settings.dt);
+        let aim = Aim {
+            temperature: bath.temperature,
+            stiffness: bath.damping.powi(-2),
+            freedoms: self.freedoms(),
+            dt,
+        };
+        let Self { atoms, pos, next, list, mobilities, stale, ghosts, model, kinetic, chain, .. } = self;
+        let (pairs, kinds) =
+            (list.pairs(&*pos, model.domain, model.cutoff)?, kinds(ghosts, atoms.fields().kind));
+        let feel = if self.mixed { chain::feel::<R, true> } else { chain::feel::<R, false> };
+        feel(
+            next.slice_mut(..count)?,
+            &*atoms,
+            SurroundingsArguments { pairs, kinds, potentials: &model.potentials, first: model.first },
+            &*mobilities,
+            ProgressArguments { stride, stale: &mut *stale },
+            &mut *kinetic,
         )?;
-        self.step += 1;
-        Ok(())
+        if self.bricks.is_some() {
+            kinetic.set(self.ranks.reduce(kinetic.get()?, Add))?;
+        }
+        chain::steer(&mut *chain, kinetic, aim, ProgressArguments { stride, stale: &mut *stale })?;
+        let (forces, keep) = (next.slice(..count)?, chain.fields().1);
+        chain::coast(
+            pos.slice_mut(..count)?,
+            atoms,
+            forces,
+            &*mobilities,
+            keep,
+            ProgressArguments { stride, stale },
+        )
     }
 
     fn interactions(&self) -> gpu_layout::Result<GpuVec<Interaction<R>>> {

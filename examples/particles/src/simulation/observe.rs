@@ -57,7 +57,7 @@ impl<R: Real> Simulation<R> {
         self.thermo_from(&self.interactions()?)
     }
 
-    pub(super) fn thermo_from(&mut self, felt: &GpuVec<Interaction<R>>) -> Result<Thermo> {
+    fn thermo_from(&mut self, felt: &GpuVec<Interaction<R>>) -> Result<Thermo> {
         measure::energies(
             &self.atoms,
             felt,
