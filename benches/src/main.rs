@@ -10,6 +10,7 @@ mod layouts;
 mod memory;
 mod meshes;
 mod molecules;
+mod programs;
 mod records;
 mod trees;
 
@@ -73,8 +74,12 @@ fn main() -> anyhow::Result<()> {
         || filters.iter().any(|filter| filter.starts_with("cpu-") && "cpu-drafts".contains(filter));
     let groups: Vec<_> = GPU_GROUPS.iter().filter(|(name, _)| is_wanted(name)).collect();
     anyhow::ensure!(
-        is_wanted("cpu") || wants_cpu_drafts || is_wanted("lammps") || !groups.is_empty(),
-        "the groups are cpu, cpu-drafts, lammps, {}",
+        is_wanted("cpu")
+            || wants_cpu_drafts
+            || is_wanted("lammps")
+            || is_wanted("gromacs")
+            || !groups.is_empty(),
+        "the groups are cpu, cpu-drafts, lammps, gromacs, {}",
         GPU_GROUPS.map(|group| group.0).join(", ")
     );
 
@@ -91,7 +96,10 @@ fn main() -> anyhow::Result<()> {
         drafts::run_on_cpu(&rows)?;
     }
     if is_wanted("lammps") {
-        molecules::against_lammps()?;
+        programs::against_lammps()?;
+    }
+    if is_wanted("gromacs") {
+        programs::against_gromacs()?;
     }
     if groups.is_empty() {
     } else if Device::gpu_count()? == 0 {

@@ -1,56 +1,75 @@
 //! `particles` on the standard melt, and its neighbour list.
 
-use crate::harness::{Bench, RUNS, heading, middle, report, samples};
-use anyhow::{Context, Result, ensure};
+use crate::harness::{Bench, samples};
+use anyhow::{Result, ensure};
 use gpu_layout::{
     memory::{MemoryResource, StreamOrdered},
     prelude::*,
 };
 use gpu_layout_kernels::{CellList, Domain, NeighborList};
-use particles::simulation::{Settings, Simulation, Start};
-use rayon::prelude::*;
-use std::{
-    io::ErrorKind,
-    num::NonZeroU64,
-    process::{Command, Output},
-    time::Instant,
+use particles::{
+    simulation::{Settings, Simulation, Start},
+    thermostat::{Bath, Thermostat},
 };
+use rayon::prelude::*;
+use std::{num::NonZeroU64, time::Instant};
 
-/// The total energy per atom of a large melt once it is liquid, and how far a run's may be from that.
-const ENERGY: (f64, f64) = (-4.621, 0.003);
-
-/// Millions of atom-steps a second, with lists that are exact or rebuilt every 20 steps. `inspect` sees the run
-/// at its end.
-fn rate<R: Real>(
-    device: &Device,
-    cells: usize,
-    steps: u64,
-    is_exact: bool,
-    inspect: impl FnOnce(usize),
-) -> Result<f64> {
-    let settings =
-        Settings { rebuild_every: NonZeroU64::new(20).filter(|_| !is_exact), ..Settings::default() };
-    let mut simulation = Simulation::<R>::new(device, Start::melt(cells), settings)?;
-    simulation.thermo()?;
-    let start = Instant::now();
-    simulation.run(steps)?;
-    let (energy, seconds) = (simulation.thermo()?.etotal, start.elapsed().as_secs_f64());
-    ensure!((energy - ENERGY.0).abs() < ENERGY.1, "the energy is {energy}");
-    inspect(simulation.count());
-    Ok(simulation.count() as f64 * steps as f64 / seconds / 1e6)
+/// Checks that an energy per atom is that of a large melt once it is liquid.
+pub fn expect_liquid(whose: &str, energy: f64) -> Result<()> {
+    ensure!((energy + 4.621).abs() < 0.003, "the energy of {whose} is {energy}");
+    Ok(())
 }
 
-pub fn melt(bench: &Bench) -> Result<()> {
-    let time = |name: &str, run: &dyn Fn() -> Result<f64>| {
+/// The rule of LAMMPS's benchmark: lists every 20 steps, unchecked.
+pub fn every_20() -> Settings {
+    Settings { rebuild_every: NonZeroU64::new(20), ..Settings::default() }
+}
+
+/// Millions of atom-steps a second, in the steps from the first number to the second. `inspect` sees the number of atoms while
+/// the run still holds its memory.
+pub fn rate<R: Real>(
+    device: &Device,
+    cells: usize,
+    [first, last]: [u64; 2],
+    settings: Settings,
+    inspect: impl FnOnce(usize),
+) -> Result<f64> {
+    let mut simulation = Simulation::<R>::new(device, Start::melt(cells), settings)?;
+    simulation.run(first)?;
+    simulation.thermo()?;
+    let start = Instant::now();
+    simulation.run(last - first)?;
+    let (end, seconds) = (simulation.thermo()?, start.elapsed().as_secs_f64());
+    match settings.bath {
+        Some(bath) => {
+            ensure!((end.temp / bath.temperature - 1.0).abs() < 0.1, "the temperature is {}", end.temp)
+        }
+        None => expect_liquid("our melt", end.etotal)?,
+    }
+    inspect(simulation.count());
+    Ok(simulation.count() as f64 * (last - first) as f64 / seconds / 1e6)
+}
+
+pub fn melt(Bench { device, .. }: &Bench) -> Result<()> {
+    fn time<R: Real>(device: &Device, name: &str, cells: usize, settings: Settings) -> Result<f64> {
+        let run = || rate::<R>(device, cells, [0, 1000], settings, drop);
         let mut rates = [run()?, run()?, run()?];
         rates.sort_by(f64::total_cmp);
         println!("{name:44} {:11.0} million atom-steps/s", rates[1]);
-        Ok(())
-    };
-    time("1,048,576 atoms, f32, every 20", &|| rate::<f32>(&bench.device, 64, 1000, false, drop))?;
-    time("1,048,576 atoms, f64, every 20", &|| rate::<f64>(&bench.device, 64, 1000, false, drop))?;
-    time("1,048,576 atoms, f32, exact", &|| rate::<f32>(&bench.device, 64, 1000, true, drop))?;
-    time("32,000 atoms, f32, every 20", &|| rate::<f32>(&bench.device, 20, 1000, false, drop))
+        Ok(rates[1])
+    }
+    time::<f64>(device, "1,048,576 atoms, f64, every 20", 64, every_20())?;
+    time::<f32>(device, "4,000 atoms, f32, every 20", 10, every_20())?;
+    // The bath holds the temperature that the melt settles at, so that the lists last as long in both runs.
+    let bath = Some(Bath { thermostat: Thermostat::NoseHoover, temperature: 0.7, damping: 0.5 });
+    for (atoms, cells) in [("32,000", 20), ("1,048,576", 64)] {
+        time::<f32>(device, &format!("{atoms} atoms, f32, every 20"), cells, every_20())?;
+        let plain = time::<f32>(device, &format!("{atoms} atoms, f32, exact"), cells, Settings::default())?;
+        let name = format!("{atoms} atoms, f32, exact, Nosé-Hoover");
+        let held = time::<f32>(device, &name, cells, Settings { bath, ..Settings::default() })?;
+        println!("  that is {:.2} of the rate at constant energy", held / plain);
+    }
+    Ok(())
 }
 
 /// The allocator keeps what is freed, so the memory missing at the end is the most that the run has needed.
@@ -59,39 +78,8 @@ pub fn huge(Bench { device, .. }: &Bench) -> Result<()> {
     StreamOrdered.release(&device.stream());
     let (free, mut each) = (|| device.free_memory().unwrap_or(0), 0);
     let before = free();
-    let rate = rate::<f32>(device, 293, 200, false, |atoms| each = (before - free()) / atoms)?;
+    let rate = rate::<f32>(device, 293, [0, 200], every_20(), |atoms| each = (before - free()) / atoms)?;
     println!("{:44} {rate:11.0} million atom-steps/s, {each} bytes each", "100,615,028 atoms, f32, every 20");
-    Ok(())
-}
-
-/// One core each, taking turns so that both meet the same noise.
-pub fn against_lammps() -> Result<()> {
-    const SCRIPT: &str = "units lj\nlattice fcc 0.8442\nregion box block 0 20 0 20 0 20\ncreate_box 1 box\n\
-        create_atoms 1 box\nmass 1 1\nvelocity all create 1.44 87287 loop geom\npair_style lj/cut 2.5\n\
-        pair_coeff 1 1 1 1\nneighbor 0.3 bin\nneigh_modify delay 0 every 20 check no\nfix 1 all nve\nrun 100\n";
-    let (device, script) = (Device::cpu_with_threads(1)?, tempfile::NamedTempFile::new()?);
-    std::fs::write(&script, SCRIPT)?;
-    let mut times = (Vec::new(), Vec::new());
-    for _ in 0..RUNS {
-        let log =
-            match Command::new("lmp").args(["-sf", "opt", "-log", "none", "-in"]).arg(script.path()).output()
-            {
-                Err(error) if error.kind() == ErrorKind::NotFound => {
-                    println!("There is no `lmp` on the PATH, so the race with LAMMPS is left out.");
-                    return Ok(());
-                }
-                Ok(Output { stdout, stderr, .. }) => String::from_utf8([stdout, stderr].concat())?,
-                Err(error) => return Err(error.into()),
-            };
-        let (rows, rest) =
-            log.split_once("Loop time of ").with_context(|| format!("LAMMPS did not finish:\n{log}"))?;
-        let energy: f64 = rows.split_whitespace().nth_back(1).context("LAMMPS printed no rows")?.parse()?;
-        ensure!((energy - ENERGY.0).abs() < ENERGY.1, "LAMMPS's energy is {energy}");
-        times.1.push(1e3 * rest.split(' ').next().unwrap_or_default().parse::<f64>()?);
-        times.0.push(3200.0 / rate::<f64>(&device, 20, 100, false, drop)?);
-    }
-    heading(&device);
-    report("100 steps of 32,000 atoms, f64 / LAMMPS", middle(times.0), middle(times.1));
     Ok(())
 }
 
