@@ -12,14 +12,16 @@ pub(super) fn manifest(
     name: &str,
     workspace: Option<&Workspace>,
     extra: &Features,
+    root_flags: &[&str],
 ) -> Result<Table> {
     let library = &package.name;
     // Only this package gets entry points. As a profile's flag, that lets Cargo keep its build beside the one
     // without them, which other packages' kernels depend on.
-    let flag = format!("--cfg={ROOT_CFG}");
+    let cfg = format!("--cfg={ROOT_CFG}");
+    let rustflags = [root_flags, &[&cfg]].concat();
     let lines = if package.wants_line_info { "line-directives-only" } else { "none" };
     let flags = Value::from(toml! {
-        rustflags = [flag]
+        rustflags = rustflags
         debug = lines
     });
     let root = Table::from_iter([(format!("{library}@{}", package.version), flags)]);

@@ -39,11 +39,15 @@ const OUTER_PREFIXES: [&str; 7] = [
 const SCRIPT_VARIABLES: [&str; 7] =
     ["DEBUG", "HOST", "NUM_JOBS", "OPT_LEVEL", "OUT_DIR", "PROFILE", "TARGET"];
 
+const OWN_PACKAGES: [&str; 2] = ["gpu-layout-runtime", "gpu-layout-kernels"];
+
 /// The GPU to compile for.
 pub(crate) struct Target {
     pub triple: &'static str,
     /// What `rustc` is given for every crate.
     pub flags: Vec<String>,
+    /// What it is also given for the crate that has the entry points.
+    pub root_flags: &'static [&'static str],
     /// Whether `rustc` is to write assembly, and not only LLVM IR.
     pub wants_assembly: bool,
 }
@@ -83,12 +87,15 @@ impl<'a> Nested<'a> {
         fs::create_dir_all(&folder)?;
         write_if_changed(
             &folder.join("Cargo.toml"),
-            &manifest(package, &name, workspace.as_ref(), extra)?.to_string(),
+            &manifest(package, &name, workspace.as_ref(), extra, gpu.root_flags)?.to_string(),
         )?;
         write_if_changed(&folder.join("lib.rs"), "extern crate kernels;\n")?;
         if let Some(Workspace { root, lock_file }) = &workspace {
-            watch(lock_file);
-            watch(root.join("Cargo.toml"));
+            // No setting of the user's changes our own kernels, and every crate above them would be compiled again.
+            if !OWN_PACKAGES.contains(&&*package.name) {
+                watch(lock_file);
+                watch(root.join("Cargo.toml"));
+            }
             fs::write(folder.join("Cargo.lock"), fs::read(lock_file)?)?;
         }
         let started_in = workspace.map_or(package.directory.clone(), |workspace| workspace.configuration());

@@ -48,8 +48,10 @@ fn codegen_flags() -> [String; 2] {
 
 /// Every crate may define entry points, and is inlined whole into them: a record passed to
 /// a real call would have to live on the stack. Loops are unrolled about as far as `nvcc` does.
-/// Lints are for the host's build to report.
-const CRATE_FLAGS: [&str; 10] = [
+/// Lints are for the host's build to report. What `noalias` says of a helper's arguments is of no use once they are in registers,
+/// and keeping it would take a third of the time.
+const CRATE_FLAGS: [&str; 11] = [
+    "-Cllvm-args=-enable-noalias-to-md-conversion=false",
     "-Cllvm-args=-memssa-check-limit=1000",
     "-Cllvm-args=-unroll-threshold=5000",
     "-Cllvm-args=-unroll-full-max-count=64",
@@ -60,6 +62,14 @@ const CRATE_FLAGS: [&str; 10] = [
     "-Cllvm-args=-force-attribute=alwaysinline",
     "--cap-lints=warn",
     "-Awarnings",
+];
+
+/// LLVM would first inline everything as it is, which makes an entry point nearly a hundred times as large as it ends up. These
+/// passes tidy each function before it is inlined, and then do what `rustc` would have done.
+const ROOT_FLAGS: [&str; 2] = [
+    "-Cno-prepopulate-passes",
+    "-Cpasses=forceattrs,cgscc(inline,function(sroa<modify-cfg>,instsimplify,simplifycfg,early-cse,\
+     instcombine<no-verify-fixpoint>,simplifycfg)),globaldce,thinlto-pre-link<O3>",
 ];
 
 pub(crate) struct Backend {
@@ -80,7 +90,10 @@ impl Backend {
             false => "-Zcrate-attr=feature(abi_unadjusted)".into(),
         });
         let llvm = Llvm::find(compiler, tool, [TARGET, OLDEST_CARD, PTX_VERSION, optimise::LLVM_OPTIONS]);
-        Ok(Self { target: Target { triple: TARGET, flags, wants_assembly: llvm.is_none() }, llvm })
+        Ok(Self {
+            target: Target { triple: TARGET, flags, root_flags: &ROOT_FLAGS, wants_assembly: llvm.is_none() },
+            llvm,
+        })
     }
 
     /// Runs the nested build, and turns what it compiles into entry points.
