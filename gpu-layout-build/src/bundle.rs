@@ -10,7 +10,11 @@ use gpu_layout_abi::{
 };
 use std::{collections::BTreeMap, fs, io, path::Path};
 
+/// A package's entry points, or why it has none.
+pub(crate) type Kernels = Result<Vec<Kernel>, String>;
+
 /// One entry point: a kernel, or one instance of a generic kernel, in one of its variants.
+#[derive(Hash)]
 pub(crate) struct Kernel {
     properties: String,
     /// A whole module, or why the kernel must not run on a GPU.
@@ -40,7 +44,7 @@ pub(crate) fn distinct<'a>(
     messages.collect::<BTreeMap<_, _>>().into_values()
 }
 
-pub(crate) fn write(directory: &Path, kernels: &Result<Vec<Kernel>, String>) -> io::Result<()> {
+pub(crate) fn write(directory: &Path, kernels: &Kernels) -> io::Result<()> {
     if directory.exists() {
         fs::remove_dir_all(directory)?;
     }

@@ -10,24 +10,20 @@ mod bundle;
 mod cache;
 mod cargo;
 mod compiler;
+mod late;
 mod nvptx;
 mod tool;
 
-use cargo::{
-    Package,
-    features::{self, Features},
-    nested::Nested,
-    report, tell, watch,
-};
+use cargo::{Package, features::Features, nested::Nested, report, tell, watch};
 use compiler::Compiler;
 use gpu_layout_abi::{
     bundle_folder_variable,
     names::{GPU_BUILD_CFG, ROOT_CFG},
 };
-use std::{env, fs, path::Path};
+use std::env;
 
-/// The file beside the bundles from which a macro can run the build again.
-const RECIPE: &str = "recipe.toml";
+#[doc(hidden)]
+pub use late::bundle_folder as __bundle_folder;
 
 /// Every failure ends up as text in a warning, so text is all that an error needs to be.
 type Result<T> = std::result::Result<T, Error>;
@@ -40,6 +36,9 @@ type Error = Box<dyn std::error::Error + Send + Sync>;
 /// Cargo shows the reason as a warning, the kernels run on the CPU, and launching one on a GPU returns an
 /// error with the same reason. Set `GPU_LAYOUT_REQUIRE_PTX=1` to make that a build error. Set
 /// `GPU_LAYOUT_LINE_INFO=1` to give Nsight and `compute-sanitizer` the source line of each instruction.
+///
+/// `cargo check`, `cargo clippy` and `cargo doc` leave the GPU build to the next command that compiles the crate, unless
+/// `GPU_LAYOUT_REQUIRE_PTX` is 1.
 ///
 /// The GPU build has `core`, `alloc` and the methods of floats, but nothing of `std` that needs an operating system.
 /// It sets the `cfg` named `gpu_build`. So mark what only the host needs with `#[cfg(not(gpu_build))]`, and list such
@@ -61,12 +60,28 @@ pub fn compile_kernels() {
     cargo::watch_variable(cargo::LINE_INFO_VARIABLE);
     cargo::watch_variable("GPU_LAYOUT_REQUIRE_PTX");
     let required = env::var("GPU_LAYOUT_REQUIRE_PTX").is_ok_and(|value| value == "1");
-    let failure = if required { "error" } else { "warning" };
-    let (kernels, features) = match compile(&package, &Features::new()) {
-        Ok((kernels, features)) => (Ok(kernels), features),
-        Err(error) => (Err(error.to_string()), Features::new()),
+    let is_deferred = !required && cargo::only_checks();
+    let (kernels, features) = if is_deferred {
+        cargo::watch_sources(&package);
+        (Err("`cargo check` does not compile kernels".into()), Features::new())
+    } else {
+        let (kernels, features) = compile_or_explain(&package, &Features::new());
+        complain(&kernels, required);
+        (kernels, features)
     };
-    match &kernels {
+    let directory = package.out.join("ptx");
+    bundle::write(&directory, &kernels).expect("OUT_DIR should be writable");
+    if is_deferred || !features.is_empty() {
+        late::leave_recipe(&directory, package, (!is_deferred).then_some(&features))
+            .expect("OUT_DIR should be writable");
+    }
+    tell("rustc-env", format!("{}={}", bundle_folder_variable!(), directory.display()));
+}
+
+/// Shows what is slow or cannot be compiled. With `required`, the latter fails the build.
+fn complain(kernels: &bundle::Kernels, required: bool) {
+    let failure = if required { "error" } else { "warning" };
+    match kernels {
         Ok(kernels) => {
             report("warning", bundle::distinct(kernels, |kernel| kernel.warning.as_ref()));
             report(failure, bundle::distinct(kernels, |kernel| kernel.code.as_ref().err()));
@@ -74,36 +89,13 @@ pub fn compile_kernels() {
         Err(reason) if required => report(failure, [reason]),
         Err(reason) => report(failure, [format!("kernels will run on the CPU only: {reason}")]),
     }
-    let directory = package.out.join("ptx");
-    bundle::write(&directory, &kernels).expect("OUT_DIR should be writable");
-    if !features.is_empty() {
-        let mut recipe = package.variables;
-        recipe.insert("features".into(), features::format(&features).into());
-        fs::write(directory.join(RECIPE), recipe.to_string()).expect("OUT_DIR should be writable");
-    }
-    tell("rustc-env", format!("{}={}", bundle_folder_variable!(), directory.display()));
 }
 
-/// For `#[kernel]`: if the host's build gives the user's other packages more features than the build script's did,
-/// builds the kernels again with those. It returns the folder of their bundles, as a path from `directory`.
-#[doc(hidden)]
-pub fn __follow_features(directory: &Path) -> Result<Option<String>> {
-    let Ok(recipe) = fs::read_to_string(directory.join(RECIPE)) else { return Ok(None) };
-    let package = Package::new(recipe.parse()?)?;
-    let on_gpu = features::parse(package.variables["features"].as_str().unwrap_or_default());
-    let extra = features::on_host_alone(&package, &on_gpu);
-    if extra.is_empty() {
-        return Ok(None);
+fn compile_or_explain(package: &Package, extra: &Features) -> (bundle::Kernels, Features) {
+    match compile(package, extra) {
+        Ok((kernels, features)) => (Ok(kernels), features),
+        Err(error) => (Err(error.to_string()), Features::new()),
     }
-    // The build script removes this folder whenever anything that it was made from has changed.
-    let name = format!("features-{}", cache::digest(&extra));
-    cache::create_once(&directory.join(&name), |folder| {
-        let (kernels, _) = compile(&package, &extra).map_err(|error| {
-            format!("the GPU's code lacks features that the host's has, since it does not build with these:\n{}{error}", features::format(&extra))
-        })?;
-        Ok(bundle::write(folder, &Ok(kernels))?)
-    })?;
-    Ok(Some(name))
 }
 
 /// Returns the entry points, and the features that the user's other packages had.

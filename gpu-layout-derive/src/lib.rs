@@ -35,6 +35,13 @@ pub fn instantiate(input: TokenStream) -> TokenStream {
     kernel::instantiate(&parse_macro_input!(input)).into()
 }
 
+/// For the runtime, whose one kernel is written without `#[kernel]`: the text of all the package's entry points.
+#[doc(hidden)]
+#[proc_macro]
+pub fn __all_kernels(_: TokenStream) -> TokenStream {
+    kernel::bundle(gpu_layout_abi::all_kernels_file!()).into()
+}
+
 /// Gives Python a record or a function.
 #[proc_macro_attribute]
 pub fn python(options: TokenStream, item: TokenStream) -> TokenStream {

@@ -21,6 +21,16 @@ pub(super) fn watch_all(products: &Path, name: &str, cache: &Path) {
         .for_each(|name| watch_variable(name));
 }
 
+/// Without a build there is no list of sources. The host's compiler reads nearly the same files, so it is enough to add those that
+/// only the GPU build may read.
+pub(crate) fn watch_sources(package: &Package) {
+    ["Cargo.toml", "src"]
+        .map(|name| package.directory.join(name))
+        .iter()
+        .filter(|path| path.exists())
+        .for_each(watch);
+}
+
 /// After a failure the list of sources is missing or stale, so any edit may be the fix.
 pub(super) fn watch_after_failure(package: &Package, log: &str, cache: &Path) {
     let entries = fs::read_dir(&package.directory).into_iter().flatten().flatten().map(|entry| entry.path());

@@ -8,6 +8,8 @@ pub(crate) mod nested;
 mod outer;
 mod package;
 
+pub(crate) use inputs::watch_sources;
+pub(crate) use outer::only_checks;
 pub(crate) use package::{LINE_INFO_VARIABLE, Package};
 
 use std::{
@@ -32,7 +34,11 @@ pub(crate) fn tell(instruction: &str, value: impl Display) {
 /// Shows messages to the user. The level is `warning`, or `error` to fail the build.
 pub(crate) fn report(level: &str, messages: impl IntoIterator<Item = impl AsRef<str>>) {
     for message in messages {
-        message.as_ref().lines().for_each(|line| tell(level, line));
+        match IS_LISTENING.load(Ordering::Relaxed) {
+            true => message.as_ref().lines().for_each(|line| tell(level, line)),
+            // A macro has no other way to warn.
+            false => eprintln!("{level}: {}", message.as_ref()),
+        }
     }
 }
 

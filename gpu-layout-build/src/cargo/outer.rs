@@ -25,6 +25,12 @@ pub(super) fn arguments() -> Vec<String> {
     parents_list("cmdline").unwrap_or_default()
 }
 
+/// Whether Cargo was asked for no code. A wrong answer costs only time.
+pub(crate) fn only_checks() -> bool {
+    let action = arguments().into_iter().skip(1).find(|word| !word.starts_with(['-', '+']));
+    matches!(action.as_deref(), Some("check" | "c" | "clippy" | "doc" | "d" | "fix" | "rustdoc"))
+}
+
 /// The value that a variable had before Cargo set its own, where the system tells.
 pub(super) fn variable(name: &str) -> Option<String> {
     parents_list("environ")?

@@ -1,6 +1,11 @@
 //! Writes a kernel as a marker type that holds its body, and a function of its name that launches it.
 
-use super::{loops, parse::Kernel, register, writes};
+use super::{
+    loops,
+    parse::Kernel,
+    register::{self, Instance},
+    writes,
+};
 use crate::{
     parameter::{Parameter, Scope, is_role, nested},
     types::parameters,
@@ -22,8 +27,10 @@ pub fn kernel(kernel: &Kernel) -> TokenStream {
     let (marker, inside, outside);
     if passed.is_empty() {
         marker = quote!(__Kernel);
-        let (implementation, registration) =
-            (implementation(kernel, &marker), register::instance(library, name, &marker, &source));
+        let (implementation, registration) = (
+            implementation(kernel, &marker),
+            register::instances(library, name, &[Instance::new(marker.clone(), &source)]),
+        );
         (inside, outside) = (quote!(struct __Kernel; #implementation #registration), quote!());
     } else {
         marker = quote!(#name<#(#passed),*>);
@@ -32,9 +39,9 @@ pub fn kernel(kernel: &Kernel) -> TokenStream {
             syn::GenericParam::Type(parameter) => parameter.ident.to_token_stream(),
             _ => declared.clone(),
         });
-        let registrations = instances
-            .iter()
-            .map(|instance| register::instance(library, name, &quote!(#name #instance), &source));
+        let instances =
+            Vec::from_iter(instances.iter().map(|instance| Instance::new(quote!(#name #instance), &source)));
+        let registration = register::instances(library, name, &instances);
         let implementation = implementation(kernel, &marker);
         inside = quote!();
         outside = quote! {
@@ -45,7 +52,7 @@ pub fn kernel(kernel: &Kernel) -> TokenStream {
                 types: ::core::marker::PhantomData<fn() -> (#(#types,)*)>,
             }
             #(#conditions)*
-            const _: () = { #implementation #(#registrations)* };
+            const _: () = { #implementation #registration };
         };
     }
 
@@ -122,7 +129,7 @@ fn implementation(
             const FAST_MATH: bool = #fast_math;
             #(const #constants: usize = #values;)*
 
-            #library::__cpu_entry_points!();
+            #library::__cpu_entry_points!(__image);
 
             #[inline(always)]
             unsafe fn call(#pattern: <Self::Params as #library::__private::Param>::Item<'_>) {

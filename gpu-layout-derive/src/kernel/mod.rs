@@ -11,6 +11,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 
 pub use parse::Instances;
+pub use register::bundle;
 
 pub fn attribute(options: TokenStream, mut function: syn::ItemFn) -> TokenStream {
     // That attribute reads the kernel's own signature, so it goes first.
@@ -32,7 +33,13 @@ pub fn attribute(options: TokenStream, mut function: syn::ItemFn) -> TokenStream
 pub fn instantiate(Instances { library, paths }: &Instances) -> TokenStream {
     let each = paths.iter().map(|path| {
         let name = &path.segments.last().expect("a path has a segment").ident;
-        register::instance(library, name, &path.to_token_stream(), "")
+        let registration = register::instances(library, name, &[register::Instance::new(path.to_token_stream(), "")]);
+        quote! {
+            const _: () = {
+                #registration
+                #library::__launcher! {{ #library::__private::submit!(#library::__private::Registration(__image)); } or {}}
+            };
+        }
     });
     each.collect()
 }

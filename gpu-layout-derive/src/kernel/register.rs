@@ -12,7 +12,7 @@ use std::{
     env,
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
     path::{Path, PathBuf},
-    sync::Mutex,
+    sync::{Mutex, PoisonError},
 };
 use syn::{Block, ext::IdentExt, parse_quote};
 
@@ -21,39 +21,53 @@ const NO_BUILD_SCRIPT: &str = unavailable!(
     [build-dependencies], and a build.rs that calls `gpu_layout_build::compile_kernels()`"
 );
 
-/// `source` is the kernel's text where it is known. It tells a kernel from a namesake in another target.
-pub fn instance(library: &syn::Path, name: &Ident, marker: &TokenStream, source: &str) -> TokenStream {
-    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one((marker.to_string(), source));
-    let bundle = bundle(name);
-    quote!(#library::__register_kernel!(#name, #marker, #hash, #bundle);)
+/// A concrete kernel.
+pub struct Instance {
+    pub marker: TokenStream,
+    hash: u64,
 }
 
-/// An expression for the text that holds the entries of all kernels with this name.
-fn bundle(name: &Ident) -> TokenStream {
+impl Instance {
+    /// `source` is the kernel's text where it is known. It tells a kernel from a namesake in another target.
+    pub fn new(marker: TokenStream, source: &str) -> Self {
+        Self {
+            hash: BuildHasherDefault::<DefaultHasher>::new().hash_one((marker.to_string(), source)),
+            marker,
+        }
+    }
+}
+
+/// Emits the entry points of some instances of one kernel in the GPU build. In the host's it defines `__image`, which finds their code.
+pub fn instances(library: &syn::Path, name: &Ident, instances: &[Instance]) -> TokenStream {
+    let (markers, hashes) =
+        (instances.iter().map(|each| &each.marker), instances.iter().map(|each| each.hash));
+    let bundle = bundle(&format!("{}.{KERNEL_EXTENSION}", name.unraw()));
+    quote!(#library::__register_kernel!(#name, #bundle, #((#markers, #hashes))*);)
+}
+
+/// An expression for the text of one of the package's bundles.
+pub fn bundle(file: &str) -> TokenStream {
     let variable = bundle_folder_variable!();
     let Some(directory) = env::var_os(variable).map(PathBuf::from) else {
         return quote!(#NO_BUILD_SCRIPT);
     };
-    // The first exists if the library has such a kernel, and the second if the GPU build failed.
-    let candidates = [format!("{}.{KERNEL_EXTENSION}", name.unraw()), UNAVAILABLE_FILE.to_owned()];
-    let Some(file) = candidates.iter().find(|file| directory.join(file).exists()) else { return quote!("") };
-    let path = match with_the_hosts_features(&directory) {
-        Some(folder) => format!("/{folder}/{file}"),
-        None => format!("/{file}"),
-    };
+    // The first exists if the GPU build failed, and the second if the library has such a kernel.
+    let candidates = [UNAVAILABLE_FILE, file].map(|file| folder_in(&directory).join(file));
+    let Some(path) = candidates.iter().find(|path| directory.join(path).exists()) else { return quote!("") };
+    let path = format!("/{}", path.display());
     quote!(::core::include_str!(::core::concat!(::core::env!(#variable), #path)))
 }
 
-/// The folder inside `directory` whose bundles have the features of the host's build, if its own lack some. The answer
-/// is kept for the crate's other kernels.
-fn with_the_hosts_features(directory: &Path) -> Option<String> {
-    static KNOWN: Mutex<BTreeMap<PathBuf, Option<String>>> = Mutex::new(BTreeMap::new());
-    let follow = || {
-        let outcome = gpu_layout_build::__follow_features(directory);
+/// The folder inside `directory` that has the bundles for this build. The answer is kept for the crate's other kernels.
+fn folder_in(directory: &Path) -> PathBuf {
+    static KNOWN: Mutex<BTreeMap<PathBuf, PathBuf>> = Mutex::new(BTreeMap::new());
+    let find = || {
         // A macro has no other way to warn.
-        outcome.inspect_err(|error| eprintln!("warning: {error}")).ok().flatten()
+        gpu_layout_build::__bundle_folder(directory)
+            .inspect_err(|error| eprintln!("warning: {error}"))
+            .unwrap_or_default()
     };
-    KNOWN.lock().ok()?.entry(directory.into()).or_insert_with(follow).clone()
+    KNOWN.lock().unwrap_or_else(PoisonError::into_inner).entry(directory.into()).or_insert_with(find).clone()
 }
 
 /// A body to compile in place of this one, if the GPU build has found an error in it.

@@ -38,6 +38,9 @@ pub trait Kernel: 'static {
     const CHECK: () = <Self::Params as Param>::SIGNATURE.check(Self::BLOCK);
 
     crate::host_only! {
+        /// Finds the GPU code of the instances that the kernel's own attribute lists.
+        const LISTED: launch::registry::Registration;
+
         /// Returns the CPU's loops. Unless the kernel is generic, they are compiled in its own crate, where its helpers
         /// can be inlined into them.
         fn entry_points() -> entry::EntryPoints;

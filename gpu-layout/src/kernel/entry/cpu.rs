@@ -27,28 +27,34 @@ macro_rules! __launcher {
     ({ $($launcher:tt)* } or { $($stand_in:tt)* }) => { $($launcher)* };
 }
 
-/// Files a concrete kernel's GPU code under its marker type.
+/// Defines `__image`, which finds the GPU code of some instances of a kernel by their marker types. Only the kernel's launcher
+/// refers to it, so the linker drops the code of a kernel that a program never launches.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __register_kernel {
-    ($name:ident, $kernel:ty, $hash:literal, $bundle:expr) => {
-        const _: () = {
-            static __IMAGE: $crate::__private::Image = $crate::__private::Image::new(
-                ::core::stringify!($name),
-                $crate::__kernel_id!($hash),
-                $bundle,
-            );
-            $crate::__private::submit!($crate::__private::Registration::new::<$kernel>(&__IMAGE));
-            <$kernel as $crate::__private::Kernel>::CHECK
-        };
+    ($name:ident, $bundle:expr, $(($kernel:ty, $hash:literal))*) => {
+        $(const _: () = <$kernel as $crate::__private::Kernel>::CHECK;)*
+
+        #[allow(dead_code, unused_variables)]
+        fn __image(kernel: ::core::any::TypeId) -> ::core::option::Option<&'static $crate::__private::Image> {
+            static __BUNDLE: &::core::primitive::str = $bundle;
+            $(if kernel == ::core::any::TypeId::of::<$kernel>() {
+                static __IMAGE: $crate::__private::Image =
+                    $crate::__private::Image::new(::core::stringify!($name), $crate::__kernel_id!($hash), __BUNDLE);
+                return ::core::option::Option::Some(&__IMAGE);
+            })*
+            ::core::option::Option::None
+        }
     };
 }
 
-/// Defines the method that gives a kernel's loops.
+/// Defines the items of `Kernel` that only the host has.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __cpu_entry_points {
-    () => {
+    ($image:ident) => {
+        const LISTED: $crate::__private::Registration = $crate::__private::Registration($image);
+
         #[inline(never)]
         fn entry_points() -> $crate::__private::entry::EntryPoints {
             $crate::__private::entry::EntryPoints::of::<Self>()

@@ -22,25 +22,25 @@ macro_rules! __launcher {
     ({ $($launcher:tt)* } or { $($stand_in:tt)* }) => { $($stand_in)* };
 }
 
-/// Leaves out the method that gives a kernel's loops for the CPU.
+/// Leaves out the items of `Kernel` that only the host has.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __cpu_entry_points {
-    () => {};
+    ($image:ident) => {};
 }
 
-/// Emits the entry points of a concrete kernel.
+/// Emits the entry points of some instances of a kernel.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __register_kernel {
-    ($name:ident, $kernel:ty, $hash:literal, $bundle:expr) => {
-        const _: () = {
+    ($name:ident, $bundle:expr, $(($kernel:ty, $hash:literal))*) => {
+        $(const _: () = {
             const __ID: u64 = $crate::__kernel_id!($hash);
             $crate::__register_kernel!(@entry $name, $kernel, columns);
             $crate::__register_kernel!(@entry $name, $kernel, batched);
             $crate::__register_kernel!(@entry $name, $kernel, general);
             <$kernel as $crate::__private::Kernel>::CHECK
-        };
+        };)*
     };
     (@entry $name:ident, $kernel:ty, $variant:ident) => {
         $crate::__private::in_root_package! { const _: () = {

@@ -13,34 +13,30 @@ const NOT_INSTANTIATED: &str = gpu_layout_abi::unavailable!(
      compiles kernels"
 );
 
-/// The GPU code of one concrete kernel. `#[kernel]` and `instantiate!` submit these.
-pub struct Registration {
-    kernel: fn() -> TypeId,
-    image: &'static Image,
-}
-
-impl Registration {
-    /// Says that `image` is the code of `K`.
-    pub const fn new<K: Kernel>(image: &'static Image) -> Self {
-        Self { kernel: TypeId::of::<K>, image }
-    }
-}
+/// Finds the GPU code of some concrete kernels by their marker types. `instantiate!` submits these.
+pub struct Registration(pub fn(TypeId) -> Option<&'static Image>);
 
 inventory::collect!(Registration);
 
 pub(super) fn image<K: Kernel>() -> &'static Image {
-    find(TypeId::of::<K>(), type_name::<K>())
+    find(TypeId::of::<K>(), type_name::<K>(), &K::LISTED)
 }
 
-fn find(kernel: TypeId, name: &'static str) -> &'static Image {
+fn find(kernel: TypeId, name: &'static str, listed: &Registration) -> &'static Image {
+    if let Some(image) = listed.0(kernel).filter(|image| image.has(Variant::General)) {
+        return image;
+    }
     static FOUND: RwLock<BTreeMap<TypeId, &Image>> = RwLock::new(BTreeMap::new());
     if let Some(image) = FOUND.read().unwrap_or_else(PoisonError::into_inner).get(&kernel) {
         return image;
     }
     FOUND.write().unwrap_or_else(PoisonError::into_inner).entry(kernel).or_insert_with(|| {
-        let candidates = inventory::iter::<Registration>().filter(|each| (each.kernel)() == kernel);
+        let candidates = inventory::iter::<Registration>()
+            .map(|each| each.0)
+            .chain([listed.0])
+            .filter_map(|find| find(kernel));
         // Several crates may name one instance, and not all need have been compiled for the GPU.
-        let best = candidates.map(|each| each.image).max_by_key(|image| image.has(Variant::General));
+        let best = candidates.max_by_key(|image| image.has(Variant::General));
         best.unwrap_or_else(|| Box::leak(Box::new(Image::new(name, 0, NOT_INSTANTIATED))))
     })
 }

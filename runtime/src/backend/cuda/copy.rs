@@ -9,15 +9,7 @@ use crate::{
     transfer::Transfer,
 };
 
-pub(super) static IMAGE: Image = Image::new(
-    "copy",
-    0,
-    include_str!(concat!(
-        env!(gpu_layout_abi::bundle_folder_variable!()),
-        "/",
-        gpu_layout_abi::all_kernels_file!()
-    )),
-);
+pub(super) static IMAGE: Image = Image::new("copy", 0, gpu_layout_derive::__all_kernels!());
 
 /// Below this many bytes in a column, one launch is quicker than a copy for each column.
 const WORTH_A_COPY: usize = 1 << 20;
