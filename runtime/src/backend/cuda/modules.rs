@@ -3,7 +3,7 @@
 use super::{
     context::Context,
     driver::{Handle, call},
-    occupancy::{Size, lean_if_faster},
+    occupancy::{SMALL_SHARE, Size, lean_if_faster},
     sys,
 };
 use crate::{Error, Result, launch::GpuWork};
@@ -80,8 +80,9 @@ impl Modules {
             load(&ptx, &properties.symbol().to_string(), context.max_shared_bytes - RESERVED_SHARED_BYTES)
         };
         let function = match size {
-            Size::Small if ptx.contains(unless_small_launch!()) => {
-                load(&ptx.replace(unless_small_launch!(), " 1;"))?
+            Size::Small if context.has_sm_90 || ptx.contains(unless_small_launch!()) => {
+                let blocks = (context.room[0] / SMALL_SHARE / properties.block as usize).max(1);
+                load(&for_small_launch(ptx, blocks))?
             }
             Size::Small => usual()?,
             Size::Medium => load(ptx)?,
@@ -106,6 +107,17 @@ fn fit_residents(
     }
     let (before, after) = ptx.split_once(&format!("{RESIDENT_DIRECTIVE}{asked}\n")).ok_or_else(damaged)?;
     Ok(format!("{before}{RESIDENT_DIRECTIVE}{fitting}\n{after}"))
+}
+
+/// A small launch may start while the kernel before it still writes, so it must not take any memory for constant.
+///
+/// A kernel that asks whether its launch is small is told so, and may use all the registers that this many `blocks` leave it.
+fn for_small_launch(ptx: &str, blocks: usize) -> String {
+    let mut ptx = ptx.replace("ld.global.nc", "ld.global");
+    if ptx.contains(unless_small_launch!()) && !ptx.contains(RESIDENT_DIRECTIVE) {
+        ptx = ptx.replacen("\n.maxntid ", &format!("\n{RESIDENT_DIRECTIVE}{blocks}\n.maxntid "), 1);
+    }
+    ptx.replace(unless_small_launch!(), " 1;")
 }
 
 /// Waits for the kernel before this one to end, and then lets the next one start early.
@@ -224,6 +236,16 @@ mod tests {
             Ok([".version 8.1\n.target sm_90\n", start, HAND_OVER, "new;\n"].concat())
         );
         assert!(for_sm_90(".func f()\n{\n}\n").is_err(), "a module that cannot wait must not be launched");
+    }
+
+    #[test]
+    fn a_small_launch_takes_nothing_for_constant_and_is_told_that_it_is_small() {
+        assert_eq!(
+            for_small_launch("e\n.maxntid 128\nld.global.nc.b32", 4),
+            "e\n.maxntid 128\nld.global.b32"
+        );
+        let asking = concat!("e\n.maxntid 128\nmov.u32 %r1,", unless_small_launch!());
+        assert_eq!(for_small_launch(asking, 4), "e\n.minnctapersm 4\n.maxntid 128\nmov.u32 %r1, 1;");
     }
 
     #[test]

@@ -7,13 +7,15 @@ use crate::{Result, kernel_panic::DETAILS_VARIABLE, launch::GpuWork};
 use gpu_layout_abi::store_of_detail;
 use std::env;
 
+/// A GPU holds at least this many times the threads of a small launch.
+pub(super) const SMALL_SHARE: usize = 4;
+
 /// How a launch compares with the threads that a GPU can hold. A kernel may be compiled once for each.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Size {
-    /// It has no more than a quarter of them.
     Small,
     Medium,
-    /// It has more, so its occupancy matters.
+    /// It has more than all of them, so its occupancy matters.
     Large,
 }
 
@@ -21,7 +23,7 @@ impl Size {
     /// A cooperative launch is never large, and the number of its blocks rests on the occupancy of one function.
     pub fn of(work: &GpuWork, context: &Context) -> Self {
         let (threads, held) = (work.threads(), context.multiprocessors * context.room[0]);
-        if work.cooperative || (held / 4 + 1..=held).contains(&threads) {
+        if work.cooperative || (held / SMALL_SHARE + 1..=held).contains(&threads) {
             Self::Medium
         } else if threads > held {
             Self::Large

@@ -109,10 +109,7 @@ impl CudaQueue {
 
     pub fn bound(&self) -> Result<Bound> {
         let (binding, mut status) = (self.target.context.bind()?, sys::CU_STREAM_CAPTURE_STATUS_NONE);
-        // The default stream cannot be captured.
-        if (self.owner.is_some() || self.slot.is_none())
-            && self.target.stream.0.addr() > sys::CU_STREAM_LEGACY
-        {
+        if self.owner.is_some() || self.slot.is_none() {
             // SAFETY: the stream is live.
             unsafe { call!(cuStreamIsCapturing(self.target.stream.0, &mut status))? };
         }

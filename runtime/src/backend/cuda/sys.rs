@@ -52,8 +52,6 @@ pub const CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
 pub const CU_JIT_ERROR_LOG_BUFFER: u32 = 5;
 pub const CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES: u32 = 6;
 pub const CU_JIT_GENERATE_LINE_INFO: u32 = 13;
-/// The handle of the default stream, which 0 stands for too.
-pub const CU_STREAM_LEGACY: usize = 1;
 pub const CU_LAUNCH_ATTRIBUTE_COOPERATIVE: u32 = 2;
 pub const CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION: u32 = 6;
 pub const CU_LAUNCH_PARAM_END_AS_INT: u32 = 0;
