@@ -91,12 +91,20 @@ impl<R: Real, const D: usize> Domain<R, D> {
     }
 
     /// Whether a loop over the neighbours within `distance` of a point may use
-    /// [`direct_separation`](Self::direct_separation), since no periodic side is that near. A GPU always answers
+    /// [`direct_separation`](Self::direct_separation), since no periodic side is that near. That holds only for neighbours which are
+    /// inside the box, or outside it by less than `distance` has beyond the cutoff. A GPU always answers
     /// no, because a warp that took both loops would lose more than the others gain.
     #[inline(always)]
     pub fn spares_images(&self, point: [R; D], distance: R) -> bool {
         let is_deep = |k: usize| (distance..self.side[k] - distance).contains(&(point[k] - self.low[k]));
         crate::tuning::SPARES_IMAGES && (0..D).all(|k| is_deep(k) || !self.is_periodic(k))
+    }
+
+    /// Whether a point at this squared distance is sure to be its own nearest image.
+    #[inline(always)]
+    pub(crate) fn is_nearest(&self, squared: R) -> bool {
+        (0..D)
+            .fold(true, |all, k| all & (squared * self.frequency[k] * self.frequency[k] < R::from_f64(0.24)))
     }
 
     /// A distance, and what rounding may add to it in this box.

@@ -130,28 +130,33 @@ impl<V: Vector<R, D>, R: Real, const D: usize> Pairs<'_, V, R, D> {
     fn add_up<T: Number, const FORCE: bool>(&self, both: impl Fn(Pair<V, R>) -> (R, T)) -> (V, T) {
         let (here, domain) = (self.point().into_components(), self.domain);
         if domain.spares_images(here, self.reach) {
-            self.in_fours::<T, FORCE>(
+            let (force, sum, farthest) = self.in_fours::<T, FORCE>(
                 &both,
                 #[inline(always)]
                 |there| Domain::direct_separation(here, there),
-            )
-        } else {
-            self.in_fours::<T, FORCE>(
-                &both,
-                #[inline(always)]
-                |there| domain.separation(here, there),
-            )
+            );
+            // A neighbour that lies far outside the box may have a nearer image.
+            if keep_together(farthest).iter().all(|&squared| domain.is_nearest(squared)) {
+                return (force, sum);
+            }
         }
+        let (force, sum, _) = self.in_fours::<T, FORCE>(
+            &both,
+            #[inline(always)]
+            |there| domain.separation(here, there),
+        );
+        (force, sum)
     }
 
-    /// Keeps four sums side by side: a GPU overlaps their loads, and a CPU makes vectors of them.
+    /// Keeps four sums side by side: a GPU overlaps their loads, and a CPU makes vectors of them. It also returns the largest
+    /// squared separation in each.
     #[inline(always)]
     fn in_fours<T: Number, const FORCE: bool>(
         &self,
         both: &impl Fn(Pair<V, R>) -> (R, T),
         separation: impl Fn([R; D]) -> ([R; D], R),
-    ) -> (V, T) {
-        let (mut forces, mut sums) = ([[R::ZERO; 4]; D], [Add::IDENTITY; 4]);
+    ) -> (V, T, [R; 4]) {
+        let (mut forces, mut sums, mut farthest) = ([[R::ZERO; 4]; D], [Add::IDENTITY; 4], [R::ZERO; 4]);
         pipeline(
             self.neighbors.filled(),
             #[inline(always)]
@@ -189,6 +194,7 @@ impl<V: Vector<R, D>, R: Real, const D: usize> Pairs<'_, V, R, D> {
                         forces[k][n] = slope.mul_add(separation[k], forces[k][n]);
                     }
                     sums[n] = Add::combine(sums[n], term);
+                    farthest[n] = if r_squared > farthest[n] { r_squared } else { farthest[n] };
                 }
             },
         );
@@ -197,7 +203,7 @@ impl<V: Vector<R, D>, R: Real, const D: usize> Pairs<'_, V, R, D> {
             gpu_layout::unroll::<D>(|k| force[k] = math::sum_of_four(forces[k]));
         }
         let [a, b, c, d] = keep_together(sums);
-        (V::from_components(force), Add::combine(Add::combine(a, b), Add::combine(c, d)))
+        (V::from_components(force), Add::combine(Add::combine(a, b), Add::combine(c, d)), farthest)
     }
 }
 

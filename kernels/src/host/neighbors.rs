@@ -126,8 +126,9 @@ impl NeighborList {
             self.allocate(points, [if width == 0 { len } else { len + len / 16 }, rows])?;
         }
         if [all, len] != [self.searched.0, self.counts.len()] {
-            // A new vector also ends the recordings that hold the old number of points.
-            self.counts = zeros(points, len)?;
+            // This also ends the recordings that hold the old number of points.
+            self.counts.clear();
+            self.counts.resize(len, 0)?;
         }
 
         let (lattice, order, mut longest) = (cells.lattice(), cells.order(), zeros(points, 1)?);
@@ -157,6 +158,8 @@ impl NeighborList {
         let array = |extent| GpuArray2::filled_in(beside.device(), extent, Whole([0; 4]), beside.allocator());
         // The old array goes first, so that the two need not fit together.
         self.quads = array([width, 0])?;
+        // The counts live as long as the quads, so a recording that writes one needs both.
+        self.counts = GpuVec::with_capacity_beside(beside, width)?;
         self.quads = array([width, rows])?;
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! The forms of the inner loops that suit a GPU. `cpu.rs` says what each item does.
 
+use core::arch::asm;
 use gpu_layout::{AtomicView, View, is_small_launch, unroll};
 
 /// A warp that took both loops would lose more than the others gain.
@@ -48,34 +49,52 @@ pub fn pipeline<L, P>(
     mut finish: impl FnMut(P),
 ) {
     let Some(first) = quads.first() else { return };
-    let (len, at) = (quads.len() as u32, |k: u32| quads.get(k as usize).unwrap_or(first).0);
-    let mut k = 0;
+    let (len, mut k) = (quads.len() as u32, 0);
+    // The last turns load the last quad again, which takes fewer registers than a choice.
+    // SAFETY: there is such a quad.
+    let at = |k: u32| unsafe { quads.get_unchecked(k.min(len - 1) as usize) }.0;
+    let load = |[a, b, c, d]: [u32; 4]| load([hidden(a), hidden(b), hidden(c), hidden(d)]);
     if const { size_of::<L>() <= AHEAD_BYTES } && is_small_launch() {
         let (mut even, mut odd, mut next) = (load(first.0), load(at(1)), [at(2), at(3)]);
-        loop {
+        // A branch inside the loop would let NVIDIA's compiler move the loads down to its end.
+        while k + 1 < len {
             finish(prepare(even));
             (even, next[0]) = (load(next[0]), at(k + 4));
-            if k + 1 == len {
-                return;
-            }
             finish(prepare(odd));
-            (odd, next[1], k) = (load(next[1]), at(k + 5), k + 2);
-            if k == len {
-                return;
-            }
+            (odd, next[1], k) = (load(next[1]), at(k + 5), hidden(k + 2));
         }
+        if k < len {
+            finish(prepare(even));
+        }
+        return;
     }
-    let mut next = first.0;
     (2..PREFETCH_DISTANCE).for_each(|ahead| quads.prefetch(ahead as usize));
+    // The loads end a turn, so that NVIDIA's compiler cannot spare registers by making each wait for the one before.
+    let mut loaded = load(first.0);
+    pin_loads();
     while k < len {
-        let loaded = load(next);
+        let next = at(k + 1);
         quads.prefetch((k + PREFETCH_DISTANCE) as usize);
-        k += 1;
-        // The last turn loads its own quad again, which takes fewer registers than a choice.
-        // SAFETY: there is such a quad.
-        next = unsafe { quads.get_unchecked(k.min(len - 1) as usize) }.0;
         finish(prepare(loaded));
+        (loaded, k) = (load(next), hidden(k + 1));
+        pin_loads();
     }
+}
+
+/// Keeps the optimiser from moving earlier loads down to where they are used.
+#[inline(always)]
+fn pin_loads() {
+    // SAFETY: the assembly is empty.
+    unsafe { asm!("", options(nostack)) }
+}
+
+/// Returns a number that the optimiser knows nothing about. So it neither unrolls a loop that counts with it, nor widens it early.
+#[inline(always)]
+fn hidden(number: u32) -> u32 {
+    let copy;
+    // SAFETY: the instruction only copies.
+    unsafe { asm!("mov.u32 {}, {};", out(reg32) copy, in(reg32) number, options(pure, nomem, nostack)) };
+    copy
 }
 
 #[inline(always)]

@@ -115,3 +115,60 @@ fn pairs_are_refused_beyond_the_reach_of_the_list_or_with_other_points() {
         Ok(())
     });
 }
+
+#[test]
+fn a_neighbour_whole_periods_outside_the_box_counts_by_its_nearest_image() {
+    let domain = Domain::new([0.0; 2], [9.0; 2], [true; 2]);
+    on_each_device(|device| {
+        let (points, mut sums) =
+            (upload(device, [[4.5, 4.5], [5.0 + 18.0, 4.5 - 9.0]]), upload(device, [[0; 2]; 2]));
+        sum_indices(&mut sums, listed(&points, domain, 1.0)?.pairs(&points, domain, 1.0)?)?;
+        assert_eq!(sums.get(0)?, [1; 2]);
+        Ok(())
+    });
+}
+
+/// A GPU has one loop for launches of up to a quarter of its threads, and another for the rest.
+#[test]
+fn a_hundred_thousand_points_have_the_same_sums_on_each_device_as_a_few() {
+    let (mut random, domain) = (Random::new(7, 0, 0), Domain::new([0.0; 3], [42.0; 3], [true; 3]));
+    let points =
+        Vec::from_iter((0..100_000).map(|_| 42.0 * Vec3::from_array(array::from_fn(|_| random.uniform()))));
+    for len in [9000, points.len()] {
+        let found = same_on_each_device(|device| {
+            let (points, mut out) =
+                (upload(device, points[..len].to_vec()), upload(device, vec![(Vec3::ZERO, 0.0); len]));
+            let (list, (forces, energies)) = (listed(&points, domain, 2.0)?, out.fields_mut());
+            morse(
+                forces,
+                energies,
+                list.pairs(&points, domain, 1.8)?,
+                Morse { depth: 0.5, stiffness: 1.5, length: 0.1 },
+            )?;
+            out.to_vec()
+        });
+        let (total, size) = found.iter().fold((glam::DVec3::ZERO, 0.0), |(total, size), (force, _)| {
+            (total + force.as_dvec3(), size + f64::from(force.length()))
+        });
+        assert!(total.length() < 1e-6 * size, "each pair counts for both its points: {total} {size}");
+    }
+}
+
+#[test]
+fn a_list_forgets_its_neighbours_when_a_build_for_fewer_points_is_skipped() {
+    let domain = Domain::new([0.0; 2], [5.0; 2], [true; 2]);
+    on_each_device(|device| {
+        let many = upload(device, (0..50).map(|i| [1.0, 1.0 + 0.01 * f64::from(i)]));
+        let (mut list, few, mut sums) =
+            (listed(&many, domain, 1.0)?, many.slice(..2)?, upload(device, [[7; 2]; 2]));
+        let mut cells = CellList::new(device, domain, 1.0)?;
+        cells.build(few)?;
+        let mut densities = upload(device, [0.0; 50]);
+        density(&mut densities, list.pairs(&many, domain, 1.0)?, &upload(device, [1.0]), 1.0)?;
+        list.refill(&cells, few)?;
+        assert_fails(device.synchronize(), "index out of bounds");
+        let outcome = sum_indices(&mut sums, list.pairs(few, domain, 1.0)?).and_then(|()| sums.to_vec());
+        assert!(outcome.is_err() || outcome? == [[0; 2]; 2], "no index of the earlier points may be left");
+        Ok(())
+    });
+}
