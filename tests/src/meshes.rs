@@ -1,7 +1,7 @@
 //! Each way to deposit on a mesh and to interpolate from it.
 
 use gpu_layout::{Coordinates, prelude::*};
-use gpu_layout_kernels::{Depositing, Mesh, Sums};
+use gpu_layout_kernels::{Collecting, Depositing, Mesh, Sums};
 
 #[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
 pub struct Carrier<R, const D: usize> {
@@ -107,4 +107,13 @@ pub fn probe_space(found: &mut [Probe<f32, 3>; 3], point: &[f32; 3], mesh: Mesh,
 #[kernel]
 pub fn probe_plane(found: &mut [Probe<f64, 2>; 3], point: &[f64; 2], mesh: Mesh<f64, 2>, field: View2<f64>) {
     *found = probe(*point, mesh, field);
+}
+
+/// Each node keeps its sum and its index, and counts the visits.
+#[kernel(for <f32, 3>, <f64, 2>)]
+pub fn collect_sums<R: Real, const D: usize>(nodes: Collecting<([R; 2], [usize; D], u32), [R; 2], R, D>)
+where
+    [usize; D]: Coordinates,
+{
+    nodes.for_each(|kept, node, sum| *kept = (sum, node, kept.2 + 1));
 }

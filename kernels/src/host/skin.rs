@@ -7,7 +7,7 @@ use crate::{
 };
 #[cfg(feature = "checkpoint")]
 use gpu_layout::checkpoint::{Reader, Writer};
-use gpu_layout::{Argument, Records, Result, ToKernel, Vector, prelude::*, profile};
+use gpu_layout::{Argument, Lend, Loan, Records, Result, ToKernel, Vector, prelude::*, profile};
 
 /// The fewest and the most steps that are queued between two waits.
 const AHEAD: [usize; 2] = [4, 256];
@@ -132,5 +132,12 @@ impl<R: Real, const D: usize> ToKernel<fn(Leash<R, D>)> for &mut Skin<R, D> {
         let flags = self.flags.slice_mut(self.step..self.step + 2).and_then(|flags| flags.split_at(1));
         let ((now, next), limit) = (flags.expect("each step has its flags"), R::from_f64(0.5) * self.width);
         LeashArguments { anchor: &self.anchors, domain: self.domain, limit_squared: limit * limit, now, next }
+    }
+}
+
+impl<R: Real, const D: usize> Lend for Skin<R, D> {
+    fn lend<'a>(&'a mut self, loan: &mut Loan<'a>) {
+        self.anchors.lend(loan);
+        self.flags.lend(loan);
     }
 }

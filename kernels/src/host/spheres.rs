@@ -11,7 +11,7 @@ use crate::device::{
     contacts::ids::widen,
     hashed::{Ball, make_balls},
 };
-use gpu_layout::{Error, Records, Result, Vector, prelude::*, profile};
+use gpu_layout::{Error, Lend, Loan, Records, Result, Vector, prelude::*, profile};
 
 /// A copy of the centres and radii of spheres, for a [`ContactList`](crate::ContactList), which has an example. Each sphere is
 /// packed so that one load fetches it. Make a new one whenever they have moved; that does not wait.
@@ -75,5 +75,11 @@ impl<R: Real, const D: usize> Spheres<R, D> {
 
     pub(super) fn balls(&self) -> Balls<'_, R, D> {
         self.balls.as_slice()
+    }
+}
+
+impl<R: Real, const D: usize> Lend for Spheres<R, D> {
+    fn lend<'a>(&'a mut self, loan: &mut Loan<'a>) {
+        self.balls.lend(loan);
     }
 }

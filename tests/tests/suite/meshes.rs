@@ -1,7 +1,7 @@
 //! Deposits and interpolation against the textbook's B-splines.
 
 use crate::support::*;
-use gpu_layout::{Result, prelude::*, random::Random};
+use gpu_layout::{GpuArray, Result, prelude::*, random::Random};
 use gpu_layout_kernels::{Deposit, Domain, Mesh};
 use gpu_layout_tests::meshes::*;
 use std::array::from_fn;
@@ -266,4 +266,38 @@ fn interpolation_has_the_values_and_slopes_of_b_splines() {
         probe_plane(&mut found, points, mesh, &GpuArray2::from_slice(device, mesh.nodes(), field)?)?;
         found.to_vec()
     });
+}
+
+#[test]
+fn collecting_visits_each_node_with_a_sum_once_and_leaves_the_deposit_clear() {
+    fn check<R: Real, const D: usize>(cells: [usize; D])
+    where
+        [usize; D]: gpu_layout::Coordinates,
+    {
+        on_each_device(|device| {
+            let mut deposit = Deposit::new(device, mesh(cells), [R::ONE; 2])?;
+            let (counts, unvisited) = (deposit.mesh().nodes(), ([R::ONE; 2], [0; D], 0));
+            let (mut kept, mut given) = (
+                GpuArray::filled(device, counts, unvisited)?,
+                upload(device, carriers::<R, D>(200, cells, 1.0)),
+            );
+            carry::<R, D>(deposit.of(&mut given)?, Method::Linear, R::ZERO, 1)?;
+            let expected = Vec::from_iter(sums(device, &deposit)?.into_iter().enumerate().map(|(n, sum)| {
+                let node = from_fn(|k| n / counts[..k].iter().product::<usize>() % counts[k]);
+                sum.map_or(unvisited, |sum| (sum, node, 1))
+            }));
+            assert!((50..expected.len() / 2).contains(&expected.iter().filter(|node| node.2 == 1).count()));
+            for _twice in 0..2 {
+                collect_sums::<R, D>(deposit.collect(&mut kept)?)?;
+                assert!(kept.to_vec()? == expected && sums(device, &deposit)?.iter().all(Option::is_none));
+            }
+            assert_fails(
+                deposit.collect(&mut GpuArray::filled(device, [2; D], unvisited)?).map(drop),
+                "the array has [2, 2",
+            );
+            Ok(())
+        });
+    }
+    check::<f32, 3>([37, 20, 29]);
+    check::<f64, 2>([61, 50]);
 }

@@ -38,6 +38,12 @@ pub struct Fields<'a, T, I = usize> {
     all: View<'a, T, I>,
 }
 
+impl<T, I> core::fmt::Debug for Fields<'_, T, I> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        write!(f, "Fields of {}", core::any::type_name::<T>())
+    }
+}
+
 /// What `#[kernel]` takes a [`Fields`] apart with.
 pub trait Halves {
     /// A reference to each field of the own record.

@@ -56,6 +56,12 @@ pub struct Nodes<'a, V, R = f32, const D: usize = 3> {
 }
 
 impl<T: GpuLayout, V: Number, R: Real, const D: usize> Depositing<'_, T, V, R, D> {
+    /// Returns the mesh.
+    #[inline(always)]
+    pub fn mesh(&self) -> Mesh<R, D> {
+        self.mesh
+    }
+
     /// Calls `visit` once for each particle. It may change the particle, and move it too.
     #[inline(always)]
     pub fn for_each<const N: usize>(self, visit: impl Fn(&mut T, &mut Nodes<V, R, D>) + Sync)
