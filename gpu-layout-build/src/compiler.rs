@@ -1,8 +1,12 @@
 //! The Rust compiler that builds the crate, and what the GPU build has to know about it.
 
-use crate::Result;
+use crate::{
+    Result,
+    cargo::{watch, watch_variable},
+};
 use gpu_layout_abi::names::INTRINSIC_ABI;
 use std::{
+    env,
     ffi::OsString,
     path::PathBuf,
     process::{Command, Output},
@@ -30,12 +34,37 @@ impl Compiler {
         })
     }
 
+    /// The sources of `core`, from the component `rust-src`.
+    pub fn library(&self) -> Result<PathBuf> {
+        let rustlib = self.sysroot.join("lib/rustlib");
+        // Nix, for one, keeps the sources apart from the compiler.
+        watch_variable("RUST_SRC_PATH");
+        let mut folders = [rustlib.join("src/rust/library")]
+            .into_iter()
+            .chain(env::var_os("RUST_SRC_PATH").map(PathBuf::from));
+        folders.find(|folder| folder.join("core/src/lib.rs").exists()).ok_or_else(|| {
+            watch(rustlib);
+            "the `rust-src` component is missing; run `rustup component add rust-src`".into()
+        })
+    }
+
     /// A command that runs it, with its unstable features.
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command.env("RUSTC_BOOTSTRAP", "1");
         command
     }
+}
+
+/// For `doctor`: what is wrong with a compiler's version, and what with its `rust-src`, each with its cure.
+pub fn problems(rustc: &str) -> Result<[Option<String>; 2]> {
+    let compiler = Compiler::new(rustc.into())?;
+    let older =
+        |warning| format!("{warning}; if kernels fail to build, run `rustup override set 1.{NEWEST_TESTED}`");
+    Ok([
+        untested_warning(&compiler.version).map(older),
+        compiler.library().err().map(|error| error.to_string()),
+    ])
 }
 
 /// One line for the user, if `rustc -vV` shows a compiler newer than those tested.

@@ -7,7 +7,7 @@ use crate::{
     Result, bundle,
     cache::{create_once, digest},
     cargo::{
-        Package,
+        Inputs, Package, WATCHED,
         features::{self, Features},
     },
     compile, compile_or_explain, complain,
@@ -15,6 +15,7 @@ use crate::{
 use std::{
     env, fs, io,
     path::{Path, PathBuf},
+    sync::PoisonError,
 };
 
 const RECIPE: &str = "recipe.toml";
@@ -69,6 +70,11 @@ pub fn bundle_folder(directory: &Path) -> Result<PathBuf> {
         })
     })?;
     Ok(name.into())
+}
+
+/// Returns what those builds have read since the last call, for the compiler to depend on.
+pub fn take_inputs() -> Inputs {
+    std::mem::take(&mut WATCHED.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
 /// Whether this process is a compiler that writes more than metadata. An editor's is not, and nor is `rustdoc`.

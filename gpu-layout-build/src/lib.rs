@@ -23,7 +23,10 @@ use gpu_layout_abi::{
 use std::env;
 
 #[doc(hidden)]
-pub use late::bundle_folder as __bundle_folder;
+pub use {
+    compiler::problems as __problems,
+    late::{bundle_folder as __bundle_folder, take_inputs as __take_inputs},
+};
 
 /// Every failure ends up as text in a warning, so text is all that an error needs to be.
 type Result<T> = std::result::Result<T, Error>;
@@ -60,7 +63,10 @@ pub fn compile_kernels() {
     cargo::watch_variable(cargo::LINE_INFO_VARIABLE);
     cargo::watch_variable("GPU_LAYOUT_REQUIRE_PTX");
     let required = env::var("GPU_LAYOUT_REQUIRE_PTX").is_ok_and(|value| value == "1");
-    let is_deferred = !required && cargo::only_checks();
+    // Without `rust-src` the build fails at once, and has Cargo watch for its arrival.
+    let is_deferred = !required
+        && cargo::only_checks()
+        && Compiler::new(package.rustc.clone().into()).is_ok_and(|compiler| compiler.library().is_ok());
     let (kernels, features) = if is_deferred {
         cargo::watch_sources(&package);
         (Err("`cargo check` does not compile kernels".into()), Features::new())

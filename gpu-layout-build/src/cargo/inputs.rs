@@ -21,8 +21,8 @@ pub(super) fn watch_all(products: &Path, name: &str, cache: &Path) {
         .for_each(|name| watch_variable(name));
 }
 
-/// Without a build there is no list of sources. The host's compiler reads nearly the same files, so it is enough to add those that
-/// only the GPU build may read.
+/// Without a build there is no list of sources. A macro names the files of the build that it runs, but cannot name a folder, to
+/// which a failed build may need a file added.
 pub(crate) fn watch_sources(package: &Package) {
     ["Cargo.toml", "src"]
         .map(|name| package.directory.join(name))

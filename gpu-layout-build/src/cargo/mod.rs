@@ -13,8 +13,13 @@ pub(crate) use outer::only_checks;
 pub(crate) use package::{LINE_INFO_VARIABLE, Package};
 
 use std::{
+    collections::BTreeSet,
     fmt::Display,
-    sync::atomic::{AtomicBool, Ordering},
+    path::{Path, PathBuf},
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 /// Whether Cargo reads this process's output. It does not when a macro runs the build.
@@ -42,12 +47,27 @@ pub(crate) fn report(level: &str, messages: impl IntoIterator<Item = impl AsRef<
     }
 }
 
-/// Has the build script run again when a file, or anything in a folder, changes.
-pub(crate) fn watch(path: impl AsRef<std::path::Path>) {
-    tell("rerun-if-changed", path.as_ref().display());
+/// What a GPU build has read.
+#[derive(Default)]
+pub struct Inputs {
+    /// Files and folders.
+    pub paths: BTreeSet<PathBuf>,
+    /// Environment variables.
+    pub variables: BTreeSet<String>,
 }
 
-/// Has the build script run again when an environment variable changes.
+/// What has been watched so far. A macro hands it to the compiler, since Cargo does not listen to it.
+pub(crate) static WATCHED: Mutex<Inputs> =
+    Mutex::new(Inputs { paths: BTreeSet::new(), variables: BTreeSet::new() });
+
+/// Has the build run again when a file, or anything in a folder, changes.
+pub(crate) fn watch(path: impl AsRef<Path>) {
+    tell("rerun-if-changed", path.as_ref().display());
+    WATCHED.lock().unwrap_or_else(PoisonError::into_inner).paths.insert(path.as_ref().into());
+}
+
+/// Has the build run again when an environment variable changes.
 pub(crate) fn watch_variable(name: &str) {
     tell("rerun-if-env-changed", name);
+    WATCHED.lock().unwrap_or_else(PoisonError::into_inner).variables.insert(name.into());
 }

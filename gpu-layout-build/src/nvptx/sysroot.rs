@@ -7,11 +7,10 @@ use super::{TARGET, codegen_flags, core_edits::EDITS};
 use crate::{
     Result,
     cache::{create_once, digest},
-    cargo::{watch, watch_variable},
     compiler::{Compiler, run},
 };
 use std::{
-    env, fs,
+    fs,
     path::{Path, PathBuf},
 };
 
@@ -50,15 +49,7 @@ const CRATES: [(&str, &str); 4] = [
 
 /// Returns a sysroot for the GPU inside `cache`, building it on first use.
 pub(crate) fn prepare(compiler: &Compiler, cache: &Path) -> Result<PathBuf> {
-    let rustlib = compiler.sysroot.join("lib/rustlib");
-    // Nix, for one, keeps the sources apart from the compiler.
-    watch_variable("RUST_SRC_PATH");
-    let mut folders =
-        [rustlib.join("src/rust/library")].into_iter().chain(env::var_os("RUST_SRC_PATH").map(PathBuf::from));
-    let Some(library) = folders.find(|folder| folder.join("core/src/lib.rs").exists()) else {
-        watch(rustlib);
-        return Err("the `rust-src` component is missing; run `rustup component add rust-src`".into());
-    };
+    let library = compiler.library()?;
 
     let recipe = (include_str!("sysroot.rs"), include_str!("core_edits.rs"), OWN_SOURCES);
     let sysroot = cache.join(format!("sysroot-{}", digest((&compiler.version, codegen_flags(), recipe))));

@@ -53,9 +53,23 @@ pub fn bundle(file: &str) -> TokenStream {
     };
     // The first exists if the GPU build failed, and the second if the library has such a kernel.
     let candidates = [UNAVAILABLE_FILE, file].map(|file| folder_in(&directory).join(file));
-    let Some(path) = candidates.iter().find(|path| directory.join(path).exists()) else { return quote!("") };
-    let path = format!("/{}", path.display());
-    quote!(::core::include_str!(::core::concat!(::core::env!(#variable), #path)))
+    let path = candidates
+        .iter()
+        .find(|path| directory.join(path).exists())
+        .map(|path| format!("/{}", path.display()));
+    let text = path.map_or(quote!(""), |path| {
+        quote!(::core::include_str!(::core::concat!(::core::env!(#variable), #path)))
+    });
+
+    // If the GPU build has just run in here, the crate must be compiled again whenever something that it read changes.
+    let inputs = gpu_layout_build::__take_inputs();
+    let files = inputs.paths.iter().filter(|path| path.is_file()).filter_map(|path| path.to_str());
+    let variables = inputs.variables.iter();
+    quote!({
+        #(const _: &[::core::primitive::u8] = ::core::include_bytes!(#files);)*
+        #(const _: ::core::option::Option<&::core::primitive::str> = ::core::option_env!(#variables);)*
+        #text
+    })
 }
 
 /// The folder inside `directory` that has the bundles for this build. The answer is kept for the crate's other kernels.
