@@ -92,13 +92,14 @@ fn data_bytes(shape: &Shape) -> usize {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Description {
-    /// In order of declaration.
+    /// The columns, in order of declaration.
     pub columns: Vec<ColumnInfo>,
-    /// The records in a tile. Each tile holds that many values of every column.
+    /// The number of records in one of the layout's tiles: 1 for `Aos`, `L` for `Aosoa<L>`, and the capacity for `Soa`. Each
+    /// tile holds that many values of every column.
     pub tile_len: usize,
     /// The bytes that each record takes, padding included.
     pub record_bytes: usize,
-    /// How many of those hold no value.
+    /// The bytes of each record that hold no value.
     pub padding_bytes: usize,
 }
 

@@ -7,10 +7,11 @@ use std::{ptr, sync::Arc};
 /// Columns start on lines of this many bytes.
 pub(crate) const CACHE_LINE: usize = 128;
 
-/// Narrower tiles could misalign packed columns, so they use the struct's own offsets.
+/// Here a tile is a layout's run of records, and its lanes are those records. Narrower tiles could misalign packed columns,
+/// so they use the struct's own offsets.
 pub(crate) const FEWEST_PACKED_LANES: usize = 16;
 
-/// [`Soa`], [`Aos`] or [`Aosoa`]. The same kernels run on each. Sealed.
+/// How a vector's columns lie in memory: [`Soa`], [`Aos`] or [`Aosoa`]. The same kernels run on each. Sealed.
 pub trait Layout: Sealed + Send + Sync + 'static {
     /// The records in a tile, or `None` if one tile holds them all.
     #[doc(hidden)]
@@ -25,7 +26,8 @@ pub struct Soa;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Aos;
 
-/// Tiles of `L` records, each a small struct of arrays. `L` is a power of two.
+/// Array of structs of arrays: the records lie in tiles of `L`, each a small struct of arrays. `L` is a power of two, up to
+/// 2³⁰. These tiles are runs of records, and are unrelated to a team's [`Tile`](crate::team::Tile) of shared memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Aosoa<const L: usize>;
 

@@ -24,7 +24,7 @@ pub struct Random {
     remaining: u32,
 }
 
-/// One block of Philox4x32-10.
+/// Returns one block of Philox4x32-10.
 #[inline(always)]
 #[doc(hidden)]
 pub fn philox(mut counter: [u32; 4], mut key: [u32; 2]) -> [u32; 4] {
@@ -42,7 +42,7 @@ pub fn philox(mut counter: [u32; 4], mut key: [u32; 2]) -> [u32; 4] {
 }
 
 impl Random {
-    /// The sequence of one `item`, such as a particle, at one `step`. Both count modulo 2^48, and a sequence
+    /// Starts the sequence of one `item`, such as a particle, at one `step`. Both count modulo 2^48, and a sequence
     /// repeats after 2^34 words.
     #[inline(always)]
     pub const fn new(seed: u64, item: u64, step: u64) -> Self {
@@ -55,7 +55,7 @@ impl Random {
         }
     }
 
-    /// 32 random bits.
+    /// Returns 32 random bits.
     #[inline(always)]
     pub fn next_u32(&mut self) -> u32 {
         if self.remaining == 0 {
@@ -67,13 +67,13 @@ impl Random {
         next
     }
 
-    /// 64 random bits.
+    /// Returns 64 random bits.
     #[inline(always)]
     pub fn next_u64(&mut self) -> u64 {
         u64::from(self.next_u32()) | u64::from(self.next_u32()) << 32
     }
 
-    /// Uniform from 0 up to, but not including, 1.
+    /// Returns a uniform value from 0 up to, but not including, 1.
     #[inline(always)]
     pub fn uniform<R: Real>(&mut self) -> R {
         if size_of::<R>() == 4 {
@@ -83,7 +83,7 @@ impl Random {
         }
     }
 
-    /// Two independent values of the standard normal distribution, for the price of one.
+    /// Returns two independent values of the standard normal distribution, for the price of one.
     #[inline(always)]
     pub fn normal_pair<R: Real>(&mut self) -> (R, R) {
         let radius = (R::from_i32(-2) * math::ln(R::ONE - self.uniform())).sqrt();
@@ -91,7 +91,7 @@ impl Random {
         (radius * cosine, radius * sine)
     }
 
-    /// A value of the standard normal distribution.
+    /// Returns a value of the standard normal distribution.
     #[inline(always)]
     pub fn normal<R: Real>(&mut self) -> R {
         self.normal_pair().0

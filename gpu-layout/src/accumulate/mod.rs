@@ -1,7 +1,7 @@
 //! Sums and other totals over a launch, in an order that depends on the length alone.
 //!
-//! The records are cut into consecutive groups, 16,384 at most. Within a group, each of 32 lanes takes every
-//! 32nd record in turn. The lanes, and then the groups, are combined in pairs of neighbours. So a total has
+//! The records are cut into consecutive groups, 16,384 at most. Within a group, each of a warp's 32 threads takes every
+//! 32nd record in turn. The threads, and then the groups, are combined in pairs of neighbours. So a total has
 //! the same bits on every run, on both devices, with any number of threads.
 
 pub(crate) mod rounds;
@@ -39,7 +39,7 @@ pub trait Operator<T>: 'static {
     /// The value that changes no other.
     const IDENTITY: T;
 
-    /// Both values together.
+    /// Combines two values into one.
     fn combine(a: T, b: T) -> T;
 }
 

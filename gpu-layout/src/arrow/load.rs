@@ -14,7 +14,7 @@ use arrow_array::{Array, ArrayRef, cast::AsArray, types::Float64Type};
 use std::path::Path;
 
 /// Reads a file that [`save`](super::save()) or any other program wrote, plain or compressed, into any layout.
-/// It may be in the IPC file format or the IPC stream format.
+/// The file may be in the IPC file format or the IPC stream format.
 ///
 /// Fields are found by name, in any order, and other columns are ignored. `pos[1]` may also be in a list `pos`,
 /// which is as long as the array in every row, and `spin.x` in a struct `spin`. As with any deserialiser, private

@@ -16,7 +16,7 @@ pub(super) struct Values<'a> {
 }
 
 impl Values<'_> {
-    /// The same places, with `None` for a null value too.
+    /// Returns each value's place in the array, or `None` if it, or anything around it, is null.
     pub fn present(&self) -> impl Iterator<Item = Option<usize>> {
         let nulls = self.array.logical_nulls();
         self.places

@@ -12,7 +12,8 @@ pub struct Append<'a, T: GpuLayout> {
 }
 
 impl<'a, T: GpuLayout> Append<'a, T> {
-    /// Records go to `room[len[0]]` and on. `len` must hold one number, which counts those that find no room too.
+    /// Makes an argument whose records go to `room[len[0]]` and on. `len` must hold one number, which counts those that find
+    /// no room too.
     pub fn new(
         room: impl RecordsMut<Item = T, Index = usize> + 'a,
         len: impl RecordsMut<Item = u64, Index = usize> + 'a,

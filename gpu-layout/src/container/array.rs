@@ -35,12 +35,12 @@ pub type GpuArray2<T> = GpuArray<T, [usize; 2]>;
 pub type GpuArray3<T> = GpuArray<T, [usize; 3]>;
 
 impl<T: GpuLayout, I: Coordinates> GpuArray<T, I> {
-    /// An array of copies of a record.
+    /// Makes an array of copies of a record.
     pub fn filled(device: &Device, extent: I, record: T) -> Result<Self> {
         Self::filled_in(device, extent, record, StreamOrdered)
     }
 
-    /// The same, from a resource or an allocator.
+    /// Makes an array of copies of a record, whose memory comes from `allocator`.
     pub fn filled_in(device: &Device, extent: I, record: T, allocator: impl MemoryResource) -> Result<Self> {
         Self::build(device, extent, Arc::new(allocator), |mut all| all.fill(record))
     }
@@ -50,12 +50,12 @@ impl<T: GpuLayout, I: Coordinates> GpuArray<T, I> {
         Self::build(device, extent, Arc::new(StreamOrdered), |mut all| all.upload(records))
     }
 
-    /// A copy on another device, from the default allocator.
+    /// Makes a copy on another device, from the default allocator.
     pub fn to_device(&self, device: &Device) -> Result<Self> {
         Self::build(device, self.extent(), Arc::new(StreamOrdered), |mut all| all.copy_from(self))
     }
 
-    /// A copy, from the same allocator. [`Clone`] does the same, and panics on an error.
+    /// Makes a copy, from the same allocator. [`Clone`] does the same, and panics on an error.
     pub fn try_clone(&self) -> Result<Self> {
         Self::build(self.device(), self.extent(), self.buffer.resource().clone(), |mut all| {
             all.copy_from(self)
@@ -86,27 +86,27 @@ impl<T: GpuLayout, I: Coordinates> GpuArray<T, I> {
         initialise(array.as_mut_slice()).map(|()| array)
     }
 
-    /// The number of records along each axis.
+    /// Returns the number of records along each axis.
     pub fn extent(&self) -> I {
         self.as_slice().extent()
     }
 
-    /// The number of records.
+    /// Returns the number of records.
     pub const fn len(&self) -> usize {
         self.window.region.count()
     }
 
-    /// Whether there are no records.
+    /// Returns whether there are no records.
     pub const fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// The distance between rows, in records.
+    /// Returns the distance between rows, in records.
     pub const fn pitch(&self) -> usize {
         self.window.region.pitch[0]
     }
 
-    /// All the records, to read. Rows, columns, planes and rectangles are parts of this.
+    /// Returns all the records, to read. Rows, columns, planes and rectangles are parts of this.
     pub fn as_slice(&self) -> GpuSlice<'_, T, I> {
         // SAFETY: `build` initialised the records, and `self` is borrowed.
         unsafe { GpuSlice::new(Span { buffer: &self.buffer, window: self.window }) }

@@ -9,7 +9,7 @@ use crate::{
 use gpu_layout_runtime::mapping::{Mapping, Offset};
 
 impl<'a, T: GpuLayout> GpuSlice<'a, T> {
-    /// The same column as numbers of type `B`, with no copy. It is `None` unless a record is one scalar, or one
+    /// Reinterprets the column as numbers of type `B`, with no copy. Returns `None` unless a record is one scalar, or one
     /// fieldless enum, of that size.
     ///
     /// ```
@@ -26,8 +26,8 @@ impl<'a, T: GpuLayout> GpuSlice<'a, T> {
         fits.then(|| unsafe { GpuSlice::new(self.span) })
     }
 
-    /// The same records as arrays or vectors of type `U`, with no copy. It is `None` unless the two types have the same
-    /// numbers in the same order, and this layout stores them in the same places.
+    /// Reinterprets the records as arrays or vectors of type `U`, with no copy. Returns `None` unless the two types have the
+    /// same numbers in the same order, and this layout stores them in the same places.
     ///
     /// ```
     /// use gpu_layout::prelude::*;
@@ -93,7 +93,8 @@ fn list_numbers(
 }
 
 impl<T: GpuLayout> GpuSliceMut<'_, T> {
-    /// The same column as numbers of type `B`, to write. It is `None` where [`GpuSlice::as_bits`] is.
+    /// Reinterprets the column as numbers of type `B` to write, with no copy. Returns `None` unless a record is one scalar,
+    /// or one fieldless enum, of that size. [`GpuSlice::as_bits`] has an example.
     ///
     /// # Safety
     ///

@@ -30,14 +30,14 @@ use crate::{
 /// ```
 #[doc(alias = "host_device_buffer")]
 pub trait HostDeviceBuffer<T: GpuLayout>: private::Sealed<T> {
-    /// The device whose kernels use it.
+    /// Returns the device whose kernels use it.
     fn device(&self) -> &Device;
 
-    /// The number of records.
+    /// Returns the number of records.
     #[doc(alias = "size")]
     fn len(&self) -> usize;
 
-    /// Whether there are no records.
+    /// Returns whether there are no records.
     fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -48,19 +48,19 @@ pub trait HostDeviceBuffer<T: GpuLayout>: private::Sealed<T> {
     /// Overwrites every record.
     fn fill(&mut self, record: T) -> Result<()>;
 
-    /// The records with all the device's writes, after waiting for those.
+    /// Returns the records with all the device's writes, after waiting for those.
     #[doc(alias("host_ptr", "to_host"))]
     fn host(&mut self) -> Result<&[T]>;
 
-    /// The same to write, after waiting for all that uses them.
+    /// Returns the records for the host to write, after waiting for all work that uses them.
     #[doc(alias = "host_ptr")]
     fn host_mut(&mut self) -> Result<&mut [T]>;
 
-    /// The records with all the host's writes, for kernels to read.
+    /// Returns the records with all the host's writes, for kernels to read.
     #[doc(alias = "device_ptr")]
     fn device_slice(&mut self) -> Result<GpuSlice<'_, T>>;
 
-    /// The same, for kernels to write.
+    /// Returns the records with all the host's writes, for kernels to write.
     #[doc(alias = "device_ptr")]
     fn device_slice_mut(&mut self) -> Result<GpuSliceMut<'_, T>>;
 }
@@ -75,12 +75,12 @@ mod private {
 pub struct ZeroCopy<T: GpuLayout>(pub(crate) GpuVec<T, Aos>);
 
 impl<T: GpuLayout> ZeroCopy<T> {
-    /// An empty buffer.
+    /// Makes an empty buffer.
     pub fn new(device: &Device) -> Result<Self> {
         Self::new_in(device, Pinned)
     }
 
-    /// An empty buffer, from a resource whose memory the host can reach.
+    /// Makes an empty buffer, from a resource whose memory the host can reach.
     pub fn new_in(device: &Device, allocator: impl MemoryResource) -> Result<Self> {
         if T::SHAPE.is_built_on_download() {
             return Err(crate::Error::Invalid(format!(
@@ -96,7 +96,7 @@ impl<T: GpuLayout> ZeroCopy<T> {
         Ok(buffer)
     }
 
-    /// `len` copies of a record.
+    /// Makes a buffer of `len` copies of a record.
     pub fn filled(device: &Device, len: usize, record: T) -> Result<Self> {
         let mut buffer = Self::new(device)?;
         buffer.resize(len, record).map(|()| buffer)
@@ -145,8 +145,8 @@ impl<T: GpuLayout> HostDeviceBuffer<T> for ZeroCopy<T> {
     }
 }
 
-/// A copy on each side, the device's in layout `L`. One is brought up to date only when it is asked for and
-/// the other has been borrowed for writing since.
+/// A buffer with one copy on the host and one on the device, like Kokkos's `DualView`. The device's is in layout `L`. One is
+/// brought up to date only when it is asked for and the other has been borrowed for writing since.
 #[derive(Debug)]
 pub struct Mirrored<T: GpuLayout, L: Layout = Soa> {
     host: ZeroCopy<T>,
@@ -162,12 +162,12 @@ enum Side {
 }
 
 impl<T: GpuLayout, L: Layout> Mirrored<T, L> {
-    /// An empty buffer.
+    /// Makes an empty buffer.
     pub fn new(device: &Device) -> Result<Self> {
         Self::new_in(device, Pinned, StreamOrdered)
     }
 
-    /// An empty buffer, with a resource for each side.
+    /// Makes an empty buffer, with a resource for each side.
     pub fn new_in(
         device: &Device,
         host_side: impl MemoryResource,
@@ -181,13 +181,13 @@ impl<T: GpuLayout, L: Layout> Mirrored<T, L> {
         })
     }
 
-    /// `len` copies of a record.
+    /// Makes a buffer of `len` copies of a record.
     pub fn filled(device: &Device, len: usize, record: T) -> Result<Self> {
         let mut buffer = Self::new(device)?;
         buffer.resize(len, record).map(|()| buffer)
     }
 
-    /// How often one side has been copied to the other.
+    /// Returns how often one side has been copied to the other.
     pub const fn copies(&self) -> usize {
         self.copies
     }

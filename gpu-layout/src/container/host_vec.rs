@@ -37,12 +37,12 @@ pub struct HostVec<T> {
 }
 
 impl<T: GpuLayout> HostVec<T> {
-    /// An empty vector.
+    /// Makes an empty vector.
     pub const fn new() -> Self {
         Self { lines: Vec::new(), len: 0, capacity: 0, records: PhantomData }
     }
 
-    /// An empty vector with room for at least `capacity` records.
+    /// Makes an empty vector with room for at least `capacity` records.
     ///
     /// # Panics
     ///
@@ -57,17 +57,17 @@ impl<T: GpuLayout> HostVec<T> {
         }
     }
 
-    /// The number of records.
+    /// Returns the number of records.
     pub const fn len(&self) -> usize {
         self.len
     }
 
-    /// Whether there are no records.
+    /// Returns whether there are no records.
     pub const fn is_empty(&self) -> bool {
         self.len == 0
     }
 
-    /// How many records there is room for.
+    /// Returns how many records there is room for.
     pub const fn capacity(&self) -> usize {
         self.capacity
     }
@@ -122,30 +122,30 @@ impl<T: GpuLayout> HostVec<T> {
         Window { capacity: self.capacity, ..Window::new(mapping, Region::line(self.len)) }
     }
 
-    /// The records, to read or to upload.
+    /// Returns the records, to read or to upload.
     pub fn view(&self) -> View<'_, T> {
         // SAFETY: the first `len` records have been pushed, and `self` is borrowed.
         unsafe { View::new(self.window(self.lines.as_ptr())) }
     }
 
-    /// The records, to write or to download into.
+    /// Returns the records, to write or to download into.
     pub fn view_mut(&mut self) -> ViewMut<'_, T> {
         let lines = self.lines.as_mut_ptr();
         // SAFETY: as in `view`, and the borrow is exclusive.
         unsafe { ViewMut::new(self.window(lines)) }
     }
 
-    /// Each field's columns. Those of a scalar are a slice.
+    /// Returns the columns of each field. A scalar field's column dereferences to a slice.
     pub fn columns(&self) -> T::Fields<Columns<'_, T>> {
         Columns(self.view()).fields()
     }
 
-    /// The same, to write.
+    /// Returns the columns of each field, to write. A scalar field's column dereferences to a mutable slice.
     pub fn columns_mut(&mut self) -> T::Fields<ColumnsMut<'_, T>> {
         ColumnsMut(self.view_mut()).fields()
     }
 
-    /// Each column's name, offset and width.
+    /// Returns each column's name, offset and width.
     pub fn describe(&self) -> Description {
         Description::new::<T>(&self.view().window.mapping)
     }
@@ -182,13 +182,13 @@ impl<T: GpuLayout + fmt::Debug> fmt::Debug for HostVec<T> {
 /// The columns of one field of a [`HostVec`]. For a scalar it dereferences to a slice.
 pub struct Columns<'a, T>(View<'a, T>);
 
-/// The same, to write.
+/// The columns of one field of a [`HostVec`], to write. For a scalar it dereferences to a mutable slice.
 pub struct ColumnsMut<'a, T>(ViewMut<'a, T>);
 
 macro_rules! columns {
     ($($name:ident)*) => {$(
         impl<T: GpuLayout> $name<'_, T> {
-            /// The columns of each field within this one.
+            /// Returns the columns of each field within this one.
             pub fn fields(self) -> T::Fields<Self> {
                 // SAFETY: these are the columns of `T`, and are consumed.
                 unsafe { T::split(&self) }

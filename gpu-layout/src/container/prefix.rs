@@ -30,7 +30,7 @@ pub struct Prefix<'a, A> {
 }
 
 impl<'a, A: Records<Index = usize>> Prefix<'a, A> {
-    /// The first `len[0]` of `records`, or all of them if there are fewer. `len` must hold one number.
+    /// Makes an argument of the first `len[0]` of `records`, or all of them if there are fewer. `len` must hold one number.
     pub fn new(records: A, len: impl Records<Item = u64, Index = usize> + 'a) -> Result<Self> {
         let len = len.into_slice();
         expect_one_length(len).map(|()| Self { records, len })

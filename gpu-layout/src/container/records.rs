@@ -10,7 +10,7 @@ pub trait Records: Sized + private::Borrowed {
     /// `usize` for a vector, and `[usize; 2]` or `[usize; 3]` for an array.
     type Index: Coordinates;
 
-    /// All the records.
+    /// Returns a slice of all the records.
     fn into_slice<'a>(self) -> GpuSlice<'a, Self::Item, Self::Index>
     where
         Self: 'a,
@@ -22,7 +22,7 @@ pub trait Records: Sized + private::Borrowed {
 
 /// Records on a device, to write: a `&mut` to a container, or a [`GpuSliceMut`]. Sealed.
 pub trait RecordsMut: Records + private::Exclusive {
-    /// All the records.
+    /// Returns a slice of all the records.
     fn into_slice_mut<'a>(self) -> GpuSliceMut<'a, Self::Item, Self::Index>
     where
         Self: 'a,

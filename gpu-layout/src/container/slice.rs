@@ -14,7 +14,7 @@ use std::{fmt, marker::PhantomData, ops::RangeBounds};
 pub struct LaunchShape {
     /// The number of blocks.
     pub blocks: usize,
-    /// The threads in each.
+    /// The number of threads in each block.
     pub threads: usize,
 }
 
@@ -35,50 +35,50 @@ impl<'a, T, I> GpuSlice<'a, T, I> {
 }
 
 impl<'a, T: GpuLayout, I: Coordinates> GpuSlice<'a, T, I> {
-    /// The number of records.
+    /// Returns the number of records.
     pub const fn len(&self) -> usize {
         self.span.window.region.count()
     }
 
-    /// Whether there are no records.
+    /// Returns whether there are no records.
     pub const fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// The number of records along each axis.
+    /// Returns the number of records along each axis.
     pub fn extent(&self) -> I {
         I::narrow(self.span.window.region.extent)
     }
 
-    /// The device that holds the records.
+    /// Returns the device that holds the records.
     pub fn device(&self) -> &'a Device {
         self.span.buffer.device()
     }
 
-    /// The resource that their container allocates from.
+    /// Returns the resource that their container allocates from.
     pub fn allocator(&self) -> crate::memory::PolymorphicAllocator<T> {
         crate::memory::Allocator::new(self.span.buffer.resource().clone())
     }
 
-    /// A slice of each field.
+    /// Returns a slice of each field.
     pub fn fields(&self) -> T::Fields<Self> {
         // SAFETY: this is a slice of `T` that only reads.
         unsafe { T::split(self) }
     }
 
-    /// A tuple of slices of the chosen fields.
+    /// Returns a tuple of slices of the chosen fields.
     pub fn select<S: FieldList<Record = T>>(&self, fields: Selection<S>) -> S::Views<Self> {
         // SAFETY: this is a slice of `T` that only reads.
         unsafe { fields.0.views(self) }
     }
 
-    /// The box of records that starts at `origin`.
+    /// Returns the box of records that starts at `origin`.
     pub fn window(&self, origin: I, extent: I) -> Result<Self> {
         let part = self.span.window.part(origin.widen(0), extent.widen(1));
         self.narrowed(part, format_args!("a window of {extent:?} at {origin:?}"))
     }
 
-    /// The same records as one line, row by row, with no copy. It is `None` if there are gaps between the rows.
+    /// Returns the records as a 1-D slice, row by row, with no copy, or `None` if there are gaps between the rows.
     pub fn flatten(&self) -> Option<GpuSlice<'a, T>> {
         let (Window { mapping, region, .. }, len) = (self.span.window, self.len());
         let line = Span { window: Window::new(mapping, Region::line(len)), ..self.span };
@@ -126,7 +126,7 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSlice<'a, T, I> {
         Ok(unsafe { View::new(self.span.window) })
     }
 
-    /// The number of the column that holds the byte at `address`, and the record's index, as
+    /// Returns the number of the column that holds the byte at `address`, and the record's index, as
     /// [`View::locate`] gives them.
     #[doc(alias = "check_device_pointer")]
     pub fn locate(&self, address: DevicePtr<u8>) -> Option<(usize, I)> {
@@ -140,13 +140,13 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSlice<'a, T, I> {
 }
 
 impl<T: GpuLayout> GpuSlice<'_, T> {
-    /// A range of the records.
+    /// Returns a range of the records.
     pub fn slice(&self, range: impl RangeBounds<usize> + fmt::Debug) -> Result<Self> {
         let bounds = (range.start_bound().cloned(), range.end_bound().cloned());
         self.narrowed(self.span.window.range(bounds), format_args!("{range:?}"))
     }
 
-    /// The blocks of `threads`, or of 256, that cover the records. Take a [`slice`](Self::slice) first for a
+    /// Returns the blocks of `threads`, or of 256, that cover the records. Take a [`slice`](Self::slice) first for a
     /// prefix. Kernels made by [`kernel`](crate::kernel) need none of this.
     #[doc(alias("getGPUIterator", "getGPUIteratorTo"))]
     pub fn launch_shape(&self, threads: Option<std::num::NonZeroUsize>) -> LaunchShape {
@@ -156,26 +156,26 @@ impl<T: GpuLayout> GpuSlice<'_, T> {
 }
 
 impl<'a, T: GpuLayout> GpuSlice<'a, T, [usize; 2]> {
-    /// One row.
+    /// Returns one row.
     pub fn row(&self, y: usize) -> Result<GpuSlice<'a, T>> {
         self.narrowed(self.span.window.row(y), format_args!("row {y}"))
     }
 
-    /// One column of the array, as an array of width 1.
+    /// Returns one column of the array, as an array of width 1.
     pub fn column(&self, x: usize) -> Result<Self> {
         self.window([x, 0], [1, self.extent()[1]])
     }
 }
 
 impl<'a, T: GpuLayout> GpuSlice<'a, T, [usize; 3]> {
-    /// One plane.
+    /// Returns one plane.
     pub fn plane(&self, z: usize) -> Result<GpuSlice<'a, T, [usize; 2]>> {
         self.narrowed(self.span.window.plane(z), format_args!("plane {z}"))
     }
 }
 
 impl<T: Scalar> GpuSlice<'_, T> {
-    /// The column's address, if it has one and its layout makes it a plain array. Work that uses the address
+    /// Returns the column's address, if it has one and its layout makes it a plain array. Work that uses the address
     /// is not ordered for you.
     #[doc(alias = "getPointer")]
     pub fn as_device_ptr(&self) -> Option<DevicePtr<T>> {
@@ -184,7 +184,7 @@ impl<T: Scalar> GpuSlice<'_, T> {
 }
 
 impl<T: Scalar> GpuSlice<'_, T, [usize; 2]> {
-    /// The address of the first element on the device with the pitch of the rows, if the layout makes them plain
+    /// Returns the address of the first element on the device with the pitch of the rows, if the layout makes them plain
     /// arrays. Work that uses it is not ordered for you.
     pub fn as_pitched_ptr(&self) -> Option<PitchedPtr<T>> {
         self.span.window.pitched().map(PitchedPtr::from)

@@ -10,65 +10,67 @@ use std::{fmt, marker::PhantomData, ops::RangeBounds};
 
 /// Part of a container, borrowed exclusively. Kernels take it, or a `&mut` to it, wherever they write.
 ///
-/// Its copies are queued on the stream. An upload waits for the device only behind four others that have not run yet.
+/// Copies into it are queued on the stream. An upload returns once its data is in a pinned staging buffer. There are four,
+/// so it blocks only while all four are waiting for the device.
 pub struct GpuSliceMut<'a, T, I = usize> {
     pub(crate) span: Span<'a>,
     records: PhantomData<fn(T) -> (T, I)>,
 }
 
 impl<'a, T, I> GpuSliceMut<'a, T, I> {
-    /// As for `GpuSlice::new`, and nothing else may read the records either.
+    /// The span must hold initialised records of type `T`, in no more dimensions than `I` has, and nothing else may read or
+    /// write them for `'a`.
     pub(crate) const unsafe fn new(span: Span<'a>) -> Self {
         Self { span, records: PhantomData }
     }
 }
 
 impl<'a, T: GpuLayout, I: Coordinates> GpuSliceMut<'a, T, I> {
-    /// The same records, to read. Every method of [`GpuSlice`] is one call away.
+    /// Returns a read-only [`GpuSlice`] of these records, which has the methods for reading and downloading.
     pub fn as_slice(&self) -> GpuSlice<'_, T, I> {
         // SAFETY: nothing writes while `self` is borrowed.
         unsafe { GpuSlice::new(self.span) }
     }
 
-    /// The same records for a shorter time, so that a method which consumes the slice leaves this one.
+    /// Borrows the slice for a shorter time, so that it can still be used after a method that takes `self`.
     pub fn reborrow(&mut self) -> GpuSliceMut<'_, T, I> {
         // SAFETY: `self` is unusable while the result lives.
         unsafe { GpuSliceMut::new(self.span) }
     }
 
-    /// The number of records.
+    /// Returns the number of records.
     pub const fn len(&self) -> usize {
         self.span.window.region.count()
     }
 
-    /// Whether there are no records.
+    /// Returns whether there are no records.
     pub const fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// The number of records along each axis.
+    /// Returns the number of records along each axis.
     pub fn extent(&self) -> I {
         self.as_slice().extent()
     }
 
-    /// The device that holds the records.
+    /// Returns the device that holds the records.
     pub fn device(&self) -> &'a Device {
         self.span.buffer.device()
     }
 
-    /// A slice of each field. They are disjoint, so a kernel may write one while it gathers from another.
+    /// Returns a slice of each field. They are disjoint, so a kernel may write one while it gathers from another.
     pub fn fields(self) -> T::Fields<Self> {
         // SAFETY: this slice of `T` is consumed.
         unsafe { T::split(&self) }
     }
 
-    /// A tuple of slices of the chosen fields.
+    /// Returns a tuple of slices of the chosen fields.
     pub fn select<S: FieldList<Record = T>>(self, fields: Selection<S>) -> S::Views<Self> {
         // SAFETY: this slice of `T` is consumed, and a selection's fields are disjoint.
         unsafe { fields.0.views(&self) }
     }
 
-    /// The box of records that starts at `origin`.
+    /// Returns the box of records that starts at `origin`.
     pub fn window(self, origin: I, extent: I) -> Result<Self> {
         self.narrowed(|all| all.window(origin, extent))
     }
@@ -127,7 +129,7 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSliceMut<'a, T, I> {
     ///
     /// # Errors
     ///
-    /// As for [`GpuSlice::host_view`].
+    /// On a GPU, unless the memory is [`Pinned`](crate::memory::Pinned) or [`Managed`](crate::memory::Managed).
     pub fn host_view_mut(self) -> Result<ViewMut<'a, T, I>> {
         self.span.access(true).wait_on_host()?;
         // SAFETY: the host can reach the records, earlier work on them is done, and this slice is consumed.
@@ -145,12 +147,12 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSliceMut<'a, T, I> {
 }
 
 impl<T: GpuLayout> GpuSliceMut<'_, T> {
-    /// A range of the records.
+    /// Returns a range of the records.
     pub fn slice(self, range: impl RangeBounds<usize> + fmt::Debug) -> Result<Self> {
         self.narrowed(|all| all.slice(range))
     }
 
-    /// A second handle to the same records. It lets one launch take a container twice, when only the device knows
+    /// Returns a second handle to the same records. It lets one launch take a container twice, when only the device knows
     /// where its two parts meet: as a [`Prefix`](crate::Prefix), say, and as the room to [`Append`](crate::Append) to.
     ///
     /// # Safety
@@ -162,7 +164,7 @@ impl<T: GpuLayout> GpuSliceMut<'_, T> {
         unsafe { Self::new(self.span) }
     }
 
-    /// The records before `middle`, and the rest. The two can be in use on different streams at once.
+    /// Returns the records before `middle`, and the rest. The two can be in use on different streams at once.
     pub fn split_at(self, middle: usize) -> Result<(Self, Self)> {
         // SAFETY: the copy and the original are narrowed to disjoint ranges.
         let copy = unsafe { self.alias() };
@@ -171,19 +173,19 @@ impl<T: GpuLayout> GpuSliceMut<'_, T> {
 }
 
 impl<'a, T: GpuLayout> GpuSliceMut<'a, T, [usize; 2]> {
-    /// One row.
+    /// Returns one row.
     pub fn row(self, y: usize) -> Result<GpuSliceMut<'a, T>> {
         self.narrowed(|all| all.row(y))
     }
 
-    /// One column of the array, as an array of width 1.
+    /// Returns one column of the array, as an array of width 1.
     pub fn column(self, x: usize) -> Result<Self> {
         self.narrowed(|all| all.column(x))
     }
 }
 
 impl<'a, T: GpuLayout> GpuSliceMut<'a, T, [usize; 3]> {
-    /// One plane.
+    /// Returns one plane.
     pub fn plane(self, z: usize) -> Result<GpuSliceMut<'a, T, [usize; 2]>> {
         self.narrowed(|all| all.plane(z))
     }

@@ -15,7 +15,7 @@ use std::{fmt::Debug, sync::Arc};
 #[derive(Clone, Copy)]
 pub struct Span<'a> {
     pub(crate) buffer: &'a Buffer,
-    /// Its step is 1.
+    /// Where the records are. The window's step is 1.
     pub(crate) window: Window,
 }
 
@@ -51,7 +51,7 @@ impl Moved {
         }
     }
 
-    /// The same between windows, which must have one shape unless either is a plain list of records.
+    /// Describes the transfer between two windows, which must have one shape unless either is a plain list of records.
     fn between(self, source: Window, target: Window) -> Result<Transfer> {
         let (from, to) = (source.region, target.region);
         let is_list = |region: Region| region.extent[1..] == [1, 1];
@@ -129,7 +129,7 @@ impl<'a> Span<'a> {
 
     /// # Safety
     ///
-    /// As for `upload`.
+    /// Both must hold the record type that `moved` is of. The span must be borrowed exclusively.
     pub(crate) unsafe fn copy_from(self, source: Span, moved: Moved) -> Result<()> {
         let transfer = moved.between(source.window, self.window)?;
         // SAFETY: the caller's promise, which also keeps the two from overlapping.

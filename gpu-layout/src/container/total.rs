@@ -44,12 +44,12 @@ pub struct Total<T, Op = Add> {
 }
 
 impl<T: GpuLayout, Op: Operator<T>> Total<T, Op> {
-    /// A total of nothing.
+    /// Makes a total of no values, which is the operator's identity.
     pub fn new(device: &Device) -> Result<Self> {
         Self::new_in(device, StreamOrdered)
     }
 
-    /// The same, from a resource or an allocator.
+    /// Makes a total of no values, whose memory comes from `allocator`.
     pub fn new_in(device: &Device, allocator: impl MemoryResource) -> Result<Self> {
         let mut groups = GpuVec::new_in(device, allocator)?;
         groups.resize_for_overwrite(TOTAL_LEN, Op::IDENTITY)?;

@@ -18,9 +18,9 @@ use std::{fmt, marker::PhantomData, ops::RangeBounds, sync::Arc};
 
 /// A vector of records on a device, in one allocation, laid out as `L` says.
 ///
-/// What may touch the device returns a `Result`, and on an error the vector is as it was. Methods that bring
-/// records to the host wait, and so does an upload behind four others that have not run yet. Dropping it frees in
-/// stream order, and does not wait.
+/// A method that may touch the device returns a `Result`, and on an error the vector is as it was. Methods that bring
+/// records to the host wait for the device. An upload blocks only while all four pinned staging buffers are in use. Dropping
+/// it frees in stream order, and does not wait.
 ///
 /// ```
 /// use gpu_layout::prelude::*;
@@ -43,22 +43,22 @@ pub struct GpuVec<T, L = Soa> {
 }
 
 impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
-    /// An empty vector.
+    /// Makes an empty vector.
     pub fn new(device: &Device) -> Self {
         Self::with_capacity(device, 0).expect("no memory is needed")
     }
 
-    /// An empty vector that allocates from a resource or an allocator.
+    /// Makes an empty vector that allocates from a resource or an allocator.
     pub fn new_in(device: &Device, allocator: impl MemoryResource) -> Result<Self> {
         Self::with_capacity_in(device, 0, allocator)
     }
 
-    /// An empty vector with room for at least `capacity` records.
+    /// Makes an empty vector with room for at least `capacity` records.
     pub fn with_capacity(device: &Device, capacity: usize) -> Result<Self> {
         Self::with_capacity_in(device, capacity, StreamOrdered)
     }
 
-    /// The same, from a resource or an allocator.
+    /// Makes an empty vector with room for at least `capacity` records, whose memory comes from `allocator`.
     pub fn with_capacity_in(
         device: &Device,
         capacity: usize,
@@ -67,7 +67,7 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
         Self::allocate(device, capacity, Arc::new(allocator))
     }
 
-    /// The same, on the device of some other records, and from their allocator.
+    /// Makes an empty vector with room for at least `capacity` records, on the device of `other` and from its allocator.
     pub fn with_capacity_beside(other: impl Records, capacity: usize) -> Result<Self> {
         let buffer = other.into_slice().span.buffer;
         Self::allocate(buffer.device(), capacity, buffer.resource().clone())
@@ -79,50 +79,50 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
         Ok(Self { mapping, buffer, len: 0, capacity: placement.capacity, records: PhantomData })
     }
 
-    /// Uploads a slice.
+    /// Makes a vector by uploading a slice.
     pub fn from_slice(device: &Device, records: &[T]) -> Result<Self> {
         let mut vector = Self::with_capacity(device, records.len())?;
         vector.extend_from_slice(records).map(|()| vector)
     }
 
-    /// `len` copies of a record.
+    /// Makes a vector of `len` copies of a record.
     pub fn filled(device: &Device, len: usize, record: T) -> Result<Self> {
         let mut vector = Self::with_capacity(device, len)?;
         vector.resize(len, record).map(|()| vector)
     }
 
-    /// A copy in another layout, made on the device, from the same allocator.
+    /// Makes a copy in another layout, made on the device, from the same allocator.
     pub fn to_layout<M: Layout>(&self) -> Result<GpuVec<T, M>> {
         self.as_slice().to_layout()
     }
 
-    /// A copy on another device, from the default allocator.
+    /// Makes a copy on another device, from the default allocator.
     pub fn to_device(&self, device: &Device) -> Result<Self> {
         let mut copy = Self::with_capacity(device, self.len)?;
         copy.extend_from(self).map(|()| copy)
     }
 
-    /// A copy. [`Clone`] does the same, and panics on an error.
+    /// Makes a copy. [`Clone`] does the same, and panics on an error.
     pub fn try_clone(&self) -> Result<Self> {
         self.to_layout()
     }
 
-    /// The number of records.
+    /// Returns the number of records.
     pub const fn len(&self) -> usize {
         self.len
     }
 
-    /// Whether there are no records.
+    /// Returns whether there are no records.
     pub const fn is_empty(&self) -> bool {
         self.len == 0
     }
 
-    /// How many records there is room for.
+    /// Returns how many records there is room for.
     pub const fn capacity(&self) -> usize {
         self.capacity
     }
 
-    /// Each column's name, offset and width, and the bytes lost to padding.
+    /// Returns each column's name, offset and width, and the bytes lost to padding.
     pub fn describe(&self) -> Description {
         Description::new::<T>(&self.mapping)
     }
@@ -261,19 +261,19 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
         self.set(a, second).and_then(|()| self.set(b, first))
     }
 
-    /// All the records, to read.
+    /// Returns all the records, to read.
     pub fn as_slice(&self) -> GpuSlice<'_, T> {
         let window = Window { capacity: self.capacity, ..Window::new(self.mapping, Region::line(self.len)) };
         // SAFETY: these records are initialised, and `self` is borrowed.
         unsafe { GpuSlice::new(Span { buffer: &self.buffer, window }) }
     }
 
-    /// A range of the records, to read.
+    /// Returns a range of the records, to read.
     pub fn slice(&self, range: impl RangeBounds<usize> + fmt::Debug) -> Result<GpuSlice<'_, T>> {
         self.as_slice().slice(range)
     }
 
-    /// A range of the records, to write.
+    /// Returns a range of the records, to write.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize> + fmt::Debug) -> Result<GpuSliceMut<'_, T>> {
         self.as_mut_slice().slice(range)
     }
@@ -282,7 +282,7 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
 }
 
 impl<T: GpuLayout> GpuSlice<'_, T> {
-    /// A vector of these records in any layout, made on the device, from their allocator.
+    /// Makes a vector of these records in any layout, made on the device, from their allocator.
     pub fn to_layout<L: Layout>(&self) -> Result<GpuVec<T, L>> {
         self.copy_with_capacity(self.len())
     }
@@ -296,28 +296,28 @@ impl<T: GpuLayout> GpuSlice<'_, T> {
 /// The methods that vectors and arrays share, all by way of `as_slice`.
 macro_rules! container_methods {
     ($index:ty) => {
-        /// The device that holds the records.
+        /// Returns the device that holds the records.
         pub fn device(&self) -> &Device {
             self.buffer.device()
         }
 
-        /// The resource that it allocates from.
+        /// Returns the resource that it allocates from.
         pub fn allocator(&self) -> $crate::memory::PolymorphicAllocator<T> {
             self.as_slice().allocator()
         }
 
-        /// All the records, to write.
+        /// Returns all the records, to write.
         pub fn as_mut_slice(&mut self) -> GpuSliceMut<'_, T, $index> {
             // SAFETY: `self` is borrowed exclusively.
             unsafe { GpuSliceMut::new(self.as_slice().span) }
         }
 
-        /// A slice of each field, to read.
+        /// Returns a slice of each field, to read.
         pub fn fields(&self) -> T::Fields<GpuSlice<'_, T, $index>> {
             self.as_slice().fields()
         }
 
-        /// A slice of each field, to write. They are disjoint, so a kernel may write one while it gathers
+        /// Returns a slice of each field, to write. They are disjoint, so a kernel may write one while it gathers
         /// from another.
         pub fn fields_mut(&mut self) -> T::Fields<GpuSliceMut<'_, T, $index>> {
             self.as_mut_slice().fields()

@@ -19,17 +19,17 @@ pub struct RawView<T> {
 }
 
 impl<T> RawView<T> {
-    /// The number of records.
+    /// Returns the number of records.
     pub const fn len(&self) -> usize {
         self.len as usize
     }
 
-    /// Whether there are no records.
+    /// Returns whether there are no records.
     pub const fn is_empty(&self) -> bool {
         self.len == 0
     }
 
-    /// Where the storage starts. For a whole vector, the offsets of [`GpuVec::describe`] count from here.
+    /// Returns where the storage starts. For a whole vector, the offsets of [`GpuVec::describe`] count from here.
     pub const fn base(&self) -> u64 {
         self.base
     }
@@ -94,7 +94,7 @@ pub(super) mod private {
     pub trait Lent {
         type Record: GpuLayout;
 
-        /// With whether they may be written.
+        /// Returns the records, and whether they may be written.
         fn records<'a>(self) -> (Span<'a>, bool)
         where
             Self: 'a;

@@ -37,7 +37,8 @@ pub fn borrow<T: GpuLayout, R>(
     buffer.read(device, work)
 }
 
-/// The same, to write.
+/// Shows `work` another library's buffer as a slice to write, without a copy. Numbers are a column, and structs are
+/// [`Aos`](crate::Aos). The [module](super#ordering) says how the work is ordered.
 pub fn borrow_mut<T: GpuLayout, R>(
     device: &Device,
     buffer: &mut impl ForeignBuffer<T>,
@@ -46,8 +47,8 @@ pub fn borrow_mut<T: GpuLayout, R>(
     buffer.write(device, work)
 }
 
-/// The same for `len` records at a `CUdeviceptr`. What `work` queues comes after what is now in the `CUstream`
-/// `stream`, and before what is queued there later. The host does not wait.
+/// Shows `work` the `len` records at a `CUdeviceptr` as a slice to write, without a copy. What `work` queues comes after
+/// what is now in the `CUstream` `stream`, and before what is queued there later. The host does not wait.
 ///
 /// # Safety
 ///

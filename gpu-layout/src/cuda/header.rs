@@ -14,7 +14,7 @@ use crate::{
 use gpu_layout_runtime::mapping::{Mapping, Offset};
 use std::collections::BTreeMap;
 
-/// A CUDA C++ header that declares `name`: a view of records `T` in layout `L`, which a kernel takes by value.
+/// Returns a CUDA C++ header that declares `name`: a view of records `T` in layout `L`, which a kernel takes by value.
 ///
 /// The view has `size()`, and for each scalar an accessor that gives a reference. `pos[k]` of record `i` is
 /// `view.pos(i, k)`, and `spin.x` is `view.spin_x(i)`. A name that C++ or the view has taken gets a `_` after it,

@@ -28,7 +28,7 @@ impl Module {
         unsafe { foreign::Module::load(device, binary).map(Self) }
     }
 
-    /// The kernel with this symbol, which is its name if it is `extern "C"`.
+    /// Returns the kernel with this symbol, which is its name if it is `extern "C"`.
     pub fn function(&self, name: &str) -> Result<Function> {
         self.0.function(name).map(Function)
     }
@@ -67,12 +67,12 @@ pub struct Geometry {
 }
 
 impl Geometry {
-    /// So many blocks, of so many threads.
+    /// Makes a geometry of `grid` blocks, each of `block` threads, with no dynamic shared memory.
     pub const fn new(grid: [usize; 3], block: [usize; 3]) -> Self {
         Self { grid, block, shared_bytes: 0 }
     }
 
-    /// With this much dynamic shared memory for each block.
+    /// Sets the bytes of dynamic shared memory for each block.
     #[must_use]
     pub const fn with_shared_bytes(self, shared_bytes: usize) -> Self {
         Self { shared_bytes, ..self }

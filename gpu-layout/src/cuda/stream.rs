@@ -9,12 +9,12 @@ pub trait ForeignStream: private::Handle + Send + Sync + 'static {}
 
 pub(super) mod private {
     pub trait Handle {
-        /// The stream, which lives as long as `self`. It fails if that is known not to be of `device`.
+        /// Returns the stream, which lives as long as `self`. It fails if that is known not to be of `device`.
         fn raw(&self, device: &super::Device) -> super::Result<*mut super::c_void>;
     }
 }
 
-/// Another library's stream as one of ours. Work goes to it inside [`Stream::run`], and from containers on
+/// Wraps another library's stream as a [`Stream`]. Work goes to it inside [`Stream::run`], and from containers on
 /// [`Stream::device`].
 ///
 /// # Errors
@@ -25,7 +25,7 @@ pub fn share_stream(device: &Device, theirs: impl ForeignStream) -> Result<Strea
     unsafe { share_raw_stream(device, theirs.raw(device)?, theirs) }
 }
 
-/// The same from a `CUstream` or a `cudaStream_t`. Null is the default stream.
+/// Wraps a raw `CUstream` or `cudaStream_t` as a [`Stream`]. Null is the default stream.
 ///
 /// # Safety
 ///
@@ -39,7 +39,7 @@ pub unsafe fn share_raw_stream(
     unsafe { foreign::share_stream(device, raw, Box::new(owner)) }
 }
 
-/// The `CUstream` behind a stream on a GPU, for another library to queue work on while the stream lives.
+/// Returns the `CUstream` behind a stream on a GPU, for another library to queue work on while the stream lives.
 pub fn raw_stream(stream: &Stream) -> Option<*mut c_void> {
     foreign::raw_stream(stream)
 }

@@ -4,7 +4,7 @@
 use super::Real;
 use gpu_layout_runtime::target::{approximate, float};
 
-/// `1 / x`, for a finite `x` that is not zero. Error: 2 units in the last place.
+/// Returns `1 / x`, for a finite `x` that is not zero. Error: 2 units in the last place.
 #[inline(always)]
 pub fn recip<R: Real>(x: R) -> R {
     super::by_precision(x, float::f32::recip_fast, float::f64::recip_fast)
@@ -24,16 +24,16 @@ macro_rules! functions {
 }
 
 functions! {
-    /// `1 / sqrt(x)`. Relative error: 3e-7.
+    /// Returns `1 / sqrt(x)`. Relative error: 3e-7.
     rsqrt;
-    /// The square root. Relative error: 3e-7.
+    /// Returns the square root. Relative error: 3e-7.
     sqrt;
-    /// e to the power `x`. Relative error: 3e-7 times `1 + |x|`.
+    /// Returns e to the power `x`. Relative error: 3e-7 times `1 + |x|`.
     exp;
-    /// The natural logarithm. Error: 4e-7, absolute near 1 and relative elsewhere.
+    /// Returns the natural logarithm. Error: 4e-7, absolute near 1 and relative elsewhere.
     ln;
-    /// The sine. Absolute error: 1e-6 between -π and π, and more beyond.
+    /// Returns the sine. Absolute error: 1e-6 between -π and π, and more beyond.
     sin;
-    /// The cosine. Absolute error: 1e-6 between -π and π, and more beyond.
+    /// Returns the cosine. Absolute error: 1e-6 between -π and π, and more beyond.
     cos;
 }

@@ -1,8 +1,8 @@
 //! Functions of `f32` and `f64` for kernels, which give the same bits on both devices.
 //!
 //! Methods such as `x.sin()` work in kernels too, but on the host they are the platform's, so the two devices agree
-//! only to rounding. The exact operations (`sqrt`, `mul_add`, rounding) are methods of [`Real`]. Each error is the largest distance from
-//! the true value, in units in the last place.
+//! only to rounding. The exact operations (`sqrt`, `mul_add`, rounding) are methods of [`Real`]. A function's "Error" is its
+//! largest distance from the true value, in units in the last place.
 
 pub mod fast;
 mod float;
@@ -15,19 +15,19 @@ pub use series::{cos, exp, sin, sin_cos, tan};
 use gpu_layout_runtime::target::{self, approximate};
 use real::Real;
 
-/// The square root, correctly rounded. The same as [`Real::sqrt`].
+/// Returns the square root, correctly rounded. It calls [`Real::sqrt`].
 #[inline(always)]
 pub fn sqrt<R: Real>(x: R) -> R {
     x.sqrt()
 }
 
-/// `1 / sqrt(x)`. Error: 2.
+/// Returns `1 / sqrt(x)`. Error: 2.
 #[inline(always)]
 pub fn rsqrt<R: Real>(x: R) -> R {
     x.sqrt().recip()
 }
 
-/// `x` to a whole power, by squaring, which a constant `n` reduces to its multiplications. Error: `|n|`, unless
+/// Returns `x` to a whole power, by squaring, which a constant `n` reduces to its multiplications. Error: `|n|`, unless
 /// `x` to the power `|n|` overflows or is subnormal.
 #[inline(always)]
 pub fn powi<R: Real>(mut x: R, n: i32) -> R {
@@ -39,7 +39,7 @@ pub fn powi<R: Real>(mut x: R, n: i32) -> R {
     if n < 0 { power.recip() } else { power }
 }
 
-/// `1 / x`, correctly rounded, for a magnitude from 1e-37 to 1e37 in `f32`, or 1e-290 to 1e290 in `f64`. Beyond
+/// Returns `1 / x`, correctly rounded, for a magnitude from 1e-37 to 1e37 in `f32`, or 1e-290 to 1e290 in `f64`. Beyond
 /// that the result is unspecified. Unlike `x.recip()` it has no branch on a GPU, so several of them overlap.
 #[inline(always)]
 pub fn recip_normal<R: Real>(x: R) -> R {
@@ -67,7 +67,7 @@ fn by_precision<R: Real>(x: R, for_f32: impl Fn(f32) -> f32, for_f64: impl Fn(f6
     R::from_f64(if size_of::<R>() == 4 { for_f32(single(x)).into() } else { for_f64(x.to_f64()) })
 }
 
-/// `(a + b) + (c + d)`, to end a loop that kept four sums side by side. On the CPU it leads the compiler to hold
+/// Returns `(a + b) + (c + d)`, to end a loop that kept four sums side by side. On the CPU it leads the compiler to hold
 /// them in one vector, and so to do the whole loop four at a time. They are computed even if the result is unused.
 #[inline(always)]
 pub fn sum_of_four<R: Real>(sums: [R; 4]) -> R {
@@ -92,25 +92,25 @@ macro_rules! from_libm {
 }
 
 from_libm! {
-    /// The natural logarithm. Error: 1.
+    /// Returns the natural logarithm. Error: 1.
     ln(x) = logf, log, or approximate::ln(single(x));
-    /// `x` to the power `y`. Error: 1.
+    /// Returns `x` to the power `y`. Error: 1.
     #[doc(alias = "powf")]
     pow(x, y) = powf, pow, or approximate::exp(single(y) * approximate::ln(single(x))?);
-    /// The arcsine. Error: 1.
+    /// Returns the arcsine. Error: 1.
     asin(x) = asinf, asin;
-    /// The arccosine. Error: 1.
+    /// Returns the arccosine. Error: 1.
     acos(x) = acosf, acos;
-    /// The arctangent. Error: 1.
+    /// Returns the arctangent. Error: 1.
     atan(x) = atanf, atan;
-    /// The angle of the point `(x, y)`. Error: 2.
+    /// Returns the angle of the point `(x, y)`. Error: 2.
     atan2(y, x) = atan2f, atan2;
-    /// The hyperbolic tangent. Error: 3.
+    /// Returns the hyperbolic tangent. Error: 3.
     tanh(x) = tanhf, tanh;
-    /// The error function. Error: 1.
+    /// Returns the error function. Error: 1.
     erf(x) = erff, erf;
-    /// `1 - erf(x)`, without the cancellation. Error: 4.
+    /// Returns `1 - erf(x)`, without the cancellation. Error: 4.
     erfc(x) = erfcf, erfc;
-    /// The exact remainder of `x / y`, with the sign of `x`, as `%` gives. [`Real::rem_euclid`] is never negative.
+    /// Returns the exact remainder of `x / y`, with the sign of `x`, as `%` gives. [`Real::rem_euclid`] is never negative.
     fmod(x, y) = fmodf, fmod;
 }

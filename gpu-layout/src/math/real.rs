@@ -27,16 +27,16 @@ macro_rules! real {
             /// The distance from 1 to the next number.
             const EPSILON: Self;
 
-            /// The nearest value to `value`.
+            /// Converts `value` to the nearest number of this type.
             fn from_f64(value: f64) -> Self;
-            /// The same value as an `f64`.
+            /// Converts the number to an `f64`, exactly.
             fn to_f64(self) -> f64;
-            /// The nearest value to `value`.
+            /// Converts `value` to the nearest number of this type.
             fn from_i32(value: i32) -> Self;
             /// Rounds towards zero, and saturates, as `as` does.
             fn to_i32(self) -> i32;
 
-            /// The remainder that is not negative, which wraps a coordinate into a period. For a tiny negative
+            /// Returns the remainder that is not negative, which wraps a coordinate into a period. For a tiny negative
             /// number it rounds up to the period itself.
             #[must_use]
             #[inline]
@@ -97,9 +97,9 @@ macro_rules! real {
 
 real! {
     exact {
-        /// The square root.
+        /// Returns the square root.
         sqrt();
-        /// `self * factor + term`, rounded once. The compiler never fuses the two by itself.
+        /// Returns `self * factor + term`, rounded once. The compiler never fuses the two by itself.
         mul_add(factor, term);
         /// Rounds down.
         floor();
@@ -111,23 +111,23 @@ real! {
         round();
         /// Rounds to the nearest integer, and halves to the even one. Quicker than `round`.
         round_ties_even();
-        /// `self - self.trunc()`.
+        /// Returns `self - self.trunc()`.
         fract();
     }
     core {
-        /// The magnitude.
+        /// Returns the magnitude.
         abs() -> Self;
-        /// `1 / self`.
+        /// Returns `1 / self`.
         recip() -> Self;
-        /// The smaller value, ignoring a NaN.
+        /// Returns the smaller value, ignoring a NaN.
         min(other) -> Self;
-        /// The larger value, ignoring a NaN.
+        /// Returns the larger value, ignoring a NaN.
         max(other) -> Self;
-        /// This magnitude with that sign.
+        /// Returns a number with the magnitude of `self` and the sign of `sign`.
         copysign(sign) -> Self;
-        /// Whether it is neither infinite nor NaN.
+        /// Returns whether it is neither infinite nor NaN.
         is_finite() -> bool;
-        /// Whether it is NaN.
+        /// Returns whether it is NaN.
         is_nan() -> bool;
     }
 }

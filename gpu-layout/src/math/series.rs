@@ -34,7 +34,7 @@ fn reduce<R: Real, const N: usize>(x: R, inverse: f64, terms: [R; N]) -> (i32, R
     (R::__low_bits(shifted), rest)
 }
 
-/// e to the power `x`. Error: 1.
+/// Returns e to the power `x`. Error: 1.
 #[inline(always)]
 pub fn exp<R: Real>(x: R) -> R {
     or_fast(accurate_exp(x), || approximate::exp(single(x)))
@@ -52,7 +52,7 @@ fn accurate_exp<R: Real>(x: R) -> R {
         * R::__power_of_two(exponent.wrapping_sub(exponent >> 1))
 }
 
-/// The sine and the cosine, for any angle. Error: 2.
+/// Returns the sine and the cosine, for any angle. Error: 2.
 #[inline(always)]
 pub fn sin_cos<R: Real>(x: R) -> (R, R) {
     let (quadrant, rest) = if x.abs() < R::__SMALL_ANGLE || !x.is_finite() {
@@ -70,19 +70,19 @@ pub fn sin_cos<R: Real>(x: R) -> (R, R) {
     (or_fast(sine, || approximate::sin(single(x))), or_fast(cosine, || approximate::cos(single(x))))
 }
 
-/// The sine, for any angle. Error: 2.
+/// Returns the sine, for any angle. Error: 2.
 #[inline(always)]
 pub fn sin<R: Real>(x: R) -> R {
     sin_cos(x).0
 }
 
-/// The cosine, for any angle. Error: 2.
+/// Returns the cosine, for any angle. Error: 2.
 #[inline(always)]
 pub fn cos<R: Real>(x: R) -> R {
     sin_cos(x).1
 }
 
-/// The tangent, for any angle. Error: 4.
+/// Returns the tangent, for any angle. Error: 4.
 #[inline(always)]
 pub fn tan<R: Real>(x: R) -> R {
     let (sine, cosine) = sin_cos(x);

@@ -71,7 +71,7 @@ impl fmt::Display for Dtype {
 #[repr(C)]
 pub struct Tensor {
     pub data: *mut c_void,
-    /// Its type and its number.
+    /// The device's type and its number.
     pub device: [i32; 2],
     pub ndim: i32,
     pub dtype: Dtype,

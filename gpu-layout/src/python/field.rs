@@ -62,7 +62,7 @@ impl Field {
         Some(Self { path: [&self.path[..], &[label]].concat(), shape, ..self.clone() })
     }
 
-    /// Its part of the container's records.
+    /// Returns this field's part of the container's records.
     pub fn span<'a>(&self, all: Span<'a>) -> Span<'a> {
         let follow = |(mapping, shape), label: &String| {
             step(mapping, shape, label).expect("the path has been followed before")

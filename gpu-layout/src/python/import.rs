@@ -24,7 +24,7 @@ pub struct Imported {
 }
 
 enum Owner {
-    /// It is left unconsumed, so that its own destructor frees the tensor.
+    /// A capsule that is left unconsumed, so that its own destructor frees the tensor.
     Capsule(#[expect(dead_code, reason = "it is only dropped")] Py<PyAny>),
     Tensor(*mut Versioned),
 }

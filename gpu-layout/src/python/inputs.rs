@@ -14,7 +14,8 @@ use crate::{
 
 #[derive(Clone, Copy)]
 pub enum Need {
-    /// With the number of their axes, unless any will do. A plain function takes a slice, and may use it on any stream.
+    /// Records, with the number of their axes, unless any will do. A plain function takes a slice, and may use it on any
+    /// stream.
     Records {
         shape: &'static Shape,
         is_written: bool,

@@ -24,7 +24,7 @@ pub type Axes = SmallVec<[Axis; 4]>;
 
 #[derive(Clone)]
 pub struct Strided {
-    /// That of the first element.
+    /// The address of the first element.
     pub address: usize,
     pub dtype: Dtype,
     /// Outermost first.

@@ -55,7 +55,7 @@ impl Value {
         Self { shape: const { plain::<T>() }, bytes }
     }
 
-    /// It must have been made for the shape of `T`.
+    /// The value must have been made for the shape of `T`.
     pub(super) unsafe fn get<T: GpuLayout>(&self) -> T {
         // SAFETY: the caller's promise, and each scalar has been checked.
         unsafe { self.bytes.as_ptr().cast::<T>().read_unaligned() }
@@ -155,7 +155,7 @@ unsafe fn read<'py>(
 }
 
 impl Node {
-    /// That of a scalar, or else nothing.
+    /// Returns the name of a scalar's type, or an empty string for any other node.
     pub(super) fn type_name(&self) -> &'static str {
         if let Self::Scalar(name, _) = self { name } else { "" }
     }

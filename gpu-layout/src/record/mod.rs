@@ -101,7 +101,7 @@ pub unsafe trait GpuLayout: Copy + Send + Sync + 'static {
     unsafe fn split<V: Split>(parent: &V) -> Self::Fields<V>;
 }
 
-/// A hash of a record's fields, with their names, types and offsets. Two processes that exchange records as bytes can
+/// Returns a hash of a record's fields, with their names, types and offsets. Two processes that exchange records as bytes can
 /// compare it first. It may differ between releases of this crate, so do not store it.
 ///
 /// ```
@@ -115,7 +115,7 @@ pub const fn layout_hash<T: GpuLayout>() -> u64 {
 
 /// A view of records that can be split into views of their fields. Sealed.
 pub trait Split: crate::Sealed {
-    /// The same kind of view, of a field of type `F`.
+    /// The view of a field of type `F`: for a `View<T>`, it is `View<F>`.
     type Of<F>;
 
     /// The records must have a field stored as `F` at `offset`.
@@ -140,15 +140,15 @@ pub unsafe trait Wraps<T> {}
 // SAFETY: a type has its own layout.
 unsafe impl<T> Wraps<T> for T {}
 
-/// A copy of a field as the type that it is stored as. It is made as bits, since the optimiser would lose track of a `bool`
-/// that had been narrowed to one bit on the way.
+/// Makes a copy of a field as the type that it is stored as. It is made as bits, since the optimiser would lose track of a
+/// `bool` that had been narrowed to one bit on the way.
 #[inline(always)]
 pub const fn stored_bits<W: Wraps<T> + Copy, T>(field: &T) -> core::mem::MaybeUninit<W> {
     // SAFETY: the two have the same layout.
     unsafe { *core::ptr::from_ref(field).cast() }
 }
 
-/// The field that a stored value stands for.
+/// Returns the field that a stored value stands for.
 #[inline(always)]
 pub const fn unwrapped<W: Wraps<T> + Copy, T>(wrapper: W) -> T {
     // SAFETY: the two have the same layout and the same values.

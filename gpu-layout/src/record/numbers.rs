@@ -6,7 +6,7 @@ use super::shape::{Node, Shape};
 const COMPONENTS: [&[&str]; 2] = [&["x", "y", "z", "w"], &["re", "im"]];
 
 impl Shape {
-    /// It without any `Whole` around it.
+    /// Returns the shape without any `Whole` around it.
     pub(crate) fn bare(&'static self) -> &'static Self {
         if let Node::Whole(inner) = self.node { inner.bare() } else { self }
     }

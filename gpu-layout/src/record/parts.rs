@@ -59,12 +59,12 @@ impl Shape {
 }
 
 impl Variant {
-    /// Its name, as other languages see it.
+    /// Returns the variant's name, as other languages see it.
     pub(crate) fn label(&self) -> &'static str {
         self.name.trim_start_matches("r#")
     }
 
-    /// Its fields with their names. The only field of a tuple variant, as in `Some(x)`, has none.
+    /// Returns the variant's fields with their names. The only field of a tuple variant, as in `Some(x)`, has none.
     pub(crate) fn parts(&self) -> impl Iterator<Item = (Option<Label>, &'static Shape)> {
         let is_named = !matches!(self.fields, [("0", _)]);
         self.fields.iter().map(move |&(name, shape)| (is_named.then(|| Label::named(name)), shape))

@@ -91,7 +91,8 @@ pub trait FieldList: Copy + crate::Sealed {
     fn get(self, record: &Self::Record) -> Self::Values;
     #[doc(hidden)]
     fn set(self, record: &mut Self::Record, values: Self::Values);
-    /// As [`GpuLayout::split`], and the fields must be disjoint.
+    /// `parent` must be a view of the record, and if it can write, must not be used while the results live. The fields must
+    /// be disjoint.
     #[doc(hidden)]
     unsafe fn views<V: Split>(self, parent: &V) -> Self::Views<V>;
 }
@@ -154,7 +155,7 @@ impl<S: FieldList> Selection<S> {
         Self(fields)
     }
 
-    /// The chosen fields of a record, as a tuple.
+    /// Returns the chosen fields of a record, as a tuple.
     #[inline(always)]
     pub fn get(self, record: &S::Record) -> S::Values {
         self.0.get(record)

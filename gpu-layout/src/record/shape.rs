@@ -33,7 +33,7 @@ pub struct Shape {
 
 #[derive(Debug)]
 pub enum Node {
-    /// With the name of its type, and the discriminants if that is an enum.
+    /// A scalar, with the name of its type, and the discriminants if that is an enum.
     Scalar(&'static str, &'static [i128]),
     Array(&'static Shape, usize),
     Struct(&'static [Member]),

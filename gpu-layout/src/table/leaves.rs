@@ -184,7 +184,7 @@ impl Leaf {
         self.guards.iter().all(|&(offset, value)| unsafe { record[offset].assume_init() } == value)
     }
 
-    /// Its bytes in a stored record, which must be valid, if that has it.
+    /// Returns this leaf's bytes in a stored record, if the record has the leaf. The record must be valid.
     pub unsafe fn value_in<'a>(&self, record: &'a [MaybeUninit<u8>]) -> Option<&'a [u8]> {
         // SAFETY: a valid record has its tags written, and each leaf that they say is there.
         unsafe { self.is_in(record).then(|| record[self.offset..][..self.shape.size].assume_init_ref()) }

@@ -58,7 +58,7 @@ impl<T: GpuLayout> Stored<T> {
         self.bytes.chunks_exact_mut(T::SHAPE.size.max(1))
     }
 
-    /// It is not aligned, which a transfer does not need.
+    /// Returns a window over the records. It is not aligned, which a transfer does not need.
     fn window(&mut self) -> Window {
         Window::new(Mapping::structs(self.bytes.as_mut_ptr().cast(), T::SHAPE.size), Region::line(self.len))
     }

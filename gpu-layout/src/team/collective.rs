@@ -1,6 +1,6 @@
 //! Exchanges among a team's lanes. Each combines in one fixed order, so both devices give the same bits.
 //!
-//! Those that span the team pass one value for each warp through 2048 bytes of shared memory.
+//! Exchanges that span the team pass one value for each warp through 2048 bytes of shared memory.
 
 use super::{
     Lane, LaneSet, PerLane, Team, WARP,
@@ -89,13 +89,13 @@ impl Team<'_> {
         }
     }
 
-    /// Whether `predicate` holds for any lane of the team.
+    /// Returns whether `predicate` holds for any lane of the team.
     #[inline(always)]
     pub fn any(&self, predicate: impl Fn(Lane) -> bool + Sync) -> bool {
         self.reduce(&self.map(predicate), |a, b| a | b)
     }
 
-    /// Whether `predicate` holds for every lane of the team.
+    /// Returns whether `predicate` holds for every lane of the team.
     #[inline(always)]
     pub fn all(&self, predicate: impl Fn(Lane) -> bool + Sync) -> bool {
         self.reduce(&self.map(predicate), |a, b| a & b)

@@ -10,7 +10,8 @@ use core::{cell::Cell, fmt, marker::PhantomData, ops::Range};
 /// The fewest indices that are worth another group of a reduction.
 const SHORTEST_GROUP: usize = 512;
 
-/// All the teams of a launch, which are resident at once. The [module](super) says how such kernels are written.
+/// All the teams (blocks) of a cooperative launch, which are resident at once. The [module](super) says how such kernels are
+/// written.
 ///
 /// Each phase ends at a barrier, after which every lane sees all its writes. The code between phases is the
 /// same for the whole grid, so no block can return early or take fewer barriers than the rest.
@@ -55,19 +56,19 @@ impl<T: GpuLayout> GridView<'_, T> {
         Self { window, records: PhantomData }
     }
 
-    /// The number of records.
+    /// Returns the number of records.
     #[inline(always)]
     pub const fn len(&self) -> usize {
         self.window.region.count()
     }
 
-    /// Whether there are no records.
+    /// Returns whether there are no records.
     #[inline(always)]
     pub const fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// The records, to read during a phase.
+    /// Returns the records, to read during a phase.
     #[inline(always)]
     pub fn view(&self, _: Lane) -> View<'_, T> {
         // SAFETY: a phase that borrows this cannot write it, and ends at a barrier that the view cannot pass.
@@ -82,19 +83,19 @@ impl<T: GpuLayout> fmt::Debug for GridView<'_, T> {
 }
 
 impl Grid<'_> {
-    /// This must describe the running launch, with the cleared memory of its `GridBarrier`.
+    /// The arguments must describe the running launch, with the cleared memory of its `GridBarrier`.
     #[inline(always)]
     pub(crate) const unsafe fn new(teams: usize, lanes: usize, memory: *mut u8) -> Self {
         Self { launch: Launch { teams, lanes, memory, expected: Cell::new(0) }, kernel: PhantomData }
     }
 
-    /// The number of teams.
+    /// Returns the number of teams.
     #[inline(always)]
     pub const fn teams(&self) -> usize {
         self.launch.teams
     }
 
-    /// The number of lanes in each team.
+    /// Returns the number of lanes in each team.
     #[inline(always)]
     pub const fn lanes(&self) -> usize {
         self.launch.lanes
@@ -108,7 +109,7 @@ impl Grid<'_> {
         unsafe { exec::grid_barrier(&self.launch) }
     }
 
-    /// A phase that calls `work` for each index below `count`, spread over all lanes.
+    /// Runs a phase that calls `work` for each index below `count`, spread over all lanes.
     #[inline(always)]
     pub fn for_each(&self, count: usize, work: impl Fn(Lane, usize) + Sync) {
         exec::for_each(
@@ -120,7 +121,7 @@ impl Grid<'_> {
         self.barrier();
     }
 
-    /// A phase that calls `change` with the index of each record, and that record.
+    /// Runs a phase that calls `change` with the index of each record, and that record.
     #[inline(always)]
     pub fn write<T: GpuLayout>(
         &self,
@@ -138,7 +139,7 @@ impl Grid<'_> {
         );
     }
 
-    /// A phase that calls `work` once for each team, which can use its own phases and collectives.
+    /// Runs a phase that calls `work` once for each team, which can use its own phases and collectives.
     #[inline(always)]
     pub fn for_each_team(&self, work: impl Fn(&Team) + Sync) {
         let Launch { teams, lanes, .. } = self.launch;
@@ -147,7 +148,7 @@ impl Grid<'_> {
         self.barrier();
     }
 
-    /// A phase that combines `value` over each index below `count`, in an order that depends on `count`
+    /// Runs a phase that combines `value` over each index below `count`, in an order that depends on `count`
     /// alone. `combine` should be associative and commutative, and a value takes 64 bytes at most.
     #[inline(always)]
     pub fn reduce<T: GpuLayout>(

@@ -17,12 +17,12 @@ pub struct GridBarrier {
 }
 
 impl GridBarrier {
-    /// A barrier for as many teams as the device can keep resident.
+    /// Makes a barrier for as many teams as the device can keep resident.
     pub fn new(device: &Device) -> Self {
         Self { memory: GpuVec::new(device), teams: None, launched: 0 }
     }
 
-    /// A barrier whose memory comes from a resource or an allocator.
+    /// Makes a barrier whose memory comes from `allocator`.
     pub fn new_in(device: &Device, allocator: impl MemoryResource) -> Result<Self> {
         Ok(Self { memory: GpuVec::new_in(device, allocator)?, ..Self::new(device) })
     }
@@ -33,7 +33,7 @@ impl GridBarrier {
         self.teams = teams;
     }
 
-    /// The number of teams in the last launch.
+    /// Returns the number of teams in the last launch.
     pub const fn last_teams(&self) -> usize {
         self.launched
     }

@@ -16,7 +16,7 @@ impl Lane<'_> {
         Self { index, phase: PhantomData }
     }
 
-    /// Its number within the team.
+    /// Returns the lane's index within its team: CUDA's `threadIdx.x`.
     #[inline(always)]
     #[doc(alias = "threadIdx")]
     pub const fn index(self) -> usize {
@@ -49,19 +49,19 @@ impl<T> fmt::Debug for PerLane<T> {
 pub struct LaneSet(pub(super) u32);
 
 impl LaneSet {
-    /// How many lanes it has.
+    /// Returns the number of lanes in the set.
     #[inline(always)]
     pub const fn count(self) -> u32 {
         self.0.count_ones()
     }
 
-    /// How many of them come before `lane`.
+    /// Returns how many lanes of the set come before `lane`.
     #[inline(always)]
     pub const fn count_before(self, lane: Lane) -> u32 {
         (self.0 & ((1 << (lane.index % WARP)) - 1)).count_ones()
     }
 
-    /// Whether `lane` is the last of them. This picks one lane to act for all.
+    /// Returns whether `lane` is the last lane of the set. This picks one lane to act for all.
     #[inline(always)]
     pub const fn ends_with(self, lane: Lane) -> bool {
         self.0 >> (lane.index % WARP) == 1
@@ -86,7 +86,7 @@ impl LaneSet {
 pub struct InPhase<P>(pub(crate) P);
 
 impl<P: Copy> InPhase<P> {
-    /// The parameter itself.
+    /// Returns the wrapped parameter. Only a phase has the [`Lane`] that this takes.
     #[inline(always)]
     pub const fn get(&self, _: Lane) -> P {
         self.0

@@ -1,7 +1,13 @@
 //! Kernels whose threads cooperate: through shared memory within a [`Team`], or across a whole [`Grid`].
 //!
-//! The body of such a kernel describes one team, or the one grid. Work for single lanes goes into closures,
-//! called phases. The code between phases sees only values that are the same for all lanes, so no barrier can
+//! - A *team* is what CUDA calls a block: threads that share memory and meet at barriers. The *grid* is all the teams.
+//! - A *lane* is one thread of a team. Each run of 32 lanes is a *warp*.
+//! - A *phase* is a closure that the lanes run, each for itself, as in [`Team::phase`] or [`Team::write`].
+//! - A *tile* is an array of records in a team's shared memory. It is unrelated to the tiles of [`Aosoa`](crate::Aosoa).
+//! - A *chunk* is the part of a vector that belongs to one team.
+//!
+//! The body of such a kernel describes one team, or the one grid. Work for single lanes goes into
+//! phases. The code between phases sees only values that are the same for all lanes, so no barrier can
 //! sit in a divergent branch, and no lane can leave early. The CPU runs that code once and each phase as a
 //! loop. When a lane panics, the others stop at their next barrier or shuffle, and until then its
 //! votes are unspecified.
@@ -10,7 +16,7 @@
 //! |---|---|---|
 //! | [`Team`] | [`Teams`] | its team |
 //! | [`Tile<T>`](Tile) | a length | shared memory, set to `T::default()` |
-//! | `#[shared(N)]` [`Tile<T>`](Tile) | nothing | the same, of a fixed length |
+//! | `#[shared(N)]` [`Tile<T>`](Tile) | nothing | shared memory for `N` records, set to `T::default()` |
 //! | `#[shared(N)]` [`UnsafeView<T>`](crate::UnsafeView) | nothing | uninitialised shared memory |
 //! | [`Chunk<T>`](Chunk) | a vector by `&mut` | the team's own part of it |
 //! | [`Grid`] | `&mut` a [`GridBarrier`] | the whole launch |

@@ -4,7 +4,7 @@ use super::{Lane, PerLane, Tile, exec};
 use crate::{AtomicView, GpuLayout, ViewMut};
 use core::marker::PhantomData;
 
-/// The lanes of one GPU block. The [module](super) says how such kernels are written.
+/// One block of GPU threads, which are called its lanes. The [module](super) says how such kernels are written.
 ///
 /// A phase's closure is `Sync` and a team is not, so a phase cannot start another.
 #[derive(Debug)]
@@ -23,21 +23,21 @@ impl Team<'_> {
         Self { index, count, lanes, kernel: PhantomData, _not_sync: core::ptr::null() }
     }
 
-    /// This team's number.
+    /// Returns this team's index in the launch: CUDA's `blockIdx.x`.
     #[inline(always)]
     #[doc(alias = "blockIdx")]
     pub const fn index(&self) -> usize {
         self.index
     }
 
-    /// The number of teams in the launch.
+    /// Returns the number of teams in the launch.
     #[inline(always)]
     #[doc(alias = "gridDim")]
     pub const fn count(&self) -> usize {
         self.count
     }
 
-    /// The number of lanes in a team, which is a multiple of 32.
+    /// Returns the number of lanes in a team, which is a multiple of 32.
     #[inline(always)]
     #[doc(alias = "blockDim")]
     pub const fn lanes(&self) -> usize {
@@ -99,7 +99,9 @@ impl Team<'_> {
         self.write_by_groups(1, tile, change);
     }
 
-    /// The same when `width` lanes work on each record: record `i` goes to the first lane of the `i`th group.
+    /// Calls `change` with the index of each record of a tile or chunk, and that record, when groups of `width` lanes work
+    /// on one record each. Record `i` goes to the first lane of group `i % (lanes / width)`. Afterwards every lane sees all
+    /// of them. [`reduce_groups`](Self::reduce_groups) has an example.
     ///
     /// # Panics
     ///
@@ -130,7 +132,7 @@ impl Team<'_> {
         );
     }
 
-    /// A phase in which every lane may update any number of a tile or chunk, atomically.
+    /// Runs a phase in which every lane may update any number of a tile or chunk, atomically.
     #[inline(always)]
     pub fn write_atomically<T: GpuLayout, Home>(
         &self,

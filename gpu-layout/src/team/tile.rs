@@ -11,7 +11,8 @@ pub enum InShared {}
 #[derive(Debug)]
 pub enum InGlobal {}
 
-/// Records that all lanes of a team read through [`view`](Self::view), and write through [`Team::write`](super::Team::write).
+/// Records in a team's shared memory (or in its [`Chunk`] of a vector), which all its lanes read through
+/// [`view`](Self::view), and write through [`Team::write`](super::Team::write).
 #[doc(alias = "__shared__")]
 pub struct Tile<'a, T, Home = InShared> {
     pub(super) window: Window,
@@ -29,19 +30,19 @@ impl<T: GpuLayout, Home> Tile<'_, T, Home> {
         Self { window, records: PhantomData }
     }
 
-    /// The number of records.
+    /// Returns the number of records.
     #[inline(always)]
     pub const fn len(&self) -> usize {
         self.window.region.count()
     }
 
-    /// Whether there are no records.
+    /// Returns whether there are no records.
     #[inline(always)]
     pub const fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// The records, to read.
+    /// Returns the records, to read.
     #[inline(always)]
     pub fn view(&self) -> View<'_, T> {
         // SAFETY: writing needs `&mut self` in every lane, and starts and ends with a barrier.

@@ -25,7 +25,7 @@ impl<T: Atomic + Bitwise> AtomicInteger for T {}
 /// by `&mut`; a view of records is split with [`fields`](Self::fields).
 ///
 /// Operations are relaxed unless [`ordered`](Self::ordered) says otherwise, and their scope is the device.
-/// Those that change a number return the value before. All panic out of bounds. The order in which
+/// An operation that changes a number returns the value before. All panic out of bounds. The order in which
 /// invocations arrive varies, so the last bits of a float total do too, and a GPU flushes subnormal `f32`
 /// terms to zero. For the same bits on every run, add integers: scale each term, round it, and divide afterwards.
 /// Unlike a [`Sum`](crate::Sum), the numbers keep what earlier launches added.
@@ -48,7 +48,8 @@ pub struct AtomicView<'a, T, I = usize> {
 }
 
 impl<T, I> AtomicView<'_, T, I> {
-    /// As for `View::new`, but all access to the records must be atomic for the view's lifetime.
+    /// The window must hold records of type `T`, in no more dimensions than `I` has, which this processor can reach. All
+    /// access to the records must be atomic for the view's lifetime.
     #[inline(always)]
     pub(crate) const unsafe fn new(window: Window) -> Self {
         Self { window, ordering: Ordering::Relaxed, records: PhantomData }
@@ -56,7 +57,7 @@ impl<T, I> AtomicView<'_, T, I> {
 }
 
 impl<T: GpuLayout, I: Coordinates> AtomicView<'_, T, I> {
-    /// A view of each field.
+    /// Returns a view of each field.
     #[inline(always)]
     pub fn fields(&self) -> T::Fields<Self> {
         // SAFETY: this is a view of `T`, and all access through the results is atomic.
@@ -120,7 +121,7 @@ impl<T: GpuLayout, I: Coordinates> AtomicView<'_, T, I> {
         result
     }
 
-    /// The same view, whose operations have this ordering, or the part of it that applies to them.
+    /// Returns a copy of the view whose operations have this memory ordering, or the part of it that applies to them.
     #[inline(always)]
     #[must_use]
     pub const fn ordered(self, ordering: Ordering) -> Self {
@@ -141,7 +142,7 @@ macro_rules! modifications {
 }
 
 impl<T: Atomic, I: Coordinates> AtomicView<'_, T, I> {
-    /// The number.
+    /// Returns the number at `index`.
     #[inline(always)]
     #[track_caller]
     pub fn load(&self, index: I) -> T {

@@ -8,20 +8,20 @@ use gpu_layout_runtime::mapping::Offset;
 macro_rules! views {
     ($($view:ident $(with $setting:ident)?),*) => {$(
         impl<T: GpuLayout, I: Coordinates> $view<'_, T, I> {
-            /// The number of records.
+            /// Returns the number of records.
             #[inline(always)]
             #[doc(alias = "size")]
             pub const fn len(&self) -> usize {
                 self.window.region.count()
             }
 
-            /// Whether there are no records.
+            /// Returns whether there are no records.
             #[inline(always)]
             pub const fn is_empty(&self) -> bool {
                 self.len() == 0
             }
 
-            /// The number of records along each axis.
+            /// Returns the number of records along each axis.
             #[inline(always)]
             pub fn extent(&self) -> I {
                 I::narrow(self.window.region.extent)

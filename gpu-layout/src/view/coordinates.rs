@@ -1,6 +1,7 @@
 //! How a record is addressed in one, two or three dimensions.
 
-/// `usize`, `[x, y]` or `[x, y, z]`. `x` runs along a row, where neighbours are adjacent in memory. Sealed.
+/// An index or an extent: `usize`, `[x, y]` or `[x, y, z]`. `x` runs along a row, where neighbours are adjacent in memory.
+/// Sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an index",
     note = "write `usize`, `[usize; 2]` or `[usize; 3]`"
@@ -15,7 +16,7 @@ pub trait Coordinates: Copy + PartialEq + core::fmt::Debug + Send + Sync + 'stat
     #[doc(hidden)]
     fn widen_offset(offset: Self::Offset) -> [isize; 3];
 
-    /// With `filler` in the dimensions that it lacks.
+    /// Returns three coordinates, with `filler` in the dimensions that it lacks.
     #[doc(hidden)]
     fn widen(self, filler: usize) -> [usize; 3];
 

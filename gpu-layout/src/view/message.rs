@@ -50,7 +50,7 @@ impl AtomicView<'_, u64> {
     ///
     /// # Safety
     ///
-    /// Its words must start the launch as zeros, and be written by one `post` of a `T` at most.
+    /// The message's words must start the launch as zeros, and be written by one `post` of a `T` at most.
     #[inline(always)]
     #[track_caller]
     pub unsafe fn receive<T: GpuLayout>(&self, first: usize) -> T {

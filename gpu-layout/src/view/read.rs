@@ -7,8 +7,8 @@ use gpu_layout_runtime::mapping::{Mapping, Region};
 
 /// Reads any record of a vector or an array, whatever its layout.
 ///
-/// As a kernel's parameter it is how an invocation gathers. Reading a record loads only the columns that are
-/// then used. It is `Copy`, and borrows its container, so it cannot outlive a resize.
+/// A kernel takes one as a parameter to gather: to read records other than its own. Reading a record loads only the columns
+/// that are then used. It is `Copy`, and borrows its container, so it cannot outlive a resize.
 ///
 /// A record lies in several columns, so there is no `view[i]`: [`at`](Self::at) gives a copy.
 ///
@@ -42,24 +42,24 @@ impl<T, I> View<'_, T, I> {
 }
 
 impl<'a, T: GpuLayout, I: Coordinates> View<'a, T, I> {
-    /// The capacity of the vector, if this views all of it; otherwise the length.
+    /// Returns the capacity of the vector, if this views all of it; otherwise the length.
     #[inline(always)]
     pub const fn capacity(&self) -> usize {
         self.window.capacity
     }
 
-    /// A record, or `None` out of bounds.
+    /// Returns a copy of the record at `index`, or `None` out of bounds.
     #[inline(always)]
     pub fn get(&self, index: I) -> Option<T> {
         // SAFETY: the index is in bounds.
         if self.window.contains(index.widen(0)) { Some(unsafe { self.get_unchecked(index) }) } else { None }
     }
 
-    /// A record.
+    /// Returns a copy of the record at `index`.
     ///
     /// # Panics
     ///
-    /// Out of bounds.
+    /// If an index is out of bounds.
     #[inline(always)]
     #[track_caller]
     #[doc(alias = "get_o")]
@@ -69,7 +69,7 @@ impl<'a, T: GpuLayout, I: Coordinates> View<'a, T, I> {
         unsafe { self.get_unchecked(index) }
     }
 
-    /// The record at `offset` from `index`, or the nearest one if that is outside. It has no branches, which
+    /// Returns the record at `offset` from `index`, or the nearest one if that is outside. It has no branches, which
     /// makes it the quickest way to read a stencil's neighbours.
     ///
     /// # Panics
@@ -86,7 +86,7 @@ impl<'a, T: GpuLayout, I: Coordinates> View<'a, T, I> {
         unsafe { self.get_unchecked(I::narrow([clamped(0), clamped(1), clamped(2)])) }
     }
 
-    /// A record, without the check.
+    /// Returns a copy of the record at `index`, with no bounds check.
     ///
     /// # Safety
     ///
@@ -120,13 +120,13 @@ impl<'a, T: GpuLayout, I: Coordinates> View<'a, T, I> {
         }
     }
 
-    /// The records, row by row, without the padding.
+    /// Returns an iterator over the records, row by row, without the padding.
     #[inline(always)]
     pub fn iter(&self) -> Iter<'a, T, I> {
         Iter::new(*self)
     }
 
-    /// A view of each field.
+    /// Returns a view of each field.
     #[inline(always)]
     #[doc(alias = "get<p>")]
     pub fn fields(&self) -> T::Fields<Self> {
@@ -134,18 +134,18 @@ impl<'a, T: GpuLayout, I: Coordinates> View<'a, T, I> {
         unsafe { T::split(self) }
     }
 
-    /// A tuple of views of the chosen fields.
+    /// Returns a tuple of views of the chosen fields.
     #[inline(always)]
     pub fn select<S: FieldList<Record = T>>(&self, fields: Selection<S>) -> S::Views<Self> {
         // SAFETY: this is a view of `T` that only reads.
         unsafe { fields.0.views(self) }
     }
 
-    /// The box of records that starts at `origin`.
+    /// Returns the box of records that starts at `origin`.
     ///
     /// # Panics
     ///
-    /// If it does not lie inside.
+    /// If that part does not lie inside the view.
     #[inline(always)]
     #[track_caller]
     #[must_use]
@@ -154,14 +154,14 @@ impl<'a, T: GpuLayout, I: Coordinates> View<'a, T, I> {
         self.narrowed(self.window.part(origin.widen(0), extent.widen(1)))
     }
 
-    /// Where the untyped storage below this view starts.
+    /// Returns where the untyped storage below this view starts.
     #[inline(always)]
     #[doc(alias = "getBase")]
     pub const fn base_ptr(&self) -> *const u8 {
         self.window.mapping.base
     }
 
-    /// The number of the column that holds the byte at `address`, and the record's index, if the byte belongs
+    /// Returns the number of the column that holds the byte at `address`, and the record's index, if the byte belongs
     /// to this view. Columns count in order of declaration, as in a [`Description`](crate::Description).
     #[doc(alias = "check_device_pointer")]
     pub fn locate(&self, address: *const u8) -> Option<(usize, I)> {
@@ -178,17 +178,17 @@ impl<'a, T: GpuLayout, I: Coordinates> View<'a, T, I> {
 }
 
 impl<T: GpuLayout> View<'_, T> {
-    /// The first record, if any.
+    /// Returns the first record, if any.
     #[inline(always)]
     pub fn first(&self) -> Option<T> {
         self.get(0)
     }
 
-    /// The records at several indices. One check covers them all, so their loads overlap.
+    /// Returns the records at several indices. One check covers them all, so their loads overlap.
     ///
     /// # Panics
     ///
-    /// Out of bounds.
+    /// If an index is out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn at_each<const N: usize>(&self, indices: [u32; N]) -> [T; N] {
@@ -209,17 +209,17 @@ impl<T: GpuLayout> View<'_, T> {
         }
     }
 
-    /// The last record, if any.
+    /// Returns the last record, if any.
     #[inline(always)]
     pub fn last(&self) -> Option<T> {
         self.get(self.len().wrapping_sub(1))
     }
 
-    /// A range of the records.
+    /// Returns a range of the records.
     ///
     /// # Panics
     ///
-    /// If it does not lie inside.
+    /// If that part does not lie inside the view.
     #[inline(always)]
     #[track_caller]
     #[must_use]
@@ -229,22 +229,22 @@ impl<T: GpuLayout> View<'_, T> {
 }
 
 impl<'a, T: GpuLayout> View2<'a, T> {
-    /// One row.
+    /// Returns one row.
     ///
     /// # Panics
     ///
-    /// Out of bounds.
+    /// If an index is out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn row(&self, y: usize) -> View<'a, T> {
         self.narrowed(self.window.row(y))
     }
 
-    /// One column of the array.
+    /// Returns one column of the array.
     ///
     /// # Panics
     ///
-    /// Out of bounds.
+    /// If an index is out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn column(&self, x: usize) -> View<'a, T> {
@@ -253,11 +253,11 @@ impl<'a, T: GpuLayout> View2<'a, T> {
 }
 
 impl<'a, T: GpuLayout> View3<'a, T> {
-    /// One plane.
+    /// Returns one plane.
     ///
     /// # Panics
     ///
-    /// Out of bounds.
+    /// If an index is out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn plane(&self, z: usize) -> View2<'a, T> {
@@ -266,7 +266,7 @@ impl<'a, T: GpuLayout> View3<'a, T> {
 }
 
 impl<'a, T: Scalar> View<'a, T> {
-    /// The column as a plain slice, if its layout makes it one.
+    /// Returns the column as a plain slice, if its layout makes it one.
     #[inline(always)]
     #[doc(alias = "getPointer")]
     pub fn as_slice(&self) -> Option<&'a [T]> {
@@ -276,7 +276,7 @@ impl<'a, T: Scalar> View<'a, T> {
 }
 
 impl<T: Scalar> View2<'_, T> {
-    /// A pointer to the first element with the pitch of the rows, if the layout makes them plain arrays.
+    /// Returns a pointer to the first element with the pitch of the rows, if the layout makes them plain arrays.
     #[inline(always)]
     pub fn as_pitched_ptr(&self) -> Option<PitchedPtr<T>> {
         self.window.pitched().map(PitchedPtr::from)

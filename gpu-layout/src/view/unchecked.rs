@@ -30,14 +30,14 @@ impl<T, I> UnsafeView<'_, T, I> {
 }
 
 impl<'a, T: GpuLayout, I: Coordinates> UnsafeView<'a, T, I> {
-    /// A view of each field.
+    /// Returns a view of each field.
     #[inline(always)]
     pub fn fields(&self) -> T::Fields<Self> {
         // SAFETY: this is a view of `T`, and all access through the results is unsafe.
         unsafe { T::split(self) }
     }
 
-    /// All the operations of a [`ViewMut`], checked and unchecked.
+    /// Returns a [`ViewMut`] of the records, with all its operations, checked and unchecked.
     ///
     /// # Safety
     ///
@@ -60,7 +60,7 @@ impl<'a, T: GpuLayout, I: Coordinates> UnsafeView<'a, T, I> {
         unsafe { View::new(self.window) }
     }
 
-    /// All the operations of an [`AtomicView`].
+    /// Returns an [`AtomicView`] of the records.
     ///
     /// # Safety
     ///
@@ -74,7 +74,7 @@ impl<'a, T: GpuLayout, I: Coordinates> UnsafeView<'a, T, I> {
 }
 
 impl<T: Scalar> UnsafeView<'_, T, [usize; 2]> {
-    /// A pointer to the first element with the pitch of the rows, if the layout makes them plain arrays.
+    /// Returns a pointer to the first element with the pitch of the rows, if the layout makes them plain arrays.
     #[inline(always)]
     pub fn as_pitched_ptr(&self) -> Option<PitchedPtrMut<T>> {
         self.window.pitched()

@@ -179,7 +179,7 @@ impl Window {
         (adjacent && self.step == 1).then(|| self.mapping.base.cast::<T>().wrapping_add(self.mapping.first))
     }
 
-    /// The same with the pitch of the rows.
+    /// The address of the first record with the pitch of the rows, if they are scalars that lie next to each other along `x`.
     #[inline(always)]
     pub(crate) fn pitched<T>(self) -> Option<PitchedPtrMut<T>> {
         self.scalars().map(|first| PitchedPtrMut::new(first, self.region.pitch[0] * size_of::<T>()))

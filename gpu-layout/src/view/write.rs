@@ -28,7 +28,8 @@ pub struct ViewMut<'a, T, I = usize> {
 }
 
 impl<T, I> ViewMut<'_, T, I> {
-    /// As for `View::new`, and nothing else may read the records either.
+    /// The window must hold records of type `T`, in no more dimensions than `I` has, which this processor can reach and
+    /// nothing else reads or writes for the view's lifetime.
     #[inline(always)]
     pub(crate) const unsafe fn new(window: Window) -> Self {
         Self { window, records: PhantomData }
@@ -45,31 +46,31 @@ impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
         Some(unsafe { Self::new(Window::new(mapping, Region::dense(extent.widen(1)))) })
     }
 
-    /// The same records, to read. Every method of [`View`] is one call away.
+    /// Returns a read-only [`View`] of these records, which has the other methods for reading.
     #[inline(always)]
     pub fn as_view(&self) -> View<'_, T, I> {
         // SAFETY: nothing writes while `self` is borrowed.
         unsafe { View::new(self.window) }
     }
 
-    /// The same records for a shorter time, so that a method which consumes the view leaves this one.
+    /// Borrows the view for a shorter time, so that it can still be used after a method that takes `self`.
     #[inline(always)]
     pub fn reborrow(&mut self) -> ViewMut<'_, T, I> {
         // SAFETY: `self` is unusable while the result lives.
         unsafe { ViewMut::new(self.window) }
     }
 
-    /// A record, or `None` out of bounds.
+    /// Returns a copy of the record at `index`, or `None` out of bounds.
     #[inline(always)]
     pub fn get(&self, index: I) -> Option<T> {
         self.as_view().get(index)
     }
 
-    /// A record.
+    /// Returns a copy of the record at `index`.
     ///
     /// # Panics
     ///
-    /// Out of bounds.
+    /// If the index is out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn at(&self, index: I) -> T {
@@ -80,7 +81,7 @@ impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
     ///
     /// # Panics
     ///
-    /// Out of bounds.
+    /// If the index is out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn set(&mut self, index: I, record: T) {
@@ -89,7 +90,7 @@ impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
         unsafe { self.set_unchecked(index, record) }
     }
 
-    /// Overwrites a record, without the check.
+    /// Overwrites a record, with no bounds check.
     ///
     /// # Safety
     ///
@@ -106,7 +107,7 @@ impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
     ///
     /// # Panics
     ///
-    /// Out of bounds.
+    /// If the index is out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn update<R>(&mut self, index: I, change: impl FnOnce(&mut T) -> R) -> R {
@@ -119,7 +120,7 @@ impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
     ///
     /// # Panics
     ///
-    /// Out of bounds.
+    /// If the index is out of bounds.
     #[inline(always)]
     #[track_caller]
     #[doc(alias("set_o", "set<prp...>"))]
@@ -132,7 +133,7 @@ impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
         self.update(index, |record| fields.set(record, values));
     }
 
-    /// A view of each field. They are disjoint, so all can be written at once.
+    /// Returns a view of each field. They are disjoint, so all can be written at once.
     #[inline(always)]
     #[doc(alias = "get<p>")]
     pub fn fields(self) -> T::Fields<Self> {
@@ -140,18 +141,18 @@ impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
         unsafe { T::split(&self) }
     }
 
-    /// A tuple of views of the chosen fields.
+    /// Returns a tuple of views of the chosen fields.
     #[inline(always)]
     pub fn select<S: FieldList<Record = T>>(self, fields: Selection<S>) -> S::Views<Self> {
         // SAFETY: this view of `T` is consumed, and a selection's fields are disjoint.
         unsafe { fields.0.views(&self) }
     }
 
-    /// The box of records that starts at `origin`.
+    /// Returns the box of records that starts at `origin`.
     ///
     /// # Panics
     ///
-    /// If it does not lie inside.
+    /// If that part does not lie inside the view.
     #[inline(always)]
     #[track_caller]
     #[must_use]
@@ -162,11 +163,11 @@ impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
 }
 
 impl<T: GpuLayout> ViewMut<'_, T> {
-    /// A range of the records.
+    /// Returns a range of the records.
     ///
     /// # Panics
     ///
-    /// If it does not lie inside.
+    /// If that part does not lie inside the view.
     #[inline(always)]
     #[track_caller]
     #[must_use]
@@ -175,7 +176,7 @@ impl<T: GpuLayout> ViewMut<'_, T> {
         unsafe { Self::new(self.as_view().slice(range).window) }
     }
 
-    /// The records before `middle`, and the rest.
+    /// Returns the records before `middle`, and the rest.
     ///
     /// # Panics
     ///
@@ -190,7 +191,7 @@ impl<T: GpuLayout> ViewMut<'_, T> {
 }
 
 impl<'a, T: Scalar> ViewMut<'a, T> {
-    /// The column as a plain slice, if its layout makes it one.
+    /// Returns the column as a plain slice, if its layout makes it one.
     #[inline(always)]
     #[doc(alias = "getPointer")]
     pub fn into_slice(self) -> Option<&'a mut [T]> {

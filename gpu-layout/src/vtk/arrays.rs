@@ -73,7 +73,7 @@ impl DataArray {
         self.number.1 * self.components
     }
 
-    /// Its part of some records, which must be valid.
+    /// Returns this array's bytes for some records, which must be valid.
     pub unsafe fn bytes<T: GpuLayout>(&self, records: &mut Stored<T>) -> Vec<u8> {
         let (stride, width) = (self.record_bytes(), self.record_bytes() / self.leaves.len());
         let mut bytes = vec![0; stride * records.len()];

@@ -9,11 +9,11 @@ use crate::{GpuLayout, record::access, view::Window};
 use core::{array, marker::PhantomData, mem::MaybeUninit};
 use gpu_layout_runtime::unrolled;
 
-/// Stands for `&T`.
+/// Stands for a kernel's `&T` parameter in its launcher's signature.
 #[derive(Debug)]
 pub struct Ref<T>(PhantomData<T>);
 
-/// Stands for `&mut T`.
+/// Stands for a kernel's `&mut T` parameter in its launcher's signature.
 #[derive(Debug)]
 pub struct Mut<T>(PhantomData<T>);
 
@@ -88,8 +88,8 @@ impl<T: GpuLayout> Param for Mut<T> {
     const NO_PARTIAL: () = ();
 
     type Shared = Window;
-    /// As loaded, and as the body has left them. Each record is copied only as it is lent, when the slots will not move
-    /// again, so that the optimiser can trace a large array in the copy back to the original.
+    /// The records twice: as they were loaded, and as the body has left them. Each record is copied only as it is lent, when
+    /// the slots will not move again, so that the optimiser can trace a large array in the copy back to the original.
     type Slots<const R: usize> = ([T; R], [MaybeUninit<T>; R]);
     type Partial = ();
     type Item<'a> = &'a mut T;

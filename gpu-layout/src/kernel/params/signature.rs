@@ -11,21 +11,21 @@ const MAX_WORDS: usize = 512;
 
 /// A parameter gives each invocation its own record, and so sets the launch's shape.
 pub(crate) const ZIPPED: u32 = 1;
-/// It reaches records at any index, which makes an invocation's cost unknown.
+/// A parameter reaches records at any index, which makes an invocation's cost unknown.
 pub(crate) const GATHERS: u32 = 2;
 pub(crate) const ACCUMULATES: u32 = 4;
-/// It only makes sense when there is one invocation for each record.
+/// A parameter only makes sense when there is one invocation for each record.
 pub(crate) const PER_RECORD: u32 = 8;
-/// It only makes sense in a kernel that has a `Team`, or one that has a `Grid`.
+/// A parameter only makes sense in a kernel that has a `Team`, or one that has a `Grid`.
 pub(crate) const NEEDS_TEAM: u32 = 16;
 pub(crate) const NEEDS_GRID: u32 = 32;
-/// It only makes sense in a kernel that has either.
+/// A parameter only makes sense in a kernel that has a `Team` or a `Grid`.
 pub(crate) const NEEDS_PHASES: u32 = 64;
 pub(crate) const TEAM: u32 = 128;
 pub(crate) const GRID: u32 = 256;
 /// There is more than one `Team` or `Grid`.
 const SEVERAL_LEADERS: u32 = 512;
-/// It reads a total, which has to be finished first.
+/// A parameter reads a total, which has to be finished first.
 pub(crate) const FINISHES: u32 = 1024;
 
 #[derive(Clone, Copy)]

@@ -13,7 +13,7 @@ use gpu_layout_runtime::{
 /// the last word is the complement of the round's number.
 pub(crate) const HEADER_WORDS: usize = gpu_layout_abi::names::HEADER_WORDS;
 
-/// As [`Reader::window`] takes them.
+/// The number of words that [`Reader::window`] reads.
 pub(crate) const WINDOW_WORDS: usize = 12;
 
 /// In a narrow launch, every extent is below this, and every container spans fewer than four times as many records. Any

@@ -31,7 +31,7 @@ impl<'a> Columns<'a> {
         self.at.slot(self.slots.position(size_of::<B>(), number, 1))
     }
 
-    /// These must be the columns of a `C`.
+    /// The columns must be those of a `C`.
     #[inline(always)]
     pub(super) unsafe fn load<C: Coded>(self) -> C {
         // SAFETY: the caller's promise.

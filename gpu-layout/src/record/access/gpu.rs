@@ -16,7 +16,7 @@ pub(crate) fn look_ahead<T>(_: &Mapping, _: usize) {}
 /// The widest field that is moved as vectors, in pieces of 16 bytes.
 const MAX_PIECES: usize = 8;
 
-/// As one integer, the optimiser keeps an access whole even when only a part of it is used.
+/// What one access moves. It is one integer, so that the optimiser keeps the access whole even when only a part of it is used.
 type Piece = u128;
 
 /// Room for a run of one column, or for one value of a wide column.

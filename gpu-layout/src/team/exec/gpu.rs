@@ -74,7 +74,7 @@ impl<T> Visitor for Shuffle<T> {
         }
     }
 
-    /// Its own bytes travel, since lanes with different variants must make the same calls.
+    /// The value travels as its own bytes, since lanes with different variants must make the same calls.
     #[inline(always)]
     unsafe fn coded<C: Coded>(&mut self, at: Cursor) {
         for start in (0..size_of::<C>()).step_by(4) {

@@ -17,7 +17,7 @@ pub(crate) use twin::{
     own, reduce_groups, share_last_lanes, shuffle, update, warp_barrier,
 };
 
-/// The lanes that shuffle and vote together.
+/// The number of lanes in a warp: the threads that shuffle and vote together.
 pub const WARP: usize = 32;
 
 /// The largest value that a grid, or a team of any size, can reduce or scan.
