@@ -1,8 +1,22 @@
-//! Devices, streams and memory for `gpu-layout`. Of records, this crate knows where their columns lie and how wide
-//! they are, and nothing of their Rust types.
+//! Devices, streams and memory for `gpu-layout`: the part that the CUDA runtime API plays in a C++ program, for a GPU or the
+//! CPU.
 //!
-//! Programs use it through `gpu-layout`, which re-exports everything meant for them. Hidden modules serve
-//! that crate alone and change without notice.
+//! Do not depend on this crate directly. `gpu-layout` re-exports everything meant for programs, so the examples here say `use
+//! gpu_layout::...`.
+//!
+//! | to | use | in CUDA |
+//! |---|---|---|
+//! | choose a GPU or the CPU | [`Device`] | `cudaSetDevice` |
+//! | order and overlap work | [`Stream`] | `cudaStream_t` |
+//! | time work, or wait for a part of it | [`Event`] | `cudaEvent_t` |
+//! | handle a failure | [`Error`], [`KernelPanic`] | `cudaError_t` |
+//! | choose where containers get their memory | [`memory`] | `cudaMallocAsync`, RMM's resources |
+//! | see where the time goes | [`profile`] | Nsight Systems |
+//! | point into padded rows | [`PitchedPtr`], [`PitchedPtrMut`] | `cudaPitchedPtr` |
+//!
+//! The elements of a container are called *records*, and each of their scalar fields is a *column*. This crate knows where the
+//! columns lie and how wide they are, and nothing of their Rust types. Its hidden modules serve `gpu-layout` alone, and change
+//! without notice.
 
 #![cfg_attr(gpu_build, feature(core_intrinsics, link_llvm_intrinsics, stdarch_nvptx))]
 
