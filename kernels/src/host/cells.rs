@@ -21,14 +21,28 @@ use gpu_layout::{
     profile,
 };
 
-/// Points sorted into cells, for finding those within some reach of each other, in an order that is the same on
-/// every run. A kernel takes it, by `&`, as [`Cells`], and a [`NeighborList`](crate::NeighborList) stores
-/// the result of a search.
+/// Points sorted into the cells of a grid, for finding those that are closer to each other than a fixed search radius, the
+/// *reach*. They are found in an order that is the same on every run. A kernel takes the list, by `&`, as [`Cells`], and a
+/// [`NeighborList`](crate::NeighborList) stores the result of a search.
 ///
 /// `R` is `f32` or `f64`, and `D` is 2 or 3. Cells are a fraction of the reach wide, or wider if there would be
 /// more than two for each point. A search through [`Cells`] tests every point of the cells around it, so it is slow in a dense
 /// cluster of a nearly empty box. A `NeighborList` is not, and nor is a [`PointTree`](crate::PointTree). Points far beyond an open
 /// side crowd the cells at that side, so make the box large enough for nearly all.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+/// use gpu_layout_kernels::{CellList, Domain};
+///
+/// let device = Device::best()?;
+/// let mut points: GpuVec<[f32; 3]> = GpuVec::from_slice(&device, &[[7.0; 3], [1.0; 3]])?;
+/// let mut cells = CellList::new(&device, Domain::new([0.0; 3], [8.0; 3], [true; 3]), 1.2)?;
+/// cells.build(&points)?;
+/// assert_eq!(cells.order().to_vec()?, [1, 0]);
+/// cells.reorder(&mut points)?;
+/// assert_eq!(points.to_vec()?, [[1.0; 3], [7.0; 3]]);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[derive(Debug)]
 #[doc(alias("LinkedCellList", "binning"))]
 pub struct CellList<R: Real, const D: usize = 3> {
@@ -41,7 +55,7 @@ impl<R: Real, const D: usize> CellList<R, D> {
     /// The most points that a list takes.
     pub const MAX_POINTS: usize = i32::MAX as usize;
 
-    /// An empty list. Its memory will come from the allocator of the points.
+    /// Makes an empty list, for searches within the distance `reach`. Its memory will come from the allocator of the points.
     pub fn new(device: &Device, domain: Domain<R, D>, reach: R) -> Result<Self> {
         expect_box("a cell list", domain, reach)?;
         let lattice = Lattice::new(domain, reach, 0);
@@ -50,7 +64,7 @@ impl<R: Real, const D: usize> CellList<R, D> {
     }
 
     /// Sorts these points into the cells. They may be any [`Vector`], or a field of that type. Unless they are
-    /// [`Whole`], they are first copied to scratch space.
+    /// [`Whole`], they are first copied to scratch space. It does not wait for the device.
     pub fn build(&mut self, points: impl Records<Item: Vector<R, D>, Index = usize>) -> Result<()> {
         let _call = profile::algorithm("CellList::build");
         let points = points.into_slice();
@@ -81,17 +95,17 @@ impl<R: Real, const D: usize> CellList<R, D> {
         count_up(&mut self.order)
     }
 
-    /// The cells. They change with the number of points.
+    /// Returns the grid of cells. It changes with the number of points.
     pub fn lattice(&self) -> Lattice<R, D> {
         self.lattice
     }
 
-    /// Where each cell starts in [`order`](Self::order), and then where the last one ends.
+    /// Returns where each cell starts in [`order`](Self::order), and then where the last one ends.
     pub fn starts(&self) -> GpuSlice<'_, u32> {
         self.starts.as_slice()
     }
 
-    /// The indices of the points, cell by cell, and rising within a cell.
+    /// Returns the indices of the points, cell by cell, and rising within a cell.
     pub fn order(&self) -> GpuSlice<'_, u32> {
         self.order.as_slice()
     }

@@ -75,7 +75,7 @@ use std::marker::PhantomData;
 pub struct ContactList<S: GpuLayout, R: Real = f32, const D: usize = 3> {
     domain: Domain<R, D>,
     skin: R,
-    /// `check_bands` has passed these two.
+    /// `check_bands` has passed `counts` and `starts`.
     counts: GpuVec<u32>,
     starts: GpuVec<u32>,
     partners: GpuVec<u32>,
@@ -86,7 +86,8 @@ pub struct ContactList<S: GpuLayout, R: Real = f32, const D: usize = 3> {
 }
 
 impl<S: GpuLayout + Default, R: Real, const D: usize> ContactList<S, R, D> {
-    /// Makes an empty list. The skin may be zero. Its memory will come from the allocator of the spheres' centres.
+    /// Makes an empty list. `skin` is the gap between surfaces below which a pair is listed, and may be zero. Its memory will
+    /// come from the allocator of the spheres' centres.
     pub fn new(device: &Device, domain: Domain<R, D>, skin: R) -> Result<Self> {
         expect_box("a contact list", domain, if skin == R::ZERO { R::ONE } else { skin })?;
         let [counts, starts, partners] = [(); 3].map(|()| GpuVec::new(device));
@@ -103,7 +104,8 @@ impl<S: GpuLayout + Default, R: Real, const D: usize> ContactList<S, R, D> {
         self.rebuild(spheres, None)
     }
 
-    /// Lists, for each of `spheres`, those of a second set that are near it. In all else it is like [`build`](Self::build).
+    /// Lists, for each of `spheres`, those of a second set that are near it, and carries the pairs' states over. It waits for
+    /// the device, and can fail for the reasons that [`build`](Self::build) gives.
     pub fn build_between(&mut self, spheres: &Spheres<R, D>, others: &Spheres<R, D>) -> Result<()> {
         let _call = profile::algorithm("ContactList::build_between");
         self.rebuild(spheres, Some(others))
@@ -311,7 +313,7 @@ impl Bands {
 #[derive(Debug)]
 struct Roll {
     len: usize,
-    /// Their ids, and the hash table of those.
+    /// The spheres' ids, and a hash table of those.
     ids: Option<(GpuVec<u64>, GpuVec<u32>)>,
 }
 

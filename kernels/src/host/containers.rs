@@ -4,7 +4,7 @@ use super::{checks::expect_len, jagged::Jagged};
 use gpu_layout::{Layout, Result, prelude::*};
 
 /// Containers whose entries belong together: a `&mut GpuVec`, a `&mut Jagged`, or a tuple of up to 8 of these or of other
-/// such tuples. Sealed.
+/// such tuples. [`IndexMap`](crate::IndexMap) has an example. Sealed.
 pub trait Containers: private::Follow {}
 
 impl<C: private::Follow> Containers for C {}

@@ -90,7 +90,7 @@ pub struct Deposit<V: Number, R: Real = f32, const D: usize = 3> {
     planes: GpuVec<i64>,
     flags: GpuVec<u32>,
     counters: GpuVec<u64>,
-    /// Together they hold each of `len` particles once.
+    /// The batches together hold each of `len` particles once.
     batches: GpuVec<Batch<D>>,
     len: usize,
     /// Where the particles of each tile ended when they were sorted.
@@ -101,7 +101,7 @@ pub struct Deposit<V: Number, R: Real = f32, const D: usize = 3> {
 }
 
 impl<V: Number, R: Real, const D: usize> Deposit<V, R, D> {
-    /// The most nodes that a deposit takes, with each axis rounded up to whole tiles of 8 nodes, or of 32 in 2-D.
+    /// The most nodes that a deposit takes, with each axis rounded up to a multiple of 8 nodes, or of 32 in 2-D.
     pub const MAX_NODES: usize = 1 << 31;
 
     /// Makes sums of zero. For each component, `scale` is about the largest magnitude that one particle has.
@@ -243,7 +243,8 @@ impl<V: Number, R: Real, const D: usize> Deposit<V, R, D> {
     }
 
     /// Calls [`sort`](Self::sort) when that pays, and otherwise does nothing. Call it before each deposit. It sorts new
-    /// particles at once, and then in every 64th call or sooner, according to how many have left their tiles.
+    /// particles at once, and then in every 64th call or sooner, according to how many have left their tiles. A *tile* is the
+    /// patch of the mesh that one thread block sums in shared memory.
     pub fn keep_sorted<T: GpuLayout, L: Layout, P: Vector<R, D>>(
         &mut self,
         particles: &mut GpuVec<T, L>,

@@ -8,10 +8,10 @@ use crate::device::histogram::{self as kernels, Bins, TILE};
 use gpu_layout::{Error, Records, Result, Scalar, prelude::*, profile, team::Teams};
 use std::ops::Range;
 
-/// The most bins that a team counts in shared memory.
+/// The most bins that a team (a thread block) counts in shared memory.
 const SHARED_BINS: usize = 4096;
 
-/// A float, or an integer of up to 32 bits. Sealed.
+/// A type that [`histogram()`] counts: a float, or an integer of up to 32 bits. Sealed.
 pub trait Binnable: Scalar + Into<f64> {}
 
 macro_rules! binnable {
@@ -20,7 +20,8 @@ macro_rules! binnable {
 
 binnable!(u8 u16 u32 i8 i16 i32 f32 f64);
 
-/// How many values fall into each of `bins` equal parts of `range`. Those outside it, and NaN, are left out.
+/// Counts the values that fall into each of `bins` equal parts of `range`. Those outside it, and NaN, are left out. It does not
+/// wait for the device.
 ///
 /// ```
 /// use gpu_layout::prelude::*;

@@ -122,6 +122,17 @@ impl Move for IndexMap {
 
 /// Takes the chosen records out of a vector, and returns the map of that, for other containers and for references to the
 /// records. It waits for the device.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// let mut ids: GpuVec<u32> = GpuVec::from_slice(&Device::best()?, &[7, 8, 9])?;
+/// let gone: GpuVec<bool> = GpuVec::from_slice(ids.device(), &[false, true, false])?;
+/// let map = gpu_layout_kernels::remove_with_map(&mut ids, &gone)?;
+/// assert_eq!(ids.to_vec()?, [7, 9]);
+/// assert_eq!(map.destinations()?.to_vec()?, [Some(0), None, Some(1)]);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 pub fn remove_with_map<T: GpuLayout, L: Layout>(
     records: &mut GpuVec<T, L>,
     choice: impl Choice<T>,

@@ -25,36 +25,50 @@ const QUADS_TO_A_LINE: usize = 128 / size_of::<Quad>();
 /// Up to this many points leave most of a GPU idle, if each has one thread.
 const FEW_POINTS: usize = 16_000;
 
-/// The longest lists that a team keeps in the shared memory of every card.
+/// The longest lists that a team (a thread block) keeps in the shared memory of every card.
 const MOST_SHARED_ROOM: usize = 320;
 
-/// For each point, the indices of all others within reach of it, in an order that is the same on every run.
-/// Distances are between the nearest periodic images, after [`Domain::wrap`](crate::Domain::wrap), so each neighbour is listed once.
+/// A Verlet list: for each point, the indices of all others within the *reach* of it, which is the search radius of a
+/// [`CellList`]. Their order is the same on every run. Distances are between the nearest periodic images, after
+/// [`Domain::wrap`](crate::Domain::wrap), so each neighbour is listed once.
 ///
 /// A kernel takes it, by `&`, as [`Neighbors`], or takes its [`pairs`](Self::pairs). Every point has the same room, at 4 bytes for each
 /// neighbour, from the allocator of the points. A build takes time in proportion to the points and the pairs, however the points
 /// cluster in the box. A point that is not finite has no neighbours.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+/// use gpu_layout_kernels::{CellList, Domain, NeighborList};
+///
+/// let (device, domain) = (Device::best()?, Domain::new([0.0; 3], [8.0; 3], [true; 3]));
+/// let points: GpuVec<[f32; 3]> = GpuVec::from_slice(&device, &[[0.25, 1.0, 1.0], [4.0; 3], [7.75, 1.0, 1.0]])?;
+/// let (mut cells, mut list) = (CellList::new(&device, domain, 1.2)?, NeighborList::new(&device)?);
+/// cells.build(&points)?;
+/// list.build(&cells, &points)?;
+/// assert_eq!(list.counts().to_vec()?, [1, 0, 1]); // The first and the last meet across the periodic side.
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[derive(Debug)]
 #[doc(alias = "VerletList")]
 pub struct NeighborList {
     /// The quads that a count covers hold only indices of the points that were searched, which `Pairs` relies on. A search writes
     /// each count after its quads, and the counts start as zeros whenever the number of points changes.
     counts: GpuVec<u32>,
-    /// It may be wider than there are points.
+    /// The indices in fours, with a column for each point. There may be more columns than points.
     quads: GpuArray2<Quad>,
     /// The number of points that were searched, ghosts included, and how far.
     searched: (usize, f64),
 }
 
 impl NeighborList {
-    /// An empty list.
+    /// Makes an empty list.
     pub fn new(device: &Device) -> Result<Self> {
         let quads = GpuArray2::filled(device, [0, 0], Whole([0; 4]))?;
         Ok(Self { counts: GpuVec::new(device), quads, searched: (0, f64::INFINITY) })
     }
 
     /// Finds the neighbours of the points that `cells` was built from, growing as needed, and returns the most
-    /// that any has. It waits, to learn that.
+    /// that any has. It waits for the device, to learn that.
     pub fn build<R: Real, const D: usize>(
         &mut self,
         cells: &CellList<R, D>,
@@ -65,7 +79,9 @@ impl NeighborList {
         self.build_with_ghosts(cells, points, points.len())
     }
 
-    /// The same for the first `owned` points only. The others can be neighbours, and get no list of their own.
+    /// Finds the neighbours of the first `owned` points, growing as needed, and returns the most that any has. The other points
+    /// are *ghosts*, such as copies from other ranks: they can be neighbours, and get no list of their own. It waits for the
+    /// device. [`Bricks`](crate::Bricks) has an example.
     pub fn build_with_ghosts<R: Real, const D: usize>(
         &mut self,
         cells: &CellList<R, D>,
@@ -86,7 +102,8 @@ impl NeighborList {
         }
     }
 
-    /// The same without waiting or growing. A kernel that meets a point with too little room panics.
+    /// Finds the neighbours of the points that `cells` was built from, within the [`room`](Self::room) that each point has
+    /// already. It does not wait for the device. A kernel that later meets a point with too little room panics.
     pub fn refill<R: Real, const D: usize>(
         &mut self,
         cells: &CellList<R, D>,
@@ -196,23 +213,24 @@ impl NeighborList {
         })
     }
 
-    /// The lists of the first `len` points, for a kernel that runs over no more than those.
+    /// Returns the lists of the first `len` points, as the [`Neighbors`] of a kernel that runs over no more than those.
     pub fn first(&self, len: usize) -> Result<impl Argument<fn(Neighbors)>> {
         let quads = self.quads().window([0, 0], [len, self.quads.extent()[1]])?;
         Ok(NeighborsArguments { count: self.counts.slice(..len)?, quads })
     }
 
-    /// How many neighbours each point has room for.
+    /// Returns how many neighbours each point has room for.
     pub fn room(&self) -> usize {
         4 * self.quads.extent()[1]
     }
 
-    /// How many neighbours each point has.
+    /// Returns how many neighbours each point has.
     pub fn counts(&self) -> GpuSlice<'_, u32> {
         self.counts.as_slice()
     }
 
-    /// Column `i` starts with the neighbours of point `i`.
+    /// Returns the lists as they are stored: a 2-D array of [`Quad`]s, which hold four indices each. Column `i` starts with the
+    /// neighbours of point `i`.
     pub fn quads(&self) -> GpuSlice<'_, Quad, [usize; 2]> {
         let extent = [self.counts.len(), self.quads.extent()[1]];
         self.quads.as_slice().window([0, 0], extent).expect("there is a column for each count")

@@ -41,25 +41,25 @@ use gpu_layout::{Append, Error, Layout, Prefix, Result, prelude::*, profile};
 /// ```
 #[derive(Debug)]
 pub struct Population<T: GpuLayout, L: Layout = Soa> {
-    /// As long as the capacity.
+    /// This vector's length is the population's capacity.
     records: GpuVec<T, L>,
     counts: GpuVec<Counts>,
 }
 
 impl<T: GpuLayout + Default, L: Layout> Population<T, L> {
-    /// Starts from these records, with room for `capacity` in all, or for them if they are more.
+    /// Makes a population of these records, with room for `capacity` in all, or for them if they are more.
     pub fn new(records: GpuVec<T, L>, capacity: usize) -> Result<Self> {
         let counts = filled(&records, 1, Counts { len: records.len() as u64, ..Counts::default() })?;
         let mut population = Self { records, counts };
         population.lengthen(capacity).map(|()| population)
     }
 
-    /// How many records there is room for. During an update that includes those which are gone.
+    /// Returns how many records there is room for. During an update that includes those which are gone.
     pub fn capacity(&self) -> usize {
         self.records.len()
     }
 
-    /// Makes room for `capacity` records in all. It waits, and forgets an overflow that was not yet reported.
+    /// Makes room for `capacity` records in all. It waits for the device, and forgets an overflow that was not yet reported.
     pub fn grow_to(&mut self, capacity: usize) -> Result<()> {
         self.settle()?;
         self.lengthen(capacity)
@@ -70,17 +70,17 @@ impl<T: GpuLayout + Default, L: Layout> Population<T, L> {
         self.records.resize(capacity.max(self.capacity()).max(1), T::default())
     }
 
-    /// The records, for a kernel to read.
+    /// Returns the records, for a kernel to read. It does not wait for the device.
     pub fn live(&self) -> Prefix<'_, GpuSlice<'_, T>> {
         Prefix::new(self.records.as_slice(), self.counts.fields().len).expect("there is one length")
     }
 
-    /// The records, for a kernel to change.
+    /// Returns the records, for a kernel to change. It does not wait for the device.
     pub fn live_mut(&mut self) -> Prefix<'_, GpuSliceMut<'_, T>> {
         Prefix::new(self.records.as_mut_slice(), self.counts.fields().len).expect("there is one length")
     }
 
-    /// The argument for a kernel's [`Appender`].
+    /// Returns the argument for a kernel's [`Appender`].
     pub fn append(&mut self) -> Append<'_, T> {
         Append::new(&mut self.records, self.counts.fields_mut().len).expect("there is one length")
     }
@@ -116,7 +116,7 @@ impl<T: GpuLayout + Default, L: Layout> Population<T, L> {
         len.copy_from(&end)
     }
 
-    /// Waits, and returns the number of records.
+    /// Waits for the device, and returns the number of records.
     ///
     /// # Errors
     ///
@@ -126,18 +126,18 @@ impl<T: GpuLayout + Default, L: Layout> Population<T, L> {
         if needed > capacity { Err(Error::Full { needed, capacity }) } else { Ok(len) }
     }
 
-    /// Waits, and says whether there are no records. It fails as [`len`](Self::len) does.
+    /// Waits for the device, and returns whether there are no records. It fails as [`len`](Self::len) does.
     pub fn is_empty(&mut self) -> Result<bool> {
         Ok(self.len()? == 0)
     }
 
-    /// Waits, and gives the records to an algorithm or a copy. It fails as [`len`](Self::len) does.
+    /// Waits for the device, and returns the records, for an algorithm or a copy. It fails as [`len`](Self::len) does.
     pub fn as_mut_slice(&mut self) -> Result<GpuSliceMut<'_, T>> {
         let len = self.len()?;
         self.records.slice_mut(..len)
     }
 
-    /// Waits, and downloads the records. It fails as [`len`](Self::len) does.
+    /// Waits for the device, and downloads the records. It fails as [`len`](Self::len) does.
     pub fn to_vec(&mut self) -> Result<Vec<T>> {
         self.as_mut_slice()?.as_slice().to_vec()
     }

@@ -7,7 +7,20 @@ use super::{
 use crate::device::rearrange::{NONE, check_range, check_unique};
 use gpu_layout::{Layout, Records, RecordsMut, Result, prelude::*, profile};
 
-/// Sets `target[i]` to `source[indices[i]]`. After an index out of range, the target's values are unspecified.
+/// Sets `target[i]` to `source[indices[i]]`. It does not wait for the device. An index out of range is an error at the next
+/// wait, and the target's values are then unspecified.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// let device = Device::best()?;
+/// let source: GpuVec<u32> = GpuVec::from_slice(&device, &[10, 20, 30])?;
+/// let indices: GpuVec<u32> = GpuVec::from_slice(&device, &[2, 0])?;
+/// let mut target: GpuVec<u32> = GpuVec::filled(&device, 2, 0)?;
+/// gpu_layout_kernels::gather(&mut target, &source, &indices)?;
+/// assert_eq!(target.to_vec()?, [30, 10]);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 pub fn gather<T: GpuLayout>(
     target: impl RecordsMut<Item = T, Index = usize>,
     source: impl Records<Item = T, Index = usize>,
@@ -24,7 +37,20 @@ pub fn gather<T: GpuLayout>(
     }
 }
 
-/// Sets `target[indices[i]]` to `source[i]`. After an index out of range or repeated, the target is as it was.
+/// Sets `target[indices[i]]` to `source[i]`. It does not wait for the device. An index that is out of range or repeated is an
+/// error at the next wait, and the target is then as it was.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// let device = Device::best()?;
+/// let source: GpuVec<u32> = GpuVec::from_slice(&device, &[10, 20])?;
+/// let indices: GpuVec<u32> = GpuVec::from_slice(&device, &[2, 0])?;
+/// let mut target: GpuVec<u32> = GpuVec::filled(&device, 3, 0)?;
+/// gpu_layout_kernels::scatter(&mut target, &source, &indices)?;
+/// assert_eq!(target.to_vec()?, [20, 0, 10]);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 pub fn scatter<T: GpuLayout>(
     target: impl RecordsMut<Item = T, Index = usize>,
     source: impl Records<Item = T, Index = usize>,
@@ -38,8 +64,11 @@ pub fn scatter<T: GpuLayout>(
     unsafe { target.scatter_unchecked(source, &checked) }
 }
 
-/// Rearranges records so that record `i` is the one that was at `order[i]`, as [`argsort`](crate::argsort)
-/// gives it. After an index out of range or repeated, they are as they were.
+/// Rearranges records in place, so that record `i` is the one that was at `order[i]`. [`argsort`](crate::argsort) gives such an
+/// order, and has an example.
+///
+/// It does not wait for the device. An index that is out of range or repeated is an error at the next wait, and the records are
+/// then as they were.
 #[doc(alias = "reorder")]
 pub fn permute<T: GpuLayout>(
     records: impl RecordsMut<Item = T, Index = usize>,

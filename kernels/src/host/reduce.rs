@@ -14,11 +14,24 @@ use gpu_layout::{
     team::Teams,
 };
 
-/// Combines all the records with an operator, which should be associative and commutative. A record takes 256
-/// bytes at most. The [crate](crate#your-own-operators-and-predicates) says how to write an operator.
+/// Returns all the records combined by an operator, which should be associative and commutative. It waits for the device. A
+/// record takes 256 bytes at most. The [crate](crate#your-own-operators-and-predicates) says how to write an operator.
 ///
 /// Every reduction takes a 2-D or 3-D array too, and gives the bits that a vector of its rows would. If the rows are padded, it
 /// first copies them to scratch space.
+///
+/// ```
+/// use gpu_layout::{accumulate::Add, prelude::*};
+/// use gpu_layout_kernels::{reduce, reduce_into};
+///
+/// let values: GpuVec<u32> = GpuVec::from_slice(&Device::best()?, &[3, 1, 4])?;
+/// assert_eq!(reduce(&values, Add)?, 8);
+///
+/// let mut total: GpuVec<u32> = GpuVec::filled(values.device(), 1, 0)?;
+/// reduce_into(&mut total, &values, Add)?; // The result stays on the device.
+/// assert_eq!(total.to_vec()?, [8]);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[doc(alias("fold", "DeviceReduce"))]
 pub fn reduce<T: GpuLayout, Op: Operator<T>>(records: impl Records<Item = T>, _: Op) -> Result<T> {
     let _call = profile::algorithm("reduce");
@@ -28,7 +41,8 @@ pub fn reduce<T: GpuLayout, Op: Operator<T>>(records: impl Records<Item = T>, _:
     total.get(0)
 }
 
-/// The same without waiting: the result goes to `total`, which holds one record.
+/// Combines all the records with an operator, and writes the result to `total`, which holds one record. It does not wait for
+/// the device. [`reduce()`] has the rules and an example.
 pub fn reduce_into<T: GpuLayout, Op: Operator<T>>(
     total: impl RecordsMut<Item = T, Index = usize>,
     records: impl Records<Item = T>,
@@ -51,32 +65,54 @@ fn reduce_tiles<T: GpuLayout, Op: Operator<T>>(total: GpuSliceMut<T>, records: G
     reduce_tiles::<T, Op>(total, totals.as_slice())
 }
 
-/// The sum. Integers wrap.
+/// Returns the sum of the values. Integers wrap on overflow. It waits for the device.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+/// use gpu_layout_kernels::{max, min, sum};
+///
+/// let values: GpuVec<u32> = GpuVec::from_slice(&Device::best()?, &[3, 1, 4])?;
+/// assert_eq!((sum(&values)?, min(&values)?, max(&values)?), (8, 1, 4));
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 pub fn sum<T: Number>(values: impl Records<Item = T>) -> Result<T> {
     let _call = profile::algorithm("sum");
     reduce(values, Add)
 }
 
-/// The smallest value, ignoring NaN. Of no values it is the type's largest, or infinity.
+/// Returns the smallest value, ignoring NaN. With no values it returns the type's largest, or infinity. It waits for the
+/// device. [`sum`] has an example.
 pub fn min<T: Number>(values: impl Records<Item = T>) -> Result<T> {
     let _call = profile::algorithm("min");
     reduce(values, Least)
 }
 
-/// The largest value, ignoring NaN. Of no values it is the type's smallest, or minus infinity.
+/// Returns the largest value, ignoring NaN. With no values it returns the type's smallest, or minus infinity. It waits for the
+/// device. [`sum`] has an example.
 pub fn max<T: Number>(values: impl Records<Item = T>) -> Result<T> {
     let _call = profile::algorithm("max");
     reduce(values, Greatest)
 }
 
-/// The index of the first of the smallest values, ignoring NaN. In an array it counts row by row.
+/// Returns the index of the first of the smallest values, ignoring NaN, or `None` if there is no such value. In a 2-D or 3-D
+/// array it counts row by row. It waits for the device.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+/// use gpu_layout_kernels::{argmax, argmin};
+///
+/// let values: GpuVec<f32> = GpuVec::from_slice(&Device::best()?, &[f32::NAN, 1.0, 4.0, 1.0])?;
+/// assert_eq!((argmin(&values)?, argmax(&values)?), (Some(1), Some(2)));
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[doc(alias = "min_element")]
 pub fn argmin<K: Key>(values: impl Records<Item = K>) -> Result<Option<usize>> {
     let _call = profile::algorithm("argmin");
     as_line(values, |line| find_first(line, false))
 }
 
-/// The index of the first of the largest values, ignoring NaN. In an array it counts row by row.
+/// Returns the index of the first of the largest values, ignoring NaN, or `None` if there is no such value. In a 2-D or 3-D
+/// array it counts row by row. It waits for the device. [`argmin`] has an example.
 #[doc(alias = "max_element")]
 pub fn argmax<K: Key>(values: impl Records<Item = K>) -> Result<Option<usize>> {
     let _call = profile::algorithm("argmax");

@@ -7,8 +7,8 @@ use super::{
 use crate::device::{LANES, chain, scan as kernels};
 use gpu_layout::{Records, RecordsMut, Result, accumulate::Operator, prelude::*, profile, team::Teams};
 
-/// Replaces each record with all up to and including it, combined by an operator that should be associative.
-/// A record takes 128 bytes at most.
+/// Replaces each record by the total of those up to and including it. The operator should be associative, and a record takes
+/// 128 bytes at most. It does not wait for the device.
 ///
 /// ```
 /// use gpu_layout::{accumulate::Add, prelude::*};
@@ -27,7 +27,17 @@ pub fn inclusive_scan<T: GpuLayout, Op: Operator<T>>(
     scan::<T, Op>(records.into_slice_mut(), None, true)
 }
 
-/// As [`inclusive_scan`], with all the records before each. The first becomes the operator's identity.
+/// Replaces each record by the total of those before it, so the first becomes the operator's identity. The operator should be
+/// associative, and a record takes 128 bytes at most. It does not wait for the device.
+///
+/// ```
+/// use gpu_layout::{accumulate::Add, prelude::*};
+///
+/// let mut counts: GpuVec<u32> = GpuVec::from_slice(&Device::best()?, &[3, 1, 4])?;
+/// gpu_layout_kernels::exclusive_scan(&mut counts, Add)?;
+/// assert_eq!(counts.to_vec()?, [0, 3, 4]);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 pub fn exclusive_scan<T: GpuLayout, Op: Operator<T>>(
     records: impl RecordsMut<Item = T, Index = usize>,
     _: Op,
@@ -36,7 +46,20 @@ pub fn exclusive_scan<T: GpuLayout, Op: Operator<T>>(
     scan::<T, Op>(records.into_slice_mut(), None, false)
 }
 
-/// As [`inclusive_scan`], into as many other records.
+/// Sets `target[i]` to the total of `records[..=i]`. The two must have the same length. It does not wait for the device.
+/// [`inclusive_scan`] works in place, and has the rules.
+///
+/// ```
+/// use gpu_layout::{accumulate::Add, prelude::*};
+/// use gpu_layout_kernels::{exclusive_scan_into, inclusive_scan_into};
+///
+/// let counts: GpuVec<u32> = GpuVec::from_slice(&Device::best()?, &[3, 1, 4])?;
+/// let (mut starts, mut ends) = (counts.try_clone()?, counts.try_clone()?);
+/// exclusive_scan_into(&mut starts, &counts, Add)?;
+/// inclusive_scan_into(&mut ends, &counts, Add)?;
+/// assert_eq!((starts.to_vec()?, ends.to_vec()?), (vec![0, 3, 4], vec![3, 4, 8]));
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 pub fn inclusive_scan_into<T: GpuLayout, Op: Operator<T>>(
     target: impl RecordsMut<Item = T, Index = usize>,
     records: impl Records<Item = T, Index = usize>,
@@ -46,7 +69,8 @@ pub fn inclusive_scan_into<T: GpuLayout, Op: Operator<T>>(
     scan::<T, Op>(target.into_slice_mut(), Some(records.into_slice()), true)
 }
 
-/// As [`exclusive_scan`], into as many other records.
+/// Sets `target[i]` to the total of `records[..i]`. The two must have the same length. It does not wait for the device.
+/// [`exclusive_scan`] works in place, and [`inclusive_scan_into`] has an example.
 pub fn exclusive_scan_into<T: GpuLayout, Op: Operator<T>>(
     target: impl RecordsMut<Item = T, Index = usize>,
     records: impl Records<Item = T, Index = usize>,

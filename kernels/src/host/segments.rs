@@ -13,7 +13,8 @@ use crate::device::{
 };
 use gpu_layout::{Records, RecordsMut, Result, accumulate::Operator, prelude::*, profile, team::Teams};
 
-/// Returns the first of each run of equal keys, so sorted keys lose their repeats. It waits, to learn their number.
+/// Returns the first of each run of equal keys, so sorted keys lose their repeats. It waits for the device, to learn their
+/// number.
 ///
 /// Keys are equal if their bits are: 0 and -0 differ, and a NaN equals itself.
 ///
@@ -34,7 +35,8 @@ pub fn unique<K: Key>(keys: impl Records<Item = K, Index = usize>) -> Result<Gpu
 }
 
 /// Writes the first of each run of equal keys to the start of `target`, which is as long as `keys`, and their number to
-/// `count`, which holds one. The rest of the target is unspecified. It does not wait.
+/// `count`, which has one element. The rest of the target is unspecified. It does not wait for the device. [`unique`] says when
+/// keys are equal, and [`reduce_by_key_into`] has an example.
 pub fn unique_into<K: Key>(
     target: impl RecordsMut<Item = K, Index = usize>,
     count: impl RecordsMut<Item = u64, Index = usize>,
@@ -54,7 +56,7 @@ pub fn unique_into<K: Key>(
 }
 
 /// Returns the key of each run of equal keys, and the values of that run combined by an operator, which should be
-/// associative. It waits, to learn the number of runs. Sort the keys first to get one total for each key.
+/// associative. It waits for the device, to learn the number of runs. Sort the keys first to get one total for each key.
 ///
 /// Keys are compared as in [`unique`]. A value takes 124 bytes at most. Keys of 32 bits are the quickest.
 ///
@@ -82,8 +84,24 @@ pub fn reduce_by_key<K: Key, T: GpuLayout, Op: Operator<T>>(
     Ok((firsts.slice(..count)?.to_layout()?, totals.slice(..count)?.to_layout()?))
 }
 
-/// Writes the results of [`reduce_by_key`] to the start of `firsts` and `totals`, which are as long as `keys`, and their
-/// number to `count`, which holds one. The rest of them is unspecified. It does not wait.
+/// Writes the key of each run of equal keys to the start of `firsts`, the run's combined values to the start of `totals`, and
+/// the number of runs to `count`, which has one element. `firsts` and `totals` are as long as `keys`, and the rest of them is
+/// unspecified. It does not wait for the device. [`reduce_by_key`] has the rules.
+///
+/// ```
+/// use gpu_layout::{accumulate::Add, prelude::*};
+/// use gpu_layout_kernels::{reduce_by_key_into, unique_into};
+///
+/// let sales: GpuVec<(u32, f32)> = GpuVec::from_slice(&Device::best()?, &[(7, 1.0), (7, 2.0), (9, 4.0)])?;
+/// let (mut results, mut count) = (sales.try_clone()?, GpuVec::<u64>::filled(sales.device(), 1, 0)?);
+/// unique_into(results.fields_mut().0, &mut count, sales.fields().0)?; // Only the keys.
+/// assert_eq!(count.get(0)?, 2);
+///
+/// let (shops, totals) = results.fields_mut();
+/// reduce_by_key_into(shops, totals, &mut count, sales.fields().0, sales.fields().1, Add)?;
+/// assert_eq!(results.to_vec()?[..2], [(7, 3.0), (9, 4.0)]);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 pub fn reduce_by_key_into<K: Key, T: GpuLayout, Op: Operator<T>>(
     firsts: impl RecordsMut<Item = K, Index = usize>,
     totals: impl RecordsMut<Item = T, Index = usize>,
@@ -148,7 +166,8 @@ pub fn segmented_reduce<T: GpuLayout, Op: Operator<T>>(
     segmented_reduce_into(&mut totals, values, starts, operator).map(|()| totals)
 }
 
-/// Writes the results of [`segmented_reduce`] to `totals`, which has a record for each segment. It does not wait.
+/// Combines the values of each segment, and writes the results to `totals`, which has a record for each segment. It does not
+/// wait for the device. [`segmented_reduce`] has the rules and an example.
 pub fn segmented_reduce_into<T: GpuLayout, Op: Operator<T>>(
     totals: impl RecordsMut<Item = T, Index = usize>,
     values: impl Records<Item = T, Index = usize>,

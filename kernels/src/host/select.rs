@@ -14,7 +14,7 @@ use gpu_layout::{
     Layout, Records, RecordsMut, Result, Scalar, accumulate::Number, prelude::*, profile, team::Teams,
 };
 
-/// What says which records of type `T` are meant: a vector or a slice with a `bool` for each, or a
+/// Chooses some records of type `T`. It is a vector or a slice with a `bool` for each, or a
 /// [`Predicate`]. Sealed.
 pub trait Choice<T>: private::Choose<T> {}
 
@@ -127,7 +127,7 @@ pub(super) struct Launch {
 }
 
 impl Launch {
-    /// For packing a `V` for each of these.
+    /// Prepares a launch that packs one `V` for each record of `each`.
     pub fn new<V, T: GpuLayout>(each: GpuSlice<T>) -> Result<Self> {
         // The last team writes the count, so there is always one.
         let tiles = each.len().div_ceil(rows::<V>() * LANES).max(1);
@@ -212,7 +212,7 @@ fn filtered<T: GpuLayout, L: Layout>(
     gathered(records, listed(records, choice, wanted)?.as_slice())
 }
 
-/// A new vector of the chosen records. It waits, to learn their number.
+/// Returns a new vector of the chosen records, in their order. It waits for the device, to learn their number.
 ///
 /// ```
 /// use gpu_layout::prelude::*;
@@ -231,11 +231,22 @@ pub fn select<T: GpuLayout>(
     filtered(records.into_slice(), choice, true)
 }
 
-/// The same without waiting: the chosen records go to the start of `target`, which is as long as `records`, and
-/// their number to `count`, which holds one. The rest of the target is unspecified.
+/// Copies the chosen records to the start of `target`, which is as long as `records`, and writes their number to `count`, which
+/// has one element. The rest of the target is unspecified. It does not wait for the device.
 ///
 /// Scalars with flags, and records of up to 16 bytes with a predicate, move in the same pass that tests them.
 /// That is the quickest way to select, and takes any length.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// let device = Device::best()?;
+/// let tagged: GpuVec<(u32, bool)> = GpuVec::from_slice(&device, &[(7, false), (8, true), (9, true)])?;
+/// let (mut kept, mut count) = (GpuVec::<u32>::filled(&device, 3, 0)?, GpuVec::<u64>::filled(&device, 1, 0)?);
+/// gpu_layout_kernels::select_into(&mut kept, &mut count, tagged.fields().0, tagged.fields().1)?;
+/// assert_eq!(kept.slice(..count.get(0)? as usize)?.to_vec()?, [8, 9]);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 pub fn select_into<T: GpuLayout>(
     target: impl RecordsMut<Item = T, Index = usize>,
     count: impl RecordsMut<Item = u64, Index = usize>,
@@ -254,7 +265,18 @@ pub fn select_into<T: GpuLayout>(
     })
 }
 
-/// Takes the chosen records out of a vector, and returns how many they were. It waits, to learn that.
+/// Takes the chosen records out of a vector, and returns how many they were. The others keep their order, in a new allocation.
+/// It waits for the device.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// let mut ids: GpuVec<u32> = GpuVec::from_slice(&Device::best()?, &[7, 8, 9])?;
+/// let gone: GpuVec<bool> = GpuVec::from_slice(ids.device(), &[false, true, false])?;
+/// assert_eq!(gpu_layout_kernels::remove(&mut ids, &gone)?, 1);
+/// assert_eq!(ids.to_vec()?, [7, 9]);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[doc(alias("remove_if", "retain", "erase"))]
 pub fn remove<T: GpuLayout, L: Layout>(records: &mut GpuVec<T, L>, choice: impl Choice<T>) -> Result<usize> {
     let _call = profile::algorithm("remove");
@@ -262,7 +284,18 @@ pub fn remove<T: GpuLayout, L: Layout>(records: &mut GpuVec<T, L>, choice: impl 
     Ok(std::mem::replace(records, kept).len() - records.len())
 }
 
-/// Moves the chosen records before the others, and returns how many they are. Both parts keep their order.
+/// Moves the chosen records before the others, and returns how many they are. Both parts keep their order, in a new allocation.
+/// It waits for the device.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// let mut ids: GpuVec<u32> = GpuVec::from_slice(&Device::best()?, &[7, 8, 9])?;
+/// let first: GpuVec<bool> = GpuVec::from_slice(ids.device(), &[false, true, false])?;
+/// assert_eq!(gpu_layout_kernels::partition(&mut ids, &first)?, 1);
+/// assert_eq!(ids.to_vec()?, [8, 7, 9]);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[doc(alias = "stable_partition")]
 pub fn partition<T: GpuLayout, L: Layout>(
     records: &mut GpuVec<T, L>,

@@ -14,9 +14,10 @@ const AHEAD: [usize; 2] = [4, 256];
 
 /// Knows when a [`NeighborList`](crate::NeighborList) or a [`ContactList`](crate::ContactList) is stale, without a wait in each step.
 ///
-/// The skin is what a list's reach has beyond the cutoff. No pair is missed until some point has moved by half of it. The host queues
-/// many steps, and learns afterwards how many were taken: the kernel that moves the points notices when one has gone too far, and the
-/// kernels of later steps then do nothing. So the results are those of a check in every step.
+/// The *skin* is the margin by which a list's search radius exceeds the cutoff of the interaction. No pair is missed until some
+/// point has moved by half of it. The host queues many steps, and learns afterwards how many were taken: the kernel that moves
+/// the points notices when one has gone too far, and the kernels of later steps then do nothing. So the results are those of a
+/// check in every step.
 ///
 /// ```
 /// use gpu_layout::prelude::*;

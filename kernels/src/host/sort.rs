@@ -12,7 +12,7 @@ use crate::device::{
 };
 use gpu_layout::{Records, RecordsMut, Result, Scalar, accumulate::Number, prelude::*, profile, team::Teams};
 
-/// An integer of up to 64 bits, or a float. Floats sort as by `total_cmp`: -0 before 0, and a NaN beyond the
+/// A type to sort by: an integer of up to 64 bits, or a float. Floats sort as by `total_cmp`: -0 before 0, and a NaN beyond the
 /// infinity of its sign. Sealed.
 pub trait Key: Scalar + Number + private::Radix {}
 
@@ -58,7 +58,16 @@ pub(super) fn bits<K: Key>(keys: GpuSlice<K>) -> GpuSlice<K::Bits> {
     keys.as_bits().expect("a key is a scalar of that size")
 }
 
-/// Sorts numbers, from the smallest up.
+/// Sorts numbers in place, from the smallest up. It does not wait for the device.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// let mut keys: GpuVec<u32> = GpuVec::from_slice(&Device::best()?, &[3, 1, 2])?;
+/// gpu_layout_kernels::sort(&mut keys)?;
+/// assert_eq!(keys.to_vec()?, [1, 2, 3]);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[doc(alias("DeviceRadixSort", "SortKeys"))]
 pub fn sort<K: Key>(keys: impl RecordsMut<Item = K, Index = usize>) -> Result<()> {
     let _call = profile::algorithm("sort");
@@ -67,7 +76,18 @@ pub fn sort<K: Key>(keys: impl RecordsMut<Item = K, Index = usize>) -> Result<()
     radix_sort(keys, values.as_mut_slice())
 }
 
-/// Sorts keys, and moves a record along with each. Records with equal keys keep their order.
+/// Sorts keys in place, and moves a record along with each. Records with equal keys keep their order. It does not wait for the
+/// device.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// let mut keys: GpuVec<u32> = GpuVec::from_slice(&Device::best()?, &[9, 7, 9])?;
+/// let mut values: GpuVec<u32> = GpuVec::from_slice(keys.device(), &[1, 2, 3])?;
+/// gpu_layout_kernels::sort_pairs(&mut keys, &mut values)?;
+/// assert_eq!((keys.to_vec()?, values.to_vec()?), (vec![7, 9, 9], vec![2, 1, 3]));
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[doc(alias("SortPairs", "sort_by_key", "stable_sort_by_key"))]
 pub fn sort_pairs<K: Key, T: GpuLayout>(
     keys: impl RecordsMut<Item = K, Index = usize>,
@@ -88,8 +108,8 @@ pub fn sort_pairs<K: Key, T: GpuLayout>(
     }
 }
 
-/// Sorts records by the field that `key` picks. Records with equal keys keep their order. The
-/// [crate](crate) has an example.
+/// Sorts records in place, by the field that `key` picks. Records with equal keys keep their order. It does not wait for the
+/// device. The [crate's front page](crate) has an example.
 pub fn sort_by_field<T: GpuLayout, K: Key>(
     records: impl RecordsMut<Item = T, Index = usize>,
     key: impl FnOnce(GpuSlice<T>) -> GpuSlice<K>,
@@ -101,7 +121,19 @@ pub fn sort_by_field<T: GpuLayout, K: Key>(
     shuffle(records, &order)
 }
 
-/// The indices of the keys in sorted order, and rising among equal keys.
+/// Returns the indices that would sort the keys. Equal keys keep their order. It does not wait for the device.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+/// use gpu_layout_kernels::{argsort, permute};
+///
+/// let mut keys: GpuVec<u32> = GpuVec::from_slice(&Device::best()?, &[30, 10, 20])?;
+/// let order = argsort(&keys)?;
+/// assert_eq!(order.to_vec()?, [1, 2, 0]);
+/// permute(&mut keys, &order)?;
+/// assert_eq!(keys.to_vec()?, [10, 20, 30]);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 pub fn argsort<K: Key>(keys: impl Records<Item = K, Index = usize>) -> Result<GpuVec<u32>> {
     let _call = profile::algorithm("argsort");
     let keys = keys.into_slice();
@@ -150,7 +182,7 @@ fn sort_bytes<K: Key>(mut keys: GpuSliceMut<K>, mut values: GpuSliceMut<u32>, by
     Ok(())
 }
 
-/// What the passes of one sort share.
+/// The state that the passes of one sort share.
 enum Passes {
     ByLanes { order: Order, tiles: usize, state: GpuVec<u64>, posts: GpuVec<u32> },
     Serial { order: Order, chunks: usize, table: GpuVec<u32> },

@@ -29,12 +29,13 @@ use gpu_layout::{
 /// The fewest points for each one whose key is taken as a sample.
 const POINTS_TO_A_SAMPLE: usize = 256;
 
-/// Points in a tree of boxes, for queries by radius, by box and for the nearest, however unevenly the points lie. A kernel takes
-/// it, by `&`, as [`Tree`]. Where the density is even and there is one reach, a [`CellList`](crate::CellList) is quicker.
+/// Points in a tree of boxes (a bounding volume hierarchy), for queries by radius, by box and for the nearest, however unevenly
+/// the points lie. A kernel takes it, by `&`, as [`Tree`]. Where the density is even and all queries have one radius, a
+/// [`CellList`](crate::CellList) is quicker.
 ///
 /// `R` is `f32` or `f64`, and `D` is 2 or 3. The tree keeps a copy of the points, and knows of no periodic images. It tells points
 /// apart down to 2⁻²¹ of their whole extent in three dimensions, and 2⁻³¹ in two. A finer cluster gives the right results, but a
-/// query there may test all of its points.
+/// query there may test all of its points. [`Tree`] has an example.
 #[derive(Debug)]
 #[doc(alias("BVH", "kd-tree", "knn"))]
 pub struct PointTree<R: Real = f32, const D: usize = 3> {
@@ -50,13 +51,13 @@ impl<R: Real, const D: usize> PointTree<R, D> {
     /// The most points that a tree takes.
     pub const MAX_POINTS: usize = 1 << 30;
 
-    /// An empty tree. Its memory will come from the allocator of the points.
+    /// Makes an empty tree. Its memory will come from the allocator of the points.
     pub fn new(device: &Device) -> Result<Self> {
         const { assert!(D == 2 || D == 3, "a tree has 2 or 3 dimensions") };
         Self::of(GpuVec::<_>::new(device).as_slice())
     }
 
-    /// Puts these points in place of the tree's. They may be any [`Vector`], or a field of that type. It waits for the device.
+    /// Builds the tree anew from these points. They may be any [`Vector`], or a field of that type. It waits for the device.
     pub fn build(&mut self, points: impl Records<Item: Vector<R, D>, Index = usize>) -> Result<()> {
         let _call = profile::algorithm("PointTree::build");
         let points = points.into_slice();
@@ -138,7 +139,7 @@ impl<R: Real, const D: usize> PointTree<R, D> {
         count_up(&mut self.order)
     }
 
-    /// The indices of the points, in the order of the tree.
+    /// Returns the indices of the points, in the order of the tree.
     pub fn order(&self) -> GpuSlice<'_, u32> {
         self.order.as_slice()
     }

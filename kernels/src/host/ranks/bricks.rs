@@ -13,11 +13,11 @@ use crate::{
 };
 use gpu_layout::{Records, Result, Vector, accumulate::Add, prelude::*, profile};
 
-/// A [`Domain`] cut into equal bricks, one for each rank, with the least surface between them.
+/// A [`Domain`] cut into equal boxes (*bricks*), one for each rank, with the least surface between them.
 ///
-/// A rank owns the points in its brick, and has a ghost of each other point within reach of it along every axis.
-/// It has one ghost however many images are near, so ghosts keep their owners' coordinates, and
-/// [`Domain::separation`] gives the distances. `R` is `f32` or `f64`, and `D` is 2 or 3.
+/// A rank owns the points in its brick, and has a copy (a *ghost*) of each other point that is within a given distance (the
+/// *reach*) of the brick along every axis. It has one ghost however many images are near, so ghosts keep their owners'
+/// coordinates, and [`Domain::separation`] gives the distances. `R` is `f32` or `f64`, and `D` is 2 or 3.
 ///
 /// ```
 /// use gpu_layout::prelude::*;
@@ -47,7 +47,8 @@ pub struct Bricks<R: Real, const D: usize = 3> {
 }
 
 impl<R: Real, const D: usize> Bricks<R, D> {
-    /// A brick may be thinner than the reach. Its ghosts then come from farther ranks too.
+    /// Cuts the domain into a brick for each rank. A brick may be thinner than the reach. Its ghosts then come from farther
+    /// ranks too.
     pub fn new(ranks: &Ranks, domain: Domain<R, D>, reach: R) -> Result<Self> {
         expect_box("a decomposition", domain, reach)?;
         let side = |k: usize| if k < D { domain.side()[k] } else { R::ONE };
@@ -63,12 +64,12 @@ impl<R: Real, const D: usize> Bricks<R, D> {
         Ok(Self { ranks: ranks.clone(), wall })
     }
 
-    /// The number of bricks along each axis. Ranks count through them with `x` fastest.
+    /// Returns the number of bricks along each axis. Ranks count through them with `x` fastest.
     pub fn counts(&self) -> [usize; D] {
         std::array::from_fn(|k| self.wall.bricks[k] as usize)
     }
 
-    /// The rank of each point, for [`Ranks::migrate`]. A point beyond an open side belongs to the brick there.
+    /// Returns the rank that owns each point, for [`Ranks::migrate`]. A point beyond an open side belongs to the brick there.
     pub fn owners(&self, points: impl Records<Item: Vector<R, D>, Index = usize>) -> Result<GpuVec<u32>> {
         let _call = profile::algorithm("Bricks::owners");
         let points = Points::new(points)?;
@@ -76,7 +77,7 @@ impl<R: Real, const D: usize> Bricks<R, D> {
         find_owner(&mut owners, points.as_slice(), self.wall).map(|()| owners)
     }
 
-    /// The halo, given the points that this rank owns.
+    /// Makes the [`Halo`], given the points that this rank owns. All ranks must call it, and it waits for the device.
     pub fn halo(&self, points: impl Records<Item: Vector<R, D>, Index = usize>) -> Result<Halo> {
         let _call = profile::algorithm("Bricks::halo");
         let (points, wall) = (points.into_slice(), self.wall);
@@ -95,8 +96,8 @@ impl<R: Real, const D: usize> Bricks<R, D> {
         Halo::new(&self.ranks, points.len(), &indices, &destinations)
     }
 
-    /// This rank's brick and what is within reach of it, for a [`CellList`](crate::CellList). It is periodic only
-    /// where it spans a period.
+    /// Returns the box of this rank's brick and what is within reach of it, for a [`CellList`](crate::CellList). It is periodic
+    /// only where it spans a period.
     pub fn local_domain(&self) -> Domain<R, D> {
         let Wall { domain, mut rank, margin, bricks, .. } = self.wall;
         let (mut low, mut side, mut periodic) = (domain.low(), domain.side(), [false; D]);
@@ -114,7 +115,7 @@ impl<R: Real, const D: usize> Bricks<R, D> {
         Domain::new(low, side, periodic)
     }
 
-    /// The image of each point that is in the [`local_domain`](Self::local_domain), or nearest to it.
+    /// Returns the periodic image of each point that is in the [`local_domain`](Self::local_domain), or nearest to it.
     pub fn to_local(
         &self,
         points: impl Records<Item: Vector<R, D>, Index = usize>,

@@ -21,11 +21,27 @@ use gpu_layout::{
 };
 use std::cell::OnceCell;
 
-/// Which records have ghosts on which ranks. [`Bricks::halo`](crate::Bricks::halo) makes one from positions.
+/// A plan for exchanging *ghosts*, which are copies of records that other ranks own. [`Bricks::halo`](crate::Bricks::halo)
+/// makes one from positions.
 ///
 /// The vectors that it works on hold a rank's own records and then its ghosts, by the rank that they are from.
 /// A call sends one message to each rank that it has records for. If one fails on a rank, it does not on the
 /// others, so pass the error up to [`Ranks::main`].
+///
+/// ```
+/// use gpu_layout::{accumulate::Add, prelude::*};
+/// use gpu_layout_kernels::{Halo, Ranks};
+///
+/// let device = Device::best()?;
+/// let plan: GpuVec<(u32, u32)> = GpuVec::from_slice(&device, &[(1, 0)])?; // Record 1 has a ghost on rank 0.
+/// let halo = Halo::new(&Ranks::alone(), 2, plan.fields().0, plan.fields().1)?;
+/// let mut values: GpuVec<u32> = GpuVec::from_slice(&device, &[10, 20, 0])?; // Two records, and the ghost.
+/// halo.gather(&mut values)?;
+/// assert_eq!(values.to_vec()?, [10, 20, 20]);
+/// halo.send_back(&mut values, Add)?;
+/// assert_eq!(values.to_vec()?, [10, 40, 20]);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[derive(Debug)]
 #[doc(alias("ghost_get", "ghost_put"))]
 pub struct Halo {
@@ -40,8 +56,8 @@ pub struct Halo {
 }
 
 impl Halo {
-    /// Of this rank's `owned` records, number `indices[i]` has a ghost on rank `destinations[i]`, which may be
-    /// this one. If one of those is out of range, all ranks fail.
+    /// Makes a halo in which, of this rank's `owned` records, number `indices[i]` has a ghost on rank `destinations[i]`, which
+    /// may be this one. If one of those is out of range, all ranks fail.
     pub fn new(
         ranks: &Ranks,
         owned: usize,
@@ -63,12 +79,12 @@ impl Halo {
         Ok(Self { ranks: ranks.clone(), owned, indices, sent, received, inverse: OnceCell::new() })
     }
 
-    /// How many records this rank owns.
+    /// Returns how many records this rank owns.
     pub fn owned(&self) -> usize {
         self.owned
     }
 
-    /// How many ghosts follow them.
+    /// Returns how many ghosts follow this rank's own records.
     pub fn ghosts(&self) -> usize {
         self.received.total()
     }
@@ -79,8 +95,8 @@ impl Halo {
         self.gather_fields((records.into_slice_mut(),))
     }
 
-    /// The same for several fields, in one message, such as
-    /// `atoms.as_mut_slice().select(select!(Atom { pos, charge }))`.
+    /// Overwrites several fields of the ghosts with their owners' values, in one message to each rank. Pass a tuple of fields,
+    /// such as `atoms.as_mut_slice().select(select!(Atom { pos, charge }))`.
     pub fn gather_fields(&self, fields: impl HaloFields) -> Result<()> {
         let _call = profile::algorithm("Halo::gather_fields");
         fields.gather(self)
@@ -131,7 +147,7 @@ impl Halo {
     }
 }
 
-/// A tuple of up to 8 [`GpuSliceMut`]. Sealed.
+/// The fields that [`Halo::gather_fields`] takes: a tuple of up to 8 [`GpuSliceMut`]. Sealed.
 pub trait HaloFields: private::Gather {}
 
 mod private {

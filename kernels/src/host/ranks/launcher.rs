@@ -12,7 +12,7 @@ const RANKS: [&str; 4] = ["PMIX_RANK", "PMI_RANK", "PALS_RANKID", "ALPS_APP_PE"]
 /// Slurm's step numbers from here on mean a batch script or an interactive shell, and not a launch by `srun`.
 const FIRST_SPECIAL_STEP: u64 = 0xffff_fff0;
 
-/// For a process that finds itself the only rank. Fails if it has siblings, as all would write the same files.
+/// Fails if a process that finds itself the only rank has siblings, as all would write the same files.
 pub(super) fn expect_no_siblings() -> Result<()> {
     let Some((name, alone)) = sign_of_siblings() else { return Ok(()) };
     let cause = if cfg!(feature = "mpi") {

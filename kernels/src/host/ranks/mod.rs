@@ -26,7 +26,7 @@ use std::{
 };
 use transport::Transport;
 
-/// The processes that `mpirun` has started, as one of them sees them. Without the feature `mpi` there is only
+/// The processes (*ranks*) that `mpirun` has started, as one of them sees them. Without the feature `mpi` there is only
 /// one, and the same program runs.
 ///
 /// ```
@@ -61,7 +61,7 @@ struct Shared {
     /// This rank's share of the CPU; `None` if it has the machine to itself.
     threads: Option<usize>,
     is_cuda_aware: bool,
-    /// For messages. MPI registers the memory that it meets, so that is kept.
+    /// The pools for messages. MPI registers the memory that it meets, so that is kept.
     pinned: Arc<Pool<Pinned>>,
     direct: Arc<Pool>,
     /// The types of records that all ranks have agreed on, with their stored sizes. A message's tag is a place in this list.
@@ -69,18 +69,18 @@ struct Shared {
     traffic: Cell<Traffic>,
 }
 
-/// The records that one rank has sent to others.
+/// Counts what one rank has sent to others. [`Ranks::traffic`] returns it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Traffic {
-    /// One for each rank that a call sent anything to.
+    /// The number of messages. A call sends one to each rank that it has anything for.
     pub messages: u64,
-    /// In all of those.
+    /// The bytes in all the messages.
     pub bytes: u64,
 }
 
 impl Ranks {
-    /// This process on its own, whether or not there are others.
+    /// Makes a job of this process alone, whether or not there are others.
     pub fn alone() -> Self {
         Self::over(None, [0, 1], (0, None), false)
     }
@@ -105,43 +105,43 @@ impl Ranks {
         }))
     }
 
-    /// The number of this process, from 0.
+    /// Returns the number of this process, from 0.
     pub fn rank(&self) -> usize {
         self.0.job[0]
     }
 
-    /// How many processes there are.
+    /// Returns how many processes there are.
     pub fn count(&self) -> usize {
         self.0.job[1]
     }
 
-    /// Whether records on a GPU travel without passing through the host's memory.
+    /// Returns whether records on a GPU travel without passing through the host's memory.
     pub fn is_cuda_aware(&self) -> bool {
         self.0.is_cuda_aware
     }
 
-    /// What this rank has sent so far.
+    /// Returns what this rank has sent so far.
     pub fn traffic(&self) -> Traffic {
         self.0.traffic.get()
     }
 
-    /// This rank's [`gpu`](Self::gpu), or its [`cpu`](Self::cpu) if the machine has none.
+    /// Opens this rank's [`gpu`](Self::gpu), or its [`cpu`](Self::cpu) if the machine has none.
     pub fn best(&self) -> Result<Device> {
         if Device::gpu_count()? == 0 { self.cpu() } else { self.gpu() }
     }
 
-    /// The ranks of a machine take its GPUs in turn, and share them if there are too few.
+    /// Opens this rank's GPU. The ranks of a machine take its GPUs in turn, and share them if there are too few.
     pub fn gpu(&self) -> Result<Device> {
         gpu_in_turn(self.0.rank_on_machine)
     }
 
-    /// The CPU, with this rank's share of the threads. Ranks that the launcher has bound to cores of their own use all
+    /// Opens the CPU, with this rank's share of the threads. Ranks that the launcher has bound to cores of their own use all
     /// of those, and ranks that may run on the same cores divide them.
     pub fn cpu(&self) -> Result<Device> {
         self.0.threads.map_or_else(|| Ok(Device::cpu()), Device::cpu_with_threads)
     }
 
-    /// The value of every rank in turn.
+    /// Returns every rank's `value`, in the order of the ranks.
     #[doc(alias = "MPI_Allgather")]
     pub fn all_gather<T: Number>(&self, value: T) -> Vec<T> {
         let Some(transport) = self.0.transport.as_ref().filter(|_| size_of::<T>() != 0) else {

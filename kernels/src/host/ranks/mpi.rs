@@ -30,7 +30,7 @@ unsafe extern "C" {
 
 struct Mpi {
     work: ManuallyDrop<SimpleCommunicator>,
-    /// For `meet` alone, so that it cannot be mistaken for another call.
+    /// A communicator for `meet` alone, so that a meeting cannot be mistaken for another call.
     meeting: ManuallyDrop<SimpleCommunicator>,
 }
 

@@ -30,7 +30,7 @@ fn join() -> gpu_layout::Result<(Ranks, impl Sized)> {
 }
 
 impl Ranks {
-    /// The body of a program's `main`: starts MPI, calls `work`, and ends MPI.
+    /// Starts MPI, calls `work`, and ends MPI. Make it the body of a program's `main`.
     ///
     /// An error, a failing status or a panic on one rank ends them all. If they all return, rank 0 prints the first
     /// error. Otherwise the rank that has it prints it after 3 seconds, and aborts the job.
