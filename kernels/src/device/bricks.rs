@@ -1,4 +1,4 @@
-//! A domain cut into equal bricks, one for each rank.
+//! A domain cut into equal boxes (bricks), one for each rank.
 
 use super::domain::Domain;
 use gpu_layout::prelude::*;
@@ -10,7 +10,7 @@ pub struct Wall<R, const D: usize> {
     pub rank: u32,
     /// How far a halo reaches, with what rounding may add.
     pub margin: R,
-    /// These two are 1 in the dimensions that the domain lacks.
+    /// `bricks` and `bricks_per_length` are 1 in the dimensions that the domain lacks.
     pub bricks: [u32; 3],
     pub bricks_per_length: [R; 3],
 }

@@ -6,6 +6,14 @@ use gpu_layout::{Vector, prelude::*};
 ///
 /// Most methods take arrays. [`from_vectors`](Self::from_vectors), [`displacement`](Self::displacement) and
 /// [`image`](Self::image) take any [`Vector`].
+///
+/// ```
+/// use gpu_layout_kernels::Domain;
+///
+/// let domain = Domain::new([0.0_f32; 2], [10.0; 2], [true, false]); // Periodic in x only.
+/// assert_eq!(domain.separation([1.0, 0.0], [9.0, 0.0]), ([2.0, 0.0], 4.0));
+/// assert_eq!(domain.wrap([12.0, 12.0]), ([2.0, 12.0], [1, 0]));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
 pub struct Domain<R, const D: usize = 3> {
     low: [R; D],
@@ -15,7 +23,7 @@ pub struct Domain<R, const D: usize = 3> {
 }
 
 impl<R: Real, const D: usize> Domain<R, D> {
-    /// The box from the corner `low`, with these sides. Points may lie outside it.
+    /// Makes the box from the corner `low`, with these sides. Points may lie outside it.
     pub fn new(low: [R; D], side: [R; D], periodic: [bool; D]) -> Self {
         Self {
             low,
@@ -24,12 +32,12 @@ impl<R: Real, const D: usize> Domain<R, D> {
         }
     }
 
-    /// The box from the corner `low`, with these sides, in any type of vector.
+    /// Makes the box from the corner `low`, with these sides, in any type of vector.
     pub fn from_vectors<V: Vector<R, D>>(low: V, side: V, periodic: [bool; D]) -> Self {
         Self::new(low.into_components(), side.into_components(), periodic)
     }
 
-    /// The vector to `a` from the nearest image of `b`, and its squared length, with the bits of
+    /// Returns the vector to `a` from the nearest periodic image of `b`, and its squared length, with the bits of
     /// [`separation`](Self::separation).
     #[inline(always)]
     pub fn displacement<V: Vector<R, D>>(&self, a: V, b: V) -> (V, R) {
@@ -37,32 +45,33 @@ impl<R: Real, const D: usize> Domain<R, D> {
         (V::from_components(apart), squared)
     }
 
-    /// The image of a point inside the box, and how many periods the point is from it, with the bits of [`wrap`](Self::wrap).
+    /// Returns the periodic image of a point inside the box, and how many periods the point is from it, with the bits of
+    /// [`wrap`](Self::wrap).
     #[inline(always)]
     pub fn image<V: Vector<R, D>>(&self, point: V) -> (V, [i32; D]) {
         let (inside, periods) = self.wrap(point.into_components());
         (V::from_components(inside), periods)
     }
 
-    /// The lowest corner.
+    /// Returns the lowest corner.
     #[inline(always)]
     pub fn low(&self) -> [R; D] {
         self.low
     }
 
-    /// The length of each side.
+    /// Returns the length of each side.
     #[inline(always)]
     pub fn side(&self) -> [R; D] {
         self.side
     }
 
-    /// Whether an axis is periodic.
+    /// Returns whether an axis is periodic.
     #[inline(always)]
     pub fn is_periodic(&self, axis: usize) -> bool {
         self.frequency[axis] != R::ZERO
     }
 
-    /// The vector to `a` from the nearest image of `b`, and its squared length. The two must be within a
+    /// Returns the vector to `a` from the nearest periodic image of `b`, and its squared length. The two must be within a
     /// million periods of each other.
     #[inline(always)]
     pub fn separation(&self, mut a: [R; D], b: [R; D]) -> ([R; D], R) {
@@ -78,7 +87,7 @@ impl<R: Real, const D: usize> Domain<R, D> {
         (a, squared)
     }
 
-    /// The vector to `a` from `b` itself, and its squared length. Where `b` is the nearest image, these are the bits
+    /// Returns the vector to `a` from `b` itself, and its squared length. Where `b` is the nearest image, these are the bits
     /// of [`separation`](Self::separation).
     #[inline(always)]
     pub fn direct_separation(mut a: [R; D], b: [R; D]) -> ([R; D], R) {
@@ -90,7 +99,7 @@ impl<R: Real, const D: usize> Domain<R, D> {
         (a, squared)
     }
 
-    /// Whether a loop over the neighbours within `distance` of a point may use
+    /// Returns whether a loop over the neighbours within `distance` of a point may use
     /// [`direct_separation`](Self::direct_separation), since no periodic side is that near. That holds only for neighbours which are
     /// inside the box, or outside it by less than `distance` has beyond the cutoff. A GPU always answers
     /// no, because a warp that took both loops would lose more than the others gain.
@@ -113,7 +122,7 @@ impl<R: Real, const D: usize> Domain<R, D> {
         distance + R::from_f64(16.0 * (0..D).map(farthest).fold(0.0, f64::max)) * R::EPSILON
     }
 
-    /// The image of a point inside the box, and how many periods the point is from it.
+    /// Returns the periodic image of a point inside the box, and how many periods the point is from it.
     #[inline(always)]
     pub fn wrap(&self, mut point: [R; D]) -> ([R; D], [i32; D]) {
         let mut image = [0; D];

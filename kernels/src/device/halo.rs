@@ -1,4 +1,4 @@
-//! Combines what comes back from ghosts with the records that they are copies of.
+//! Combines the values of ghosts, which are copies of records on other ranks, with the records that they are copies of.
 
 use gpu_layout::{
     accumulate::{Add, Operator},

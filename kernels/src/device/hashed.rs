@@ -16,7 +16,7 @@ pub struct Ball<R, const D: usize> {
 impl<R: Real, const D: usize> Ball<R, D> {
     pub const NOWHERE: Whole<Self> = Whole(Self { centre: [R::ZERO; D], radius: R::ZERO });
 
-    /// The same ball, wider by `margin`, at its image inside the box.
+    /// Returns this ball, wider by `margin`, at its image inside the box.
     #[inline(always)]
     pub fn prepared(self, domain: Domain<R, D>, margin: R) -> Self {
         Self { centre: domain.wrap(self.centre).0, radius: self.radius + margin }
@@ -81,7 +81,7 @@ impl<const D: usize> Level<D> {
 #[derive(Clone, Copy, Debug, Parameter)]
 pub struct Buckets<'a, R: Real, const D: usize> {
     pub domain: Domain<R, D>,
-    /// They go from the smallest balls to the largest.
+    /// The levels go from the smallest balls to the largest.
     pub levels: View<'a, Whole<Level<D>>>,
     /// There are `1 << bits` buckets, and at least 4.
     pub bits: u32,
@@ -141,9 +141,9 @@ impl<R: Real, const D: usize> Buckets<'_, R, D> {
 pub struct Hashed<'a, R: Real, const D: usize> {
     pub buckets: Buckets<'a, R, D>,
     pub starts: View<'a, u32>,
-    /// They are prepared, and have some to spare at their end.
+    /// The balls as `Ball::prepared` gives them, with some to spare at the end.
     pub balls: View<'a, Whole<Ball<R, D>>>,
-    /// The index and the tag of each.
+    /// The index and the tag of each ball.
     pub marks: View<'a, Whole<[u32; 2]>>,
 }
 

@@ -7,12 +7,21 @@ use gpu_layout::{Parameter, accumulate::Operator, prelude::*};
 ///
 /// ```
 /// use gpu_layout::prelude::*;
-/// use gpu_layout_kernels::Lists;
+/// use gpu_layout_kernels::{Jagged, Lists};
 ///
 /// #[kernel]
 /// fn cell_mass(mass: &mut f32, #[index] cell: usize, corners: Lists<u32>, masses: View<f32>) {
 ///     *mass = corners.at(cell).iter().map(|corner| masses.at(corner as usize)).sum();
 /// }
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let device = Device::cpu();
+/// let corners: Jagged<u32> = Jagged::from_lists(&device, [vec![0, 1], vec![1, 2]])?;
+/// let masses: GpuVec<f32> = GpuVec::from_slice(&device, &[1.0, 2.0, 4.0])?;
+/// let mut totals: GpuVec<f32> = GpuVec::filled(&device, 2, 0.0)?;
+/// cell_mass(&mut totals, &corners, &masses)?;
+/// assert_eq!(totals.to_vec()?, [3.0, 6.0]);
+/// # Ok(()) }
 /// ```
 #[derive(Clone, Copy, Parameter)]
 pub struct Lists<'a, T> {
@@ -50,7 +59,7 @@ impl<'a, T: GpuLayout> Lists<'a, T> {
 ///
 /// ```
 /// use gpu_layout::prelude::*;
-/// use gpu_layout_kernels::ListMut;
+/// use gpu_layout_kernels::{Jagged, ListMut};
 ///
 /// #[kernel]
 /// fn age(mut contacts: ListMut<f32>, dt: f32) {
@@ -58,6 +67,12 @@ impl<'a, T: GpuLayout> Lists<'a, T> {
 ///         contacts.update(k, |age| *age += dt);
 ///     }
 /// }
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let mut ages: Jagged<f32> = Jagged::from_lists(&Device::cpu(), [vec![0.0, 1.0], vec![]])?;
+/// age(&mut ages, 0.5)?;
+/// assert_eq!(ages.to_vecs()?, [vec![0.5, 1.5], vec![]]);
+/// # Ok(()) }
 /// ```
 #[derive(Parameter)]
 pub struct ListMut<'a, T> {

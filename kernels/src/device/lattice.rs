@@ -4,12 +4,12 @@ use super::{domain::Domain, is_finite};
 use core::ops::Range;
 use gpu_layout::prelude::*;
 
-/// The cells of a [`CellList`](crate::CellList), for a kernel to take by value. They are numbered with `x`
-/// fastest.
+/// The grid of cells of a [`CellList`](crate::CellList), for a kernel to take by value. The cells are numbered with `x`
+/// fastest. The *reach* is the list's search radius.
 ///
 /// ```
 /// use gpu_layout::prelude::*;
-/// use gpu_layout_kernels::Lattice;
+/// use gpu_layout_kernels::{CellList, Domain, Lattice};
 ///
 /// /// `points` have been through `CellList::reorder`. Each counts itself too.
 /// #[kernel]
@@ -18,6 +18,17 @@ use gpu_layout::prelude::*;
 ///         *count += points.slice(run).iter().filter(|&other| lattice.reaches(points.at(i), other)).count() as u32;
 ///     });
 /// }
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let device = Device::cpu();
+/// let mut points: GpuVec<_> = GpuVec::from_slice(&device, &[[1.0; 3], [5.0; 3], [1.5; 3]])?;
+/// let mut cells = CellList::new(&device, Domain::new([0.0; 3], [8.0; 3], [true; 3]), 1.2)?;
+/// let mut counts: GpuVec<u32> = GpuVec::filled(&device, 3, 0)?;
+/// cells.build(&points)?;
+/// cells.reorder(&mut points)?;
+/// crowd(&mut counts, &points, cells.lattice(), cells.starts())?;
+/// assert_eq!(counts.to_vec()?, [2, 2, 1]);
+/// # Ok(()) }
 /// ```
 #[derive(Clone, Copy, Debug, GpuLayout)]
 pub struct Lattice<R, const D: usize = 3> {
@@ -41,18 +52,18 @@ struct Span {
 }
 
 impl<R: Real, const D: usize> Lattice<R, D> {
-    /// The box.
+    /// Returns the box that the cells divide.
     #[inline(always)]
     pub fn domain(&self) -> Domain<R, D> {
         self.domain
     }
 
-    /// The number of cells along each axis.
+    /// Returns the number of cells along each axis.
     pub fn cells(&self) -> [usize; D] {
         core::array::from_fn(|k| self.cells[k] as usize)
     }
 
-    /// The distance within which points are neighbours.
+    /// Returns the distance within which points are neighbours.
     #[inline(always)]
     pub fn reach(&self) -> R {
         self.reach
@@ -63,19 +74,20 @@ impl<R: Real, const D: usize> Lattice<R, D> {
         self.reach * self.reach
     }
 
-    /// Whether the nearest images of two points are closer than the reach.
+    /// Returns whether the nearest periodic images of two points are closer than the reach.
     #[inline(always)]
     pub fn reaches(&self, a: [R; D], b: [R; D]) -> bool {
         self.domain.separation(a, b).1 < self.reach_squared()
     }
 
-    /// The same for points with no boundary between them, in fewer steps.
+    /// Returns whether two points with no periodic boundary between them are closer than the reach. It is quicker than
+    /// `reaches`.
     #[inline(always)]
     pub(super) fn reaches_directly(&self, a: [R; D], b: [R; D]) -> bool {
         Domain::direct_separation(a, b).1 < self.reach_squared()
     }
 
-    /// The number of a point's cell. A point beyond an open side belongs to the cell at that side.
+    /// Returns the number of a point's cell. A point beyond an open side belongs to the cell at that side.
     #[inline(always)]
     pub fn cell_of(&self, point: [R; D]) -> usize {
         let at = self.in_cells(point);

@@ -1,4 +1,7 @@
 //! The kernels. `host` has a module of the same name for most, which launches them.
+//!
+//! A *team* is a CUDA thread block, and a *lane* is one of its threads. A *tile* is the part of the input that one team works
+//! on, usually in shared memory.
 
 pub mod bricks;
 pub mod cells;

@@ -4,17 +4,27 @@ use super::lattice::Lattice;
 use core::ops::Range;
 use gpu_layout::{Parameter, Vector, prelude::*};
 
-/// A [`CellList`](crate::CellList), as a kernel's parameter.
+/// A [`CellList`](crate::CellList), as a kernel's parameter. It finds the points within the list's search radius, its *reach*.
 ///
 /// ```
 /// use gpu_layout::prelude::*;
-/// use gpu_layout_kernels::Cells;
+/// use gpu_layout_kernels::{CellList, Cells, Domain};
 ///
-/// /// Called as `crowd(&mut counts, &points, &cell_list)`. Each point counts itself too.
+/// /// Each point counts itself too.
 /// #[kernel]
 /// fn crowd(count: &mut u32, #[index] i: usize, points: View<[f32; 3]>, cells: Cells<f32>) {
 ///     cells.for_each_within_reach(points.at(i), points, |_, _, _| *count += 1);
 /// }
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let device = Device::cpu();
+/// let points: GpuVec<_> = GpuVec::from_slice(&device, &[[1.0; 3], [1.5; 3], [5.0; 3]])?;
+/// let mut cells = CellList::new(&device, Domain::new([0.0; 3], [8.0; 3], [true; 3]), 1.2)?;
+/// let mut counts: GpuVec<u32> = GpuVec::filled(&device, 3, 0)?;
+/// cells.build(&points)?;
+/// crowd(&mut counts, &points, &cells)?;
+/// assert_eq!(counts.to_vec()?, [2, 2, 1]);
+/// # Ok(()) }
 /// ```
 #[derive(Clone, Copy, Debug, Parameter)]
 pub struct Cells<'a, R: Real, const D: usize = 3> {
@@ -24,7 +34,7 @@ pub struct Cells<'a, R: Real, const D: usize = 3> {
 }
 
 impl<R: Real, const D: usize> Cells<'_, R, D> {
-    /// The cells, and through them the domain.
+    /// Returns the grid of cells, which also has the domain.
     #[inline(always)]
     pub fn lattice(&self) -> Lattice<R, D> {
         self.lattice

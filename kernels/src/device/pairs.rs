@@ -53,11 +53,11 @@ pub struct Pairs<'a, V: Vector<R, D>, R: Real = f32, const D: usize = 3> {
     pub(crate) points: View<'a, V>,
     pub(crate) domain: Domain<R, D>,
     pub(crate) cutoff_squared: R,
-    /// That of the list.
+    /// The search radius of the neighbour list.
     pub(crate) reach: R,
 }
 
-/// One of [`Pairs`]. What a formula does not use of it is not computed.
+/// One pair of points, as the methods of [`Pairs`] pass it to their closures. What a formula does not use of it is not computed.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Pair<V, R = f32> {
@@ -65,10 +65,10 @@ pub struct Pair<V, R = f32> {
     pub other: usize,
     /// The vector to the invocation's own point from the nearest image of the other.
     pub separation: V,
-    /// The squared length of that.
+    /// The squared length of `separation`.
     pub r_squared: R,
-    /// One over that, which is quicker than a division. It is unspecified outside the range of [`math::recip_normal`], as for two
-    /// points at one place.
+    /// The reciprocal of `r_squared`, which is quicker than a division. It is unspecified outside the range of
+    /// [`math::recip_normal`], as for two points at one place.
     pub inverse_r_squared: R,
 }
 

@@ -5,9 +5,9 @@ use gpu_layout::prelude::*;
 /// What a population keeps on the device.
 #[derive(Clone, Copy, Default, GpuLayout)]
 pub struct Counts {
-    /// The records, and those that found no room since the last update.
+    /// The number of records, counting those that found no room since the last update.
     pub len: u64,
-    /// The same, counting the births of the update that is under way.
+    /// The value of `len`, plus the births of the update that is under way.
     pub end: u64,
     /// The largest `end` that has not been reported.
     pub needed: u64,

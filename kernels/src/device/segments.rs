@@ -59,7 +59,7 @@ pub struct ByKey<'a> {
     pub keys: View<'a, u32>,
     /// Whether each key only says, by not being 0, that a segment ends with it.
     pub are_marks: bool,
-    /// These two receive the key of each segment and their number, unless the keys are marks.
+    /// `unique` and `count` receive the key of each segment and their number, unless the keys are marks.
     pub unique: UnsafeView<'a, u32>,
     pub count: InPhase<AtomicView<'a, u64>>,
     /// Passes on the number of segments.

@@ -35,7 +35,7 @@ pub trait Predicate: GpuLayout {
     /// The type of the records. Only the columns that `test` reads are loaded.
     type Record: GpuLayout;
 
-    /// Whether the record is chosen.
+    /// Returns whether the record is chosen.
     fn test(&self, record: &Self::Record) -> bool;
 }
 
@@ -73,9 +73,9 @@ impl<T: GpuLayout> Test for Flagged<T> {
 pub enum Output {
     /// The chosen records, if they are narrow.
     Records,
-    /// Their indices.
+    /// The indices of the chosen records.
     Indices,
-    /// Their indices, and those of the others from the end backwards.
+    /// The indices of the chosen records, and those of the others from the end backwards.
     Partition,
 }
 
@@ -154,7 +154,7 @@ pub unsafe fn unique<B: GpuLayout + PartialEq>(
 struct Tile<'a> {
     team: &'a Team<'a>,
     number: usize,
-    /// Of all the records. It is not 0.
+    /// The number of records in all the tiles. It is not 0.
     len: usize,
     chain: Chain<'a>,
     memory: UnsafeView<'a, u128>,

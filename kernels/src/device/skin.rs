@@ -3,8 +3,8 @@
 use super::domain::Domain;
 use gpu_layout::{Parameter, Vector, prelude::*};
 
-/// What a kernel knows of a [`Skin`](crate::Skin), as a parameter. The caller passes that by `&mut`, and the kernel runs once for
-/// each of its points. [`Skin`](crate::Skin) has an example.
+/// A kernel's parameter that tells whether a neighbour list is stale. The caller passes a [`Skin`](crate::Skin) by `&mut`, and
+/// the kernel runs once for each of its points. [`Skin`](crate::Skin) has an example.
 #[derive(Debug, Parameter)]
 pub struct Leash<'a, R: Real = f32, const D: usize = 3> {
     #[index]

@@ -23,7 +23,7 @@ impl<T> Slots<T> {
         Self(unsafe { memory.assume_exclusive() }.as_view().base_ptr().cast_mut().cast())
     }
 
-    /// It is within the memory if that is longer than `slot` records.
+    /// Returns the address of a slot. It is within the memory if that is longer than `slot` records.
     #[inline(always)]
     pub fn at(&self, slot: usize) -> *mut T {
         self.0.wrapping_add(slot)

@@ -14,7 +14,7 @@ pub struct Contacts<'a, V: Vector<R, D>, S, R: Real = f32, const D: usize = 3> {
     own: usize,
     #[own]
     pub(crate) ball: Whole<Ball<R, D>>,
-    /// With these, the slots of no two invocations overlap.
+    /// By `count` and `starts`, the slots of no two invocations overlap.
     #[own]
     pub(crate) count: u32,
     pub(crate) starts: View<'a, u32>,
@@ -25,7 +25,8 @@ pub struct Contacts<'a, V: Vector<R, D>, S, R: Real = f32, const D: usize = 3> {
     pub(crate) vector: PhantomData<V>,
 }
 
-/// One of [`Contacts`]. What a kernel does not use of it is not computed.
+/// One sphere that touches the invocation's own, as [`Contacts::for_each`] passes it. What a kernel does not use of it is not
+/// computed.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Contact<V, R = f32> {
@@ -37,7 +38,7 @@ pub struct Contact<V, R = f32> {
     pub normal: V,
     /// The distance between the centres.
     pub distance: R,
-    /// The sum of the radii, less that distance. It is never negative.
+    /// The sum of the radii, less `distance`. It is never negative.
     pub overlap: R,
     /// Whether the two did not touch when a kernel last went through them, so that their state is the default.
     pub is_new: bool,

@@ -19,8 +19,8 @@ const MOST_LOAD: u64 = 1 << 62;
 /// Particles of type `T` that add values of type `V` to a mesh, as a kernel's parameter. [`Deposit::of`](crate::Deposit::of)
 /// makes the argument, and [`Deposit`](crate::Deposit) has an example.
 ///
-/// It holds a [`Team`], so the kernel's body is one call of [`for_each`](Self::for_each). Its other parameters are values and
-/// views.
+/// It holds a [`Team`] (a thread block), so the kernel's body is one call of [`for_each`](Self::for_each). Its other parameters
+/// are values and views.
 #[derive(Parameter)]
 pub struct Depositing<'a, T, V: Number, R: Real = f32, const D: usize = 3> {
     pub(crate) team: Team<'a>,
@@ -37,7 +37,8 @@ pub struct Depositing<'a, T, V: Number, R: Real = f32, const D: usize = 3> {
     pub(crate) counters: InPhase<AtomicView<'a, u64>>,
 }
 
-/// The nodes of a mesh, for one particle to add to. [`Depositing::for_each`] lends it.
+/// The nodes of a mesh, for one particle to add to. [`Depositing::for_each`] lends it, and [`Deposit`](crate::Deposit) has an
+/// example.
 ///
 /// Each method takes a [`Stencil`] of the deposit's [`mesh`](Self::mesh). It panics if a position or a value is not finite, or if
 /// a value is more than 2²⁹ times the deposit's scale.

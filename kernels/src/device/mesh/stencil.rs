@@ -4,7 +4,7 @@ use super::{Mesh, each};
 use core::marker::PhantomData;
 use gpu_layout::{Coordinates, Vector, prelude::*};
 
-/// The `W` nodes on each axis around a point of type `P`, with their weights. A [`Mesh`] makes one.
+/// The `W` nodes on each axis around a point of type `P`, with their weights. A [`Mesh`] makes one, and has an example.
 ///
 /// Its methods read an array that has a [`Vector`] for each node, or a single number. They panic if the array is smaller than
 /// the mesh. A point that is not finite has weights of NaN.
@@ -18,17 +18,27 @@ pub struct Stencil<P, const W: usize, R = f32, const D: usize = 3> {
     point: PhantomData<P>,
 }
 
-/// One node of a [`Stencil`]. What a kernel does not use of it is not computed.
+/// One node of a [`Stencil`], as [`Stencil::for_each`] passes it. What a kernel does not use of it is not computed.
+///
+/// ```
+/// use gpu_layout_kernels::{Domain, Mesh};
+///
+/// let mesh = Mesh::new(Domain::new([0.0_f32; 2], [4.0; 2], [true; 2]), [4, 4])?;
+/// let mut weights = Vec::new();
+/// mesh.linear([0.25, 0.0]).for_each(|node| weights.push((node.index, node.weight)));
+/// assert_eq!(weights, [([0, 0], 0.75), ([1, 0], 0.25), ([0, 1], 0.0), ([1, 1], 0.0)]);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Node<P, R = f32, const D: usize = 3> {
-    /// Its index in an array of the mesh's nodes.
+    /// The node's index in an array of the mesh's nodes.
     pub index: [usize; D],
-    /// Its share of the point.
+    /// The node's share of the point.
     pub weight: R,
     /// The gradient of the weight with respect to the point.
     pub gradient: P,
-    /// The vector to it from the point.
+    /// The vector to the node from the point.
     pub offset: P,
 }
 
@@ -234,7 +244,7 @@ fn add_along<R: Real, const N: usize>(
     }
 }
 
-/// It starts from the last axis, so that the nodes of a row share all products but one.
+/// Multiplies the factors from the last axis down, so that the nodes of a row share all products but one.
 #[inline(always)]
 fn product<R: Real, const D: usize>(factors: [R; D]) -> R {
     (0..D - 1).rfold(factors[D - 1], |product, k| product * factors[k])

@@ -42,10 +42,10 @@ pub struct Tree<'a, R: Real = f32, const D: usize = 3> {
     pub(crate) keys: View<'a, u64>,
 }
 
-/// Up to `K` points of a [`Tree`], the nearest first.
+/// Up to `K` points of a [`Tree`], the nearest first. [`Tree::nearest`] returns them, and [`Tree`] has an example.
 #[derive(Clone, Copy, Debug)]
 pub struct Nearest<R, const K: usize> {
-    /// They are infinite where there is no point.
+    /// The squared distances. They are infinite where there is no point.
     squares: [R; K],
     indices: [u32; K],
 }
@@ -121,7 +121,7 @@ impl<R: Real, const D: usize> Tree<'_, R, D> {
         found
     }
 
-    /// It has no check, so that a query which does not use the index does not load it.
+    /// Returns the index of the point at a place. It has no check, so that a query which does not use the index does not load it.
     #[inline(always)]
     fn index(&self, place: usize) -> usize {
         self.order.get(place).unwrap_or(0) as usize
