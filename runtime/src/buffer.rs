@@ -176,7 +176,8 @@ impl Access<'_> {
         result
     }
 
-    /// The same for work that another library queues, which a recording cannot hold.
+    /// Runs `enqueue`, in which another library queues work on `stream`, and orders that work against all that conflicts with
+    /// it. A recording cannot hold such work.
     pub fn lend<R>(stream: &Stream, accesses: &[Self], enqueue: impl FnOnce() -> R) -> Result<R> {
         recording::refuse("lend records to other code")?;
         let (device, mut outcome) = (stream.device(), None);

@@ -90,7 +90,7 @@ impl End {
     ///
     /// # Safety
     ///
-    /// As for `index`.
+    /// The safety conditions of `index` must hold.
     #[inline(always)]
     pub unsafe fn takes(&self, n: usize) -> bool {
         // SAFETY: the caller's promise.

@@ -6,17 +6,27 @@ use crate::{
 };
 use std::{fmt, sync::Arc};
 
-/// Where data lives and kernels run.
+/// A handle to a GPU or to the CPU, where data lives and kernels run.
 ///
 /// Each handle that you open has a [`Stream`] of its own, which its clones share. Handles to the same
 /// processor are equal, and their containers can be mixed freely.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// let device = Device::best()?; // The first GPU, or else the CPU.
+/// assert_eq!(device.is_gpu(), Device::gpu_count()? > 0);
+/// let numbers: GpuVec<u32> = GpuVec::filled(&device, 3, 7)?;
+/// assert_eq!(numbers.device(), &device);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Device {
     stream: Stream,
 }
 
 impl Device {
-    /// The first GPU, or the CPU when the machine has none.
+    /// Opens the first GPU, or the CPU when the machine has none.
     ///
     /// # Errors
     ///
@@ -26,56 +36,56 @@ impl Device {
         if Self::gpu_count()? == 0 { Ok(Self::cpu()) } else { Self::gpu(0) }
     }
 
-    /// The CPU, with as many threads as `rayon`'s current pool: the caller, and workers of that pool.
+    /// Opens the CPU, with as many threads as `rayon`'s current pool: the caller, and workers of that pool.
     pub fn cpu() -> Self {
         Self { stream: Stream::open(Arc::new(Cpu::default())).expect("a CPU stream needs no resources") }
     }
 
-    /// The CPU, with this many threads: the caller, and the rest in a pool of its own. With 1 there is no pool.
+    /// Opens the CPU, with this many threads: the caller, and the rest in a pool of its own. With 1 there is no pool.
     pub fn cpu_with_threads(threads: usize) -> Result<Self> {
         Ok(Self { stream: Stream::open(Arc::new(Cpu::with_threads(threads)?))? })
     }
 
-    /// The GPU with this number, counting from 0.
+    /// Opens the GPU with this number, counting from 0.
     pub fn gpu(ordinal: usize) -> Result<Self> {
         Ok(Self { stream: Stream::open(cuda::open(ordinal)?)? })
     }
 
-    /// The number of GPUs, which is 0 when there is no NVIDIA driver.
+    /// Returns the number of GPUs, which is 0 when there is no NVIDIA driver.
     pub fn gpu_count() -> Result<usize> {
         cuda::count()
     }
 
-    /// The GPU's model, or the CPU's thread count.
+    /// Returns the GPU's model, or the CPU's thread count.
     pub fn name(&self) -> String {
         self.backend().name()
     }
 
-    /// Whether this is a GPU.
+    /// Returns whether this is a GPU.
     pub fn is_gpu(&self) -> bool {
         self.place() != Place::Cpu
     }
 
-    /// How many threads the hardware runs in lockstep: a warp of 32 on NVIDIA's GPUs, and 1 on the CPU.
+    /// Returns how many threads the hardware runs in lockstep: a warp of 32 on NVIDIA's GPUs, and 1 on the CPU.
     ///
-    /// Teams work alike on every device. This is for choosing between two algorithms, of which one shuffles and votes
-    /// a great deal: that is cheap only where threads run in lockstep.
+    /// Teams (thread blocks) work alike on every device. This is for choosing between two algorithms, of which one shuffles and
+    /// votes a great deal: that is cheap only where threads run in lockstep.
     #[doc(alias = "warpSize")]
     pub fn lockstep_threads(&self) -> usize {
         self.backend().lockstep_threads()
     }
 
-    /// The number that [`Device::gpu`] takes, if this is a GPU.
+    /// Returns the number that [`Device::gpu`] takes, if this is a GPU.
     pub fn ordinal(&self) -> Option<usize> {
         if let Place::Gpu(ordinal) = self.place() { Some(ordinal) } else { None }
     }
 
-    /// The bytes of the device's memory that are not in use, where the system tells.
+    /// Returns the bytes of the device's memory that are not in use, where the system tells.
     pub fn free_memory(&self) -> Option<usize> {
         self.backend().free_memory()
     }
 
-    /// The stream that work on this device goes to: that of the innermost [`Stream::run`] on this thread,
+    /// Returns the stream that work on this device goes to: that of the innermost [`Stream::run`] on this thread,
     /// or else this handle's own.
     pub fn stream(&self) -> Stream {
         self.stream.or_current()
@@ -108,7 +118,7 @@ impl Device {
     }
 }
 
-/// A handle whose own stream is this one.
+/// Makes a handle to the stream's device, whose own stream is the given one.
 impl From<Stream> for Device {
     fn from(stream: Stream) -> Self {
         Self { stream }

@@ -9,7 +9,15 @@ use std::{
 /// The result of anything that involves a device.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// What can go wrong. `Debug` prints the same sentence as `Display`, so `?` in `main` reads well.
+/// The error type of the whole library. `Debug` prints the same sentence as `Display`, so `?` in `main` reads well.
+///
+/// ```
+/// use gpu_layout::{Error, prelude::*};
+///
+/// let numbers: GpuVec<u32> = GpuVec::filled(&Device::best()?, 3, 0)?;
+/// assert!(matches!(numbers.get(3), Err(Error::OutOfRange(_))));
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -80,12 +88,12 @@ pub enum Error {
         kind: Option<io::ErrorKind>,
     },
 
-    /// A call that all ranks make together has failed on another of them.
+    /// A call that all MPI ranks make together has failed on another of them.
     #[error("on rank {rank}: {message}")]
     Rank {
         /// The lowest rank that failed.
         rank: usize,
-        /// Its error.
+        /// The text of that rank's error.
         message: String,
     },
 

@@ -4,17 +4,29 @@ use crate::{Result, backend::Mark};
 use std::{fmt, sync::Arc, time::Duration};
 
 /// A point in a stream, made by [`Stream::record`](crate::Stream::record).
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// let device = Device::best()?;
+/// let start = device.stream().record()?;
+/// let _zeros: GpuVec<u32> = GpuVec::filled(&device, 1000, 0)?;
+/// let end = device.stream().record()?;
+/// println!("the fill took {:?}", end.duration_since(&start)?); // This waits for both events.
+/// assert!(start.is_done()? && end.is_done()?);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[derive(Clone)]
 #[doc(alias = "cudaEvent_t")]
 pub struct Event(pub(crate) Arc<dyn Mark>);
 
 impl Event {
-    /// Whether the stream has got this far.
+    /// Returns whether the stream has got this far. It does not wait.
     pub fn is_done(&self) -> Result<bool> {
         self.0.is_done()
     }
 
-    /// Waits until the stream has got this far. A kernel's panic stays with its stream.
+    /// Waits until the stream has got this far. It does not report a kernel's panic: the next wait for the stream does.
     pub fn wait(&self) -> Result<()> {
         self.0.wait()
     }

@@ -12,6 +12,24 @@ pub(crate) const DETAILS_VARIABLE: &str = "GPU_LAYOUT_PANIC_DETAILS";
 /// the kernel runs, or keeps it from [`take_hook`](std::panic::take_hook) without calling it.
 ///
 /// Two are equal if they have the same place and message. Which of several invocations is the first to panic varies from run to run.
+///
+/// ```
+/// use gpu_layout::{Error, prelude::*};
+///
+/// #[kernel]
+/// fn check(mass: &f32) {
+///     assert!(*mass > 0.0, "a mass is not positive");
+/// }
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let device = Device::cpu();
+/// let masses: GpuVec<f32> = GpuVec::from_slice(&device, &[1.0, -1.0])?;
+/// check(&masses)?; // The launch succeeds, and the next wait reports the panic.
+/// let Err(Error::Panic(panic)) = device.synchronize() else { unreachable!() };
+/// assert_eq!(panic.message.as_deref(), Some("a mass is not positive"));
+/// assert_eq!(panic.invocation, Some([1, 0, 0]));
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct KernelPanic {
@@ -23,11 +41,11 @@ pub struct KernelPanic {
     pub message: Option<String>,
     /// The name of the kernel's function.
     pub kernel: String,
-    /// The position `[x, y, z]` of the invocation that panicked. For a kernel of teams, `x` is the team's number. A GPU does
-    /// not know it inside a function that recurses or is called through a pointer. Nor does it in a large launch of a kernel
-    /// that would be slowed by it, unless the environment has `GPU_LAYOUT_PANIC_DETAILS=1`.
+    /// The position `[x, y, z]` of the invocation (the thread) that panicked. For a kernel of teams (thread blocks), `x` is the
+    /// team's number. A GPU does not know it inside a function that recurses or is called through a pointer. Nor does it in a
+    /// large launch of a kernel that would be slowed by it, unless the environment has `GPU_LAYOUT_PANIC_DETAILS=1`.
     pub invocation: Option<[usize; 3]>,
-    /// It is boxed to keep every `Result` small.
+    /// The index and the extent, if a bounds check failed. They are boxed to keep every `Result` small.
     pub(crate) bounds: Option<Box<OutOfBounds>>,
 }
 

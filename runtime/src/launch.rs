@@ -22,7 +22,7 @@ pub struct Launch {
     pub words: Words,
     pub gpu: GpuWork,
     pub cpu: CpuWork,
-    /// It is there only while a profile may want it.
+    /// A description of the arguments, which is there only while a profile may want it.
     pub note: Option<Box<Note>>,
 }
 

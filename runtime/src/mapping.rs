@@ -3,11 +3,12 @@
 /// Where a field starts within its record, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Offset {
-    /// With the columns back to back, in order of declaration.
+    /// The offset with the columns back to back, in order of declaration.
     pub packed: usize,
-    /// In the struct as it is stored: as the compiler lays it out, unless it holds an enum with fields or a converted type.
+    /// The offset in the struct as it is stored: as the compiler lays it out, unless it holds an enum with fields or a
+    /// converted type.
     pub native: usize,
-    /// In the Rust value, always as the compiler lays it out.
+    /// The offset in the Rust value, always as the compiler lays it out.
     pub value: usize,
     /// If the field shares a packed column with others, as a group, this is the column's width, and `packed` is its
     /// start. Otherwise it is 0.
@@ -180,7 +181,7 @@ impl Mapping {
         Self { first: lane.wrapping_sub(index), ..Self::columns(tile, if lanes < 16 { 16 } else { lanes }) }
     }
 
-    /// The same records, seen from one of their fields. A packed mapping of records with groups has only one tile, so a
+    /// Returns the mapping of one field of these records. A packed mapping of records with groups has only one tile, so a
     /// group's column is an array of structs.
     #[inline(always)]
     pub const fn field(self, offset: Offset) -> Self {

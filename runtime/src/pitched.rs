@@ -25,24 +25,24 @@ macro_rules! pitched_pointer {
         unsafe impl<T: Send + Sync> Sync for $name<T> {}
 
         impl<T> $name<T> {
-            /// A pointer into rows that start `pitch` bytes apart.
+            /// Makes a pointer into rows that start `pitch` bytes apart.
             pub const fn new(pointer: $raw, pitch: usize) -> Self {
                 Self { pointer, pitch }
             }
 
-            /// The raw pointer.
+            /// Returns the raw pointer.
             #[doc(alias = "get")]
             pub const fn as_ptr(self) -> $raw {
                 self.pointer
             }
 
-            /// The distance between rows, in bytes.
+            /// Returns the distance between rows, in bytes.
             #[doc(alias = "get_pitch")]
             pub const fn pitch(self) -> usize {
                 self.pitch
             }
 
-            /// Whether the pointer is null, as the default one is.
+            /// Returns whether the pointer is null, as the default one is.
             #[doc(alias = "operator bool")]
             pub fn is_null(self) -> bool {
                 self.pointer.is_null()
@@ -61,7 +61,7 @@ macro_rules! pitched_pointer {
                 self.byte_offset(rows.wrapping_mul(self.pitch as isize))
             }
 
-            /// The element pointed at.
+            /// Reads the element pointed at.
             ///
             /// # Safety
             ///
@@ -148,11 +148,20 @@ macro_rules! pitched_pointer {
 
 pitched_pointer! {
     /// A pointer to read through, with the byte pitch of its rows.
+    ///
+    /// ```
+    /// use gpu_layout::PitchedPtr;
+    ///
+    /// let rows = [1_u32, 2, 0, 3, 4, 0]; // Two rows of two, each padded to 12 bytes.
+    /// let first = PitchedPtr::new(rows.as_ptr(), 12);
+    /// // SAFETY: the element is within `rows`.
+    /// assert_eq!(unsafe { (first.row_offset(1) + 1).read() }, 4);
+    /// ```
     PitchedPtr, *const T, core::ptr::null()
 }
 
 pitched_pointer! {
-    /// A pointer to read and write through, with the byte pitch of its rows.
+    /// A pointer to read and write through, with the byte pitch of its rows. [`PitchedPtr`] has an example.
     PitchedPtrMut, *mut T, core::ptr::null_mut()
 }
 

@@ -23,7 +23,7 @@ thread_local! {
 #[derive(Clone)]
 pub(crate) enum Step {
     Launch(Box<Launch>),
-    /// With the containers at its ends, for profiles.
+    /// A transfer, with the containers at its ends, for profiles.
     Copy(Box<(Transfer, [Option<Records>; 2])>),
 }
 

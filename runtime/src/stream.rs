@@ -28,6 +28,17 @@ thread_local! {
 ///
 /// Containers remember which streams use which of their ranges, so work that conflicts is ordered for you,
 /// and work that does not may overlap. On the CPU, work is done by the time that its call returns.
+///
+/// ```
+/// use gpu_layout::{Stream, prelude::*};
+///
+/// let device = Device::best()?;
+/// let mut numbers: GpuVec<u32> = GpuVec::filled(&device, 3, 0)?;
+/// let side = Stream::new(&device)?;
+/// side.run(|| numbers.fill(7))?; // The fill is queued on `side`.
+/// assert_eq!(numbers.to_vec()?, [7; 3]); // The download is on the device's own stream, and waits for the fill.
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[derive(Clone)]
 #[doc(alias = "cudaStream_t")]
 pub struct Stream(Arc<Shared>);
@@ -77,7 +88,7 @@ fn forget_finished(upstream: &mut Vec<Arc<WatchedQueue>>) {
 }
 
 impl Stream {
-    /// A new stream on a device.
+    /// Makes a new stream on a device.
     pub fn new(device: &Device) -> Result<Self> {
         Self::open(device.backend().clone())
     }
@@ -133,7 +144,7 @@ impl Stream {
         first.or(unreported.take()).or(own).map_or(Ok(()), |panic| Err(Error::Panic(panic)))
     }
 
-    /// Marks the end of the work queued so far.
+    /// Returns an [`Event`] that marks the end of the work queued so far. The host does not wait.
     pub fn record(&self) -> Result<Event> {
         Ok(Event(self.queue().mark(true)?))
     }
@@ -148,7 +159,7 @@ impl Stream {
         if self == other { Ok(()) } else { self.queue().wait_for(&*other.queue().mark(false)?) }
     }
 
-    /// A handle to the device, whose own stream is this one.
+    /// Returns a handle to the device, whose own stream is this one.
     pub fn device(&self) -> Device {
         self.clone().into()
     }

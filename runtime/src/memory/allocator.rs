@@ -12,50 +12,62 @@ use std::{alloc::Layout, fmt, marker::PhantomData, sync::Arc};
 ///
 /// An allocator is itself a resource, so every container takes one. To share a resource that has state,
 /// give the allocator an `Arc` of it.
+///
+/// ```
+/// use gpu_layout::{Device, memory::{Allocator, Limit, StreamOrdered}};
+///
+/// let stream = Device::best()?.stream();
+/// let allocator = Allocator::<f32, _>::new(Limit::new(StreamOrdered, 1000));
+/// let array = allocator.allocate(100, &stream)?;
+/// assert_eq!(allocator.resource().remaining(), 600);
+/// // SAFETY: the array came from this allocator with this count, and nothing uses it.
+/// unsafe { allocator.deallocate(array, 100, &stream) };
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[doc(alias("mr::allocator", "operator==", "operator!="))]
 pub struct Allocator<T, R = StreamOrdered> {
     resource: R,
     element: PhantomData<fn() -> T>,
 }
 
-/// What containers use unless told otherwise.
+/// An [`Allocator`] over the resource that containers use unless told otherwise.
 #[doc(alias = "device_allocator")]
 pub type DeviceAllocator<T> = Allocator<T, StreamOrdered>;
 
-/// Uninitialised memory straight from the driver.
+/// An [`Allocator`] of uninitialised memory straight from the driver.
 #[doc(alias = "device_malloc_allocator")]
 pub type MallocAllocator<T> = Allocator<T, DriverMemory>;
 
-/// Takes no space, and uses the one global instance of `R`.
+/// An [`Allocator`] that takes no space, and uses the one global instance of `R`.
 #[doc(alias = "mr::stateless_resource_allocator")]
 pub type StatelessAllocator<T, R> = Allocator<T, Global<R>>;
 
-/// Uses a resource that is chosen at run time.
+/// An [`Allocator`] over a resource that is chosen at run time.
 #[doc(alias = "mr::polymorphic_allocator")]
 pub type PolymorphicAllocator<T> = Allocator<T, Arc<dyn MemoryResource>>;
 
 impl<T, R: MemoryResource> Allocator<T, R> {
-    /// An allocator over `resource`.
+    /// Makes an allocator over `resource`.
     pub const fn new(resource: R) -> Self {
         Self { resource, element: PhantomData }
     }
 
-    /// The resource behind it.
+    /// Returns the resource that it allocates from.
     pub const fn resource(&self) -> &R {
         &self.resource
     }
 
-    /// An equal allocator for another type.
+    /// Returns an equal allocator for another type.
     pub fn rebind<U>(self) -> Allocator<U, R> {
         Allocator::new(self.resource)
     }
 
-    /// The most elements that one array can have.
+    /// Returns the most elements that one array can have.
     pub const fn max_size(&self) -> usize {
         if size_of::<T>() == 0 { usize::MAX } else { isize::MAX as usize / size_of::<T>() }
     }
 
-    /// Room for `count` elements, uninitialised, ordered as in [`MemoryResource::allocate`].
+    /// Allocates `count` uninitialised elements, in stream order: see [`MemoryResource::allocate`].
     pub fn allocate(&self, count: usize, stream: &Stream) -> Result<DevicePtr<T>> {
         let layout = Layout::array::<T>(count).map_err(|_| Error::too_many_bytes(count, size_of::<T>()))?;
         Ok(self.resource.allocate(layout, stream)?.cast())
@@ -65,7 +77,7 @@ impl<T, R: MemoryResource> Allocator<T, R> {
     ///
     /// # Safety
     ///
-    /// As for [`MemoryResource::deallocate`], with the `count` that the array was allocated with.
+    /// The array must come from an equal allocator, with this `count`, and meet the conditions of [`MemoryResource::deallocate`].
     pub unsafe fn deallocate(&self, array: DevicePtr<T>, count: usize, stream: &Stream) {
         // SAFETY: the caller's promise; this layout was valid when the array was allocated.
         unsafe {
@@ -107,13 +119,14 @@ impl<T, R: MemoryResource> fmt::Debug for Allocator<T, R> {
     }
 }
 
-/// Allocates straight from the driver, and sets every element to its default.
+/// Allocates straight from the driver, and sets every element to its default. It is used like an [`Allocator`], which has an
+/// example.
 #[doc(alias = "device_new_allocator")]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct NewAllocator<T>(MallocAllocator<T>);
 
 impl<T: Copy + Default> NewAllocator<T> {
-    /// An array of `count` default values, ordered as in [`MemoryResource::allocate`].
+    /// Allocates an array of `count` default values, in stream order: see [`MemoryResource::allocate`].
     pub fn allocate(&self, count: usize, stream: &Stream) -> Result<DevicePtr<T>> {
         let (mut value, size) = (T::default(), size_of::<T>());
         let array = self.0.allocate(count, stream)?;
@@ -137,7 +150,7 @@ impl<T: Copy + Default> NewAllocator<T> {
     ///
     /// # Safety
     ///
-    /// As for [`Allocator::deallocate`].
+    /// The array must come from an equal allocator, with this `count`, and meet the conditions of [`MemoryResource::deallocate`].
     pub unsafe fn deallocate(&self, array: DevicePtr<T>, count: usize, stream: &Stream) {
         // SAFETY: the caller's promise.
         unsafe { self.0.deallocate(array, count, stream) }

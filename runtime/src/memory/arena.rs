@@ -7,6 +7,20 @@ use std::alloc::Layout;
 
 /// One block of fixed size on one device, handed out from front to back. It starts again from the front when
 /// everything has been freed, which suits the scratch space of a time step.
+///
+/// ```
+/// use gpu_layout::{memory::{Arena, StreamOrdered}, prelude::*};
+/// use std::sync::Arc;
+///
+/// let device = Device::best()?;
+/// let arena = Arc::new(Arena::new(&device, StreamOrdered, 6000)?);
+/// let scratch = || GpuVec::<u32>::with_capacity_in(&device, 1000, arena.clone());
+/// let first = scratch()?;
+/// assert!(scratch().is_err()); // Two do not fit.
+/// drop(first);
+/// assert!(scratch().is_ok());
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Arena<R: MemoryResource = StreamOrdered> {
     upstream: R,
@@ -21,7 +35,7 @@ struct State {
     live: usize,
     /// Every use from before the arena last started again precedes the end of this stream.
     owner: Stream,
-    /// The other streams that have freed something since.
+    /// The other streams that have freed something since the arena last started again.
     freed_on: Vec<Stream>,
 }
 
@@ -35,7 +49,7 @@ impl State {
 }
 
 impl<R: MemoryResource> Arena<R> {
-    /// Takes `bytes` from `upstream`, until the arena is dropped.
+    /// Makes an arena that holds `bytes` from `upstream` until it is dropped.
     pub fn new(device: &Device, upstream: R, bytes: usize) -> Result<Self> {
         let layout = Layout::from_size_align(bytes, 256).map_err(|_| Error::too_many_bytes(bytes, 1))?;
         let owner = device.stream();

@@ -10,11 +10,19 @@ use std::{
 };
 
 /// A resource of no size that stands for the one global instance of `R`, made on first use.
+///
+/// ```
+/// use gpu_layout::{memory::{Global, Statistics}, prelude::*};
+///
+/// let _numbers: GpuVec<u32> = GpuVec::with_capacity_in(&Device::best()?, 8, Global::<Statistics>::default())?;
+/// assert_eq!(Global::<Statistics>::get().usage().allocations, 1);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[doc(alias = "get_global_resource")]
 pub struct Global<R>(PhantomData<fn() -> R>);
 
 impl<R: MemoryResource + Default> Global<R> {
-    /// The instance itself.
+    /// Returns the global instance of `R`.
     pub fn get() -> &'static R {
         static INSTANCES: Mutex<BTreeMap<TypeId, &(dyn Any + Send + Sync)>> = Mutex::new(BTreeMap::new());
         let known = INSTANCES.lock().get(&TypeId::of::<R>()).copied();

@@ -8,6 +8,14 @@ use std::{
 };
 
 /// Refuses an allocation that would take the bytes in use past a limit.
+///
+/// ```
+/// use gpu_layout::{Error, memory::{Limit, StreamOrdered}, prelude::*};
+///
+/// let too_large = GpuVec::<u32>::with_capacity_in(&Device::best()?, 1000, Limit::new(StreamOrdered, 1024));
+/// assert!(matches!(too_large, Err(Error::OutOfMemory { free: Some(1024), .. })));
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Limit<R = StreamOrdered> {
     upstream: R,
@@ -20,7 +28,7 @@ impl<R: MemoryResource> Limit<R> {
         Self { upstream, free: AtomicUsize::new(bytes) }
     }
 
-    /// The bytes that can still be allocated.
+    /// Returns the bytes that can still be allocated.
     pub fn remaining(&self) -> usize {
         self.free.load(Relaxed)
     }

@@ -2,7 +2,8 @@
 
 use std::{alloc::Layout, cmp::Ordering, fmt, hash, num::NonZero, ptr::NonNull};
 
-/// A typed, non-null address in a device's memory. It has no way to read or write.
+/// A typed, non-null address in a device's memory. It has no way to read or write. An [`Allocator`](super::Allocator) returns
+/// one, and has an example.
 #[doc(alias("device_ptr", "device_ptr_memory_resource"))]
 #[repr(transparent)]
 pub struct DevicePtr<T>(NonNull<T>);
@@ -18,23 +19,23 @@ impl<T> DevicePtr<T> {
         NonNull::new(pointer).map(Self)
     }
 
-    /// The raw pointer, for a kernel or another library.
+    /// Returns the raw pointer, for a kernel or another library.
     #[doc(alias = "raw_pointer_cast")]
     pub const fn as_raw(self) -> *mut T {
         self.0.as_ptr()
     }
 
-    /// The address as a number.
+    /// Returns the address as a number.
     pub fn addr(self) -> usize {
         self.0.addr().get()
     }
 
-    /// The same address, for another type.
+    /// Casts to a pointer of another type, with the same address.
     pub const fn cast<U>(self) -> DevicePtr<U> {
         DevicePtr(self.0.cast())
     }
 
-    /// The address `count` elements further on.
+    /// Returns the address `count` elements further on.
     ///
     /// # Panics
     ///
@@ -47,7 +48,7 @@ impl<T> DevicePtr<T> {
 }
 
 impl DevicePtr<u8> {
-    /// An aligned address that stands for a block of no bytes.
+    /// Returns an aligned address that stands for a block of no bytes.
     pub fn dangling(layout: Layout) -> Self {
         Self(NonNull::without_provenance(NonZero::new(layout.align()).unwrap_or(NonZero::<usize>::MIN)))
     }

@@ -10,19 +10,21 @@ use std::{alloc::Layout, any::TypeId, ptr, sync::Arc};
 pub enum MemoryKind {
     /// The GPU alone.
     Device,
-    /// Both: it is the host's memory, which the GPU reads and writes across the bus.
+    /// The host and the GPU. It is the host's memory, which the GPU reads and writes across the bus.
     Pinned,
-    /// Both: the driver moves its pages to whoever touches them.
+    /// The host and the GPU. The driver moves its pages to whoever touches them.
     Managed,
     /// The host alone.
     Host,
 }
 
-/// Equal for two resources exactly when either can free what the other allocated.
+/// The identity of a resource. It is equal for two resources exactly when either can free what the other allocated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ResourceId(TypeId, usize);
 
 /// A source of memory that honours size, alignment and stream.
+///
+/// The [module](crate::memory) lists the resources that exist, and shows how a container takes one.
 ///
 /// # Safety
 ///
@@ -36,7 +38,7 @@ pub struct ResourceId(TypeId, usize);
     note = "pass one from `gpu_layout::memory`, an `Arc` of one, or an allocator"
 )]
 pub unsafe trait MemoryResource: Send + Sync + 'static {
-    /// A block of uninitialised memory. Work queued on `stream` from now on may use it; any other stream, and
+    /// Allocates a block of uninitialised memory. Work queued on `stream` from now on may use it; any other stream, and
     /// the host, must first wait for this one. An empty layout is allowed.
     fn allocate(&self, layout: Layout, stream: &Stream) -> Result<DevicePtr<u8>>;
 
@@ -48,7 +50,7 @@ pub unsafe trait MemoryResource: Send + Sync + 'static {
     /// come before the present end of `stream`, which need not be the one that it was allocated on.
     unsafe fn deallocate(&self, block: DevicePtr<u8>, layout: Layout, stream: &Stream);
 
-    /// Who can reach the memory.
+    /// Returns who can reach the memory.
     fn kind(&self) -> MemoryKind;
 
     /// Gives back whatever is cached and unused on the stream's device. This may wait for the device.
@@ -56,7 +58,8 @@ pub unsafe trait MemoryResource: Send + Sync + 'static {
         let _ = stream;
     }
 
-    /// By default, all values of a type without fields are one resource, and any other value is its own.
+    /// Returns the resource's identity. By default, all values of a type without fields are one resource, and any other value
+    /// is its own.
     #[doc(alias = "is_equal")]
     fn id(&self) -> ResourceId {
         ResourceId(TypeId::of::<Self>(), if size_of_val(self) == 0 { 0 } else { ptr::from_ref(self).addr() })

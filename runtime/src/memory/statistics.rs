@@ -5,14 +5,27 @@ use crate::{Result, Stream};
 use parking_lot::Mutex;
 use std::{alloc::Layout, collections::BTreeMap};
 
-/// Counts what passes through it, and remembers the blocks that have not come back.
+/// Counts the allocations from another resource, and remembers the blocks that have not been freed.
+///
+/// ```
+/// use gpu_layout::{memory::{Statistics, StreamOrdered}, prelude::*};
+/// use std::sync::Arc;
+///
+/// let counted = Arc::new(Statistics::new(StreamOrdered));
+/// let numbers: GpuVec<u32> = GpuVec::with_capacity_in(&Device::best()?, 1024, counted.clone())?;
+/// drop(numbers);
+/// assert_eq!(counted.usage().bytes, 0);
+/// assert!(counted.usage().peak_bytes >= 4096); // A container may add padding.
+/// assert!(counted.live_blocks().is_empty());
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[derive(Debug, Default)]
 pub struct Statistics<R = StreamOrdered> {
     upstream: R,
     state: Mutex<(Usage, BTreeMap<DevicePtr<u8>, usize>)>,
 }
 
-/// The counts of a [`Statistics`]. Blocks of no bytes are not counted.
+/// The counts of a [`Statistics`], which has an example. Blocks of no bytes are not counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Usage {
@@ -30,12 +43,12 @@ impl<R: MemoryResource> Statistics<R> {
         Self { upstream, state: Mutex::default() }
     }
 
-    /// The counts so far.
+    /// Returns the counts so far.
     pub fn usage(&self) -> Usage {
         self.state.lock().0
     }
 
-    /// The address and size of each block in use. Once all containers are dropped, these are the leaks.
+    /// Returns the address and size of each block in use. Once all containers are dropped, these are the leaks.
     #[doc(alias = "leaks")]
     pub fn live_blocks(&self) -> Vec<(DevicePtr<u8>, usize)> {
         self.state.lock().1.iter().map(|(&block, &bytes)| (block, bytes)).collect()

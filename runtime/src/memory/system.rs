@@ -36,21 +36,31 @@ macro_rules! system_resources {
 
 system_resources! {
     /// The default: the driver's stream-ordered pool, which keeps freed memory for reuse.
+    ///
+    /// The [module](crate::memory) has an example of choosing a resource.
     #[doc(alias = "cudaMallocAsync")]
     StreamOrdered: StreamOrdered, Device;
 
     /// The driver's plain allocation, which is slow and caches nothing.
+    ///
+    /// The [module](crate::memory) has an example of choosing a resource.
     #[doc(alias = "cudaMalloc")]
     DriverMemory: Driver, Device;
 
     /// Page-locked host memory. Kernels address it directly, and copies to and from it are asynchronous.
+    ///
+    /// The [module](crate::memory) has an example.
     #[doc(alias = "cudaHostAlloc")]
     Pinned: Pinned, Pinned;
 
     /// Memory that migrates between the host and the GPU. A block must fit in what the GPU has free.
+    ///
+    /// The [module](crate::memory) has an example of choosing a resource.
     #[doc(alias = "cudaMallocManaged")]
     Managed: Managed, Managed;
 
     /// The host's ordinary heap. A container on a GPU refuses it.
+    ///
+    /// The [module](crate::memory) has an example of choosing a resource.
     HostHeap: Heap, Host;
 }

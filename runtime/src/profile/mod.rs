@@ -1,4 +1,6 @@
-//! What kernels, algorithms and transfers have done on a device: their times, the columns that they move, and what to try.
+//! Measures kernels, algorithms and transfers: their times, the fields that they move, and what to try to make them faster.
+//!
+//! Set `GPU_LAYOUT_PROFILE=1` to have a whole program print a table, or measure a part of it with [`Profile::of`].
 
 mod advice;
 pub(crate) mod environment;
@@ -23,10 +25,24 @@ use tally::{Entry, Tally};
 use trace::Trace;
 
 /// The kernels, algorithms and transfers of some work. `Display` prints the table that `GPU_LAYOUT_PROFILE=1` does.
+///
+/// ```
+/// use gpu_layout::{prelude::*, profile::{self, Kind, Profile}};
+///
+/// let mut numbers: GpuVec<u32> = GpuVec::filled(&Device::cpu(), 1000, 0)?;
+/// let profile = Profile::of(|| {
+///     let _call = profile::algorithm("reset"); // Gives what follows one row, under this name.
+///     numbers.fill(7)
+/// })?;
+/// let row = profile.row("reset").unwrap();
+/// assert_eq!((row.kind, row.calls, row.bytes), (Kind::Algorithm, 1, Some(4000)));
+/// assert_eq!(row.parts[0].name, "fill");
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 pub struct Profile {
     rows: Vec<Row>,
     advice: Vec<Advice>,
-    /// Each with the bytes that it copies in a second.
+    /// Each device, with the bytes that it copies in a second.
     devices: Vec<(Device, Option<f64>)>,
     entries: Vec<Entry>,
     trace: Trace,
@@ -44,7 +60,7 @@ pub enum Kind {
     Transfer,
 }
 
-/// All the calls of one kernel, algorithm or transfer on one device.
+/// All the calls of one kernel, algorithm or transfer on one device. [`Profile`] has an example.
 ///
 /// A kernel's fields are named from its parameters, as in `p.pos` or `p.pos[2]`, and a transfer's from the type of the
 /// records. A name stands for all the scalars in it.
@@ -53,7 +69,7 @@ pub enum Kind {
 pub struct Row {
     /// The name of the kernel or the algorithm, or the verb for the transfer.
     pub name: String,
-    /// Which of the three it is.
+    /// Whether it is a kernel, an algorithm or a transfer.
     pub kind: Kind,
     /// Where it ran.
     pub device: Device,
@@ -99,7 +115,7 @@ impl Profile {
     ///
     /// # Errors
     ///
-    /// Those of `work`. A kernel's panic stays with its stream.
+    /// Returns any error of `work`. A kernel's panic is left for the next wait on its stream.
     pub fn of(work: impl FnOnce() -> Result<()>) -> Result<Self> {
         let mut tally = watch::count(work)?;
         tally.finish()?;

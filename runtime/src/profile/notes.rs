@@ -5,11 +5,11 @@ use std::fmt;
 
 /// A type of record.
 pub trait RecordType: Sync {
-    /// Its path, as `std::any::type_name` gives it.
+    /// Returns the type's path, as `std::any::type_name` gives it.
     fn name(&self) -> &'static str;
-    /// Its columns, in order of declaration. Each field in a group is listed as one.
+    /// Returns the type's columns, in order of declaration. Each field in a group is listed as one.
     fn leaves(&self) -> Vec<Leaf>;
-    /// Its own fields, if it is a struct.
+    /// Returns the type's own fields, if it is a struct.
     fn fields(&self) -> Vec<Field>;
 }
 
@@ -20,7 +20,7 @@ pub struct Leaf {
 }
 
 pub struct Field {
-    /// As it is written in the source.
+    /// The field's name, as it is written in the source.
     pub name: &'static str,
     /// What it would take in a group.
     pub bytes: usize,
@@ -53,7 +53,7 @@ pub struct Argument {
 #[derive(Clone)]
 pub struct Note {
     pub arguments: Vec<Argument>,
-    /// It is unknown for a kernel whose threads cooperate.
+    /// The number of invocations, which is unknown for a kernel whose threads cooperate.
     pub invocations: Option<usize>,
     /// Whether the launch only prepares the next, so that it is no call of its own.
     pub is_preparation: bool,

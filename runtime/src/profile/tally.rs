@@ -26,7 +26,7 @@ const PATIENCE: usize = 64;
 #[derive(Clone, Copy)]
 pub(crate) enum Work<'a> {
     Kernel(&'static Image, &'a Note),
-    /// With the verb for it, and the containers that it reads and writes, where those are on the device.
+    /// A transfer, with the verb for it, and the containers that it reads and writes, where those are on the device.
     Transfer(&'static str, &'a Transfer, [Option<Records>; 2]),
 }
 

@@ -117,7 +117,8 @@ pub(crate) fn queue(
 /// A profile then has one row for the algorithm, with its kernels and transfers as the [parts](super::Row::parts). An
 /// algorithm inside another counts as a part of the outer one. Without a profile this does nothing.
 ///
-/// Start a function with `let _call = profile::algorithm("sort");` to count all of it.
+/// Start a function with `let _call = profile::algorithm("sort");` to count all of it. [`Profile`](super::Profile) has an
+/// example.
 #[inline]
 pub fn algorithm(name: &'static str) -> Algorithm {
     let is_outermost = is_wanted() && ALGORITHM.get().is_none();

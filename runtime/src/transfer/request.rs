@@ -139,7 +139,7 @@ impl Transfer {
     ///
     /// # Safety
     ///
-    /// As for [`Transfer::upload`].
+    /// The safety conditions of [`Transfer::upload`] must hold.
     pub unsafe fn fill(&self, byte: Option<u8>, stream: &Stream, accesses: &[Access]) -> Result<()> {
         let Some(rest) = self.count.checked_sub(1) else { return Ok(()) };
         let constant = Self { source: self.target, constant: byte, ..self.clone() };

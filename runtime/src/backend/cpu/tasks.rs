@@ -58,7 +58,7 @@ pub(crate) fn guarded(count: usize, grain: usize, work: Work) -> Result<(), Kern
     Err(panic)
 }
 
-/// The same from inside a kernel: a panic goes on unwinding in the caller.
+/// Runs tasks `0..count` in ranges of at least `grain`, from inside a kernel. A panic goes on unwinding in the caller.
 pub fn spread(count: usize, grain: usize, work: Work) {
     if let Err(panic) = guarded(count, grain, work) {
         panic::resume_unwind(Box::new(panic));

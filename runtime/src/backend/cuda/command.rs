@@ -6,7 +6,7 @@ use std::ptr;
 
 pub(super) const MAX_GRID: [usize; 3] = [i32::MAX as usize, 65_535, 65_535];
 
-/// Its addresses are ones that the GPU can reach.
+/// One piece of work for the driver. Its addresses are ones that the GPU can reach.
 pub(super) enum Command {
     Launch { kernel: sys::KernelNode, start: Start },
     Set { to: u64, byte: u8, bytes: usize },

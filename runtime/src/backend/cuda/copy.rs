@@ -19,7 +19,7 @@ const TILE_BYTES: usize = 24 << 10;
 
 /// # Safety
 ///
-/// As for `Queue::copy`, with the context bound.
+/// The conditions of `Queue::copy` must hold, and the context must be bound.
 pub(super) unsafe fn run(sink: &mut impl Sink, transfer: &Transfer) -> Result<()> {
     if transfer.count == 0 {
         return Ok(());

@@ -118,7 +118,7 @@ pub fn expect_reachable(device: &Device, address: u64) -> Result<()> {
     }
 }
 
-/// It is never unloaded, since that would have to wait for its kernels.
+/// A loaded CUDA module. It is never unloaded, since that would have to wait for its kernels.
 #[derive(Clone)]
 pub struct Module {
     pub device: Device,

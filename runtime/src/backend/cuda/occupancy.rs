@@ -15,7 +15,7 @@ pub(super) const SMALL_SHARE: usize = 4;
 pub(super) enum Size {
     Small,
     Medium,
-    /// It has more than all of them, so its occupancy matters.
+    /// The launch has more threads than the GPU can hold, so its occupancy matters.
     Large,
 }
 

@@ -63,7 +63,7 @@ impl Staging {
 
     /// # Safety
     ///
-    /// As for `Queue::upload`, with the context bound.
+    /// The conditions of `Queue::upload` must hold, and the context must be bound.
     pub unsafe fn upload(&self, mut target: Target, transfer: &Transfer) -> Result<()> {
         let (bytes, parts) = split(transfer);
         for part in parts {
@@ -82,7 +82,7 @@ impl Staging {
 
     /// # Safety
     ///
-    /// As for `Queue::download`, with the context bound.
+    /// The conditions of `Queue::download` must hold, and the context must be bound.
     pub unsafe fn download(&self, mut target: Target, transfer: &Transfer) -> Result<()> {
         let (bytes, mut parts) = split(transfer);
         let mut in_flight = VecDeque::new();

@@ -17,6 +17,18 @@ const GROWTH: (usize, usize) = (1 << 20, 256 << 20);
 /// A stream gets back what it freed without any waiting. It takes what other streams freed, after their
 /// work, only when the pool would otherwise have to grow. When the upstream resource is exhausted, the pool
 /// returns its unused chunks and asks once more.
+///
+/// ```
+/// use gpu_layout::{memory::{DriverMemory, Pool}, prelude::*};
+/// use std::sync::Arc;
+///
+/// let (device, pool) = (Device::best()?, Arc::new(Pool::new(DriverMemory)));
+/// for _ in 0..10 {
+///     let _scratch: GpuVec<u32> = GpuVec::with_capacity_in(&device, 100_000, pool.clone())?;
+/// }
+/// assert_eq!(pool.reserved_bytes(), 1 << 20); // One chunk has served all ten.
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[doc(alias("pool_memory_resource", "unsynchronized_pool_resource"))]
 #[derive(Default)]
 pub struct Pool<R: MemoryResource = DriverMemory> {
@@ -25,12 +37,12 @@ pub struct Pool<R: MemoryResource = DriverMemory> {
 }
 
 impl<R: MemoryResource> Pool<R> {
-    /// An empty pool over `upstream`.
+    /// Makes an empty pool over `upstream`.
     pub const fn new(upstream: R) -> Self {
         Self { upstream, lists: Mutex::new(Vec::new()) }
     }
 
-    /// The bytes that the pool holds from upstream, in use or not.
+    /// Returns the bytes that the pool holds from upstream, in use or not.
     pub fn reserved_bytes(&self) -> usize {
         self.lists.lock().iter().map(|(_, list)| list.reserved()).sum()
     }

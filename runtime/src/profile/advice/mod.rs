@@ -20,10 +20,10 @@ use std::collections::{BTreeMap, HashMap};
 /// A change must be expected to save this share of all the time.
 const LEAST_GAIN: f64 = 0.02;
 
-/// It may be expected to cost other kernels this share of all the time, or a quarter of what it saves.
+/// A change may be expected to cost other kernels this share of all the time, or a quarter of what it saves.
 const MOST_LOSS: f64 = 0.02;
 
-/// A change that may make a program faster.
+/// A change that may make a program faster, from [`Profile::advice`](super::Profile::advice).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Advice {
