@@ -89,6 +89,17 @@ fn data_bytes(shape: &Shape) -> usize {
 }
 
 /// Where a container's columns are, and what is lost to padding. `Display` prints it as a table.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// let points: GpuVec<[f32; 2], Aosoa<32>> = GpuVec::with_capacity(&Device::best()?, 100)?;
+/// let description = points.describe();
+/// assert_eq!((description.tile_len, description.record_bytes, description.padding_bytes), (32, 8, 0));
+/// let y = &description.columns[1];
+/// assert_eq!((y.type_name, y.offset, y.width), ("f32", 32 * 4, 4));
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Description {

@@ -12,6 +12,20 @@ pub(crate) const CACHE_LINE: usize = 128;
 pub(crate) const FEWEST_PACKED_LANES: usize = 16;
 
 /// How a vector's columns lie in memory: [`Soa`], [`Aos`] or [`Aosoa`]. The same kernels run on each. Sealed.
+///
+/// ```
+/// use gpu_layout::{Layout, prelude::*};
+///
+/// fn record_bytes<L: Layout>(device: &Device) -> gpu_layout::Result<usize> {
+///     Ok(GpuVec::<(u8, f64), L>::with_capacity(device, 1)?.describe().record_bytes)
+/// }
+///
+/// let device = Device::best()?;
+/// assert_eq!(record_bytes::<Soa>(&device)?, 9);
+/// assert_eq!(record_bytes::<Aosoa<32>>(&device)?, 9);
+/// assert_eq!(record_bytes::<Aos>(&device)?, 16); // The struct's padding is stored too.
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 pub trait Layout: Sealed + Send + Sync + 'static {
     /// The records in a tile, or `None` if one tile holds them all.
     #[doc(hidden)]
@@ -19,15 +33,21 @@ pub trait Layout: Sealed + Send + Sync + 'static {
 }
 
 /// Struct of arrays: one column for each scalar. The default, and the fastest for most kernels.
+///
+/// [`Layout`] has an example.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Soa;
 
 /// Array of structs: the same bytes as a `Vec` of the records, unless they hold an enum with fields or a converted type.
+///
+/// [`Layout`] has an example.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Aos;
 
 /// Array of structs of arrays: the records lie in tiles of `L`, each a small struct of arrays. `L` is a power of two, up to
 /// 2³⁰. These tiles are runs of records, and are unrelated to a team's [`Tile`](crate::team::Tile) of shared memory.
+///
+/// [`Layout`] has an example.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Aosoa<const L: usize>;
 

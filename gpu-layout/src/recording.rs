@@ -58,6 +58,8 @@ impl fmt::Debug for Recording {
 }
 
 /// The containers lent to one replay.
+///
+/// [`Lend`] has an example.
 pub struct Loan<'a>(Accesses<'a>);
 
 impl<'a> Loan<'a> {
@@ -73,6 +75,27 @@ impl fmt::Debug for Loan<'_> {
 }
 
 /// Containers that can be lent to [`Recording::replay`]. Implement it for a struct of them by lending each.
+///
+/// ```
+/// use gpu_layout::{Lend, Loan, Recording, prelude::*};
+///
+/// struct State { old: GpuVec<u32>, new: GpuVec<u32> }
+///
+/// impl Lend for State {
+///     fn lend<'a>(&'a mut self, loan: &mut Loan<'a>) {
+///         self.old.lend(loan);
+///         self.new.lend(loan);
+///     }
+/// }
+///
+/// let device = Device::cpu();
+/// let mut state = State { old: GpuVec::filled(&device, 1, 0)?, new: GpuVec::filled(&device, 1, 1)? };
+/// let mut keep = Recording::new(&device, || state.old.as_mut_slice().copy_from(&state.new))?;
+/// state.new.fill(2)?;
+/// keep.replay(&mut state)?;
+/// assert_eq!(state.old.get(0)?, 2);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 pub trait Lend {
     /// Adds the containers to the loan.
     fn lend<'a>(&'a mut self, loan: &mut Loan<'a>);

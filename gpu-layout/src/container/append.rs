@@ -5,6 +5,8 @@ use crate::{GpuLayout, Result};
 
 /// What a caller passes for an [`Appender`](crate::Appender): room for records, and the length on the device that says where the
 /// next one goes. [`Prefix`](crate::Prefix) then gives the records to other kernels.
+///
+/// [`Appender`](crate::Appender) has an example.
 #[derive(Debug)]
 pub struct Append<'a, T: GpuLayout> {
     pub(crate) room: GpuSliceMut<'a, T>,

@@ -32,6 +32,16 @@ pub struct GpuArray<T, I> {
 pub type GpuArray2<T> = GpuArray<T, [usize; 2]>;
 
 /// A [`GpuArray`] of `[width, height, depth]`.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// let cube = GpuArray3::from_slice(&Device::best()?, [2, 1, 2], &[1_u32, 2, 3, 4])?;
+/// assert_eq!(cube.get([0, 0, 1])?, 3);
+/// assert_eq!(cube.as_slice().plane(1)?.row(0)?.to_vec()?, [3, 4]);
+/// assert_eq!(cube.pitch(), 32); // Rows are padded to 128 bytes.
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 pub type GpuArray3<T> = GpuArray<T, [usize; 3]>;
 
 impl<T: GpuLayout, I: Coordinates> GpuArray<T, I> {

@@ -70,6 +70,15 @@ mod private {
 }
 
 /// Page-locked host memory that kernels address directly, across the bus. It suits data that is used once.
+///
+/// ```
+/// use gpu_layout::{ZeroCopy, prelude::*};
+///
+/// let mut buffer = ZeroCopy::filled(&Device::best()?, 3, 0_u32)?;
+/// buffer.host_mut()?[1] = 7;
+/// assert_eq!(buffer.device_slice()?.to_vec()?, [0, 7, 0]);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[doc(alias = "host_device_buffer_zero_copy")]
 #[derive(Debug)]
 pub struct ZeroCopy<T: GpuLayout>(pub(crate) GpuVec<T, Aos>);
@@ -147,6 +156,17 @@ impl<T: GpuLayout> HostDeviceBuffer<T> for ZeroCopy<T> {
 
 /// A buffer with one copy on the host and one on the device, like Kokkos's `DualView`. The device's is in layout `L`. One is
 /// brought up to date only when it is asked for and the other has been borrowed for writing since.
+///
+/// ```
+/// use gpu_layout::{Mirrored, prelude::*};
+///
+/// let mut buffer: Mirrored<u32> = Mirrored::filled(&Device::best()?, 2, 0)?;
+/// buffer.host_mut()?[0] = 7;
+/// assert_eq!(buffer.device_slice()?.get(0)?, 7); // This uploads.
+/// assert_eq!(buffer.host()?, [7, 0]); // Both sides are up to date, so this copies nothing.
+/// assert_eq!(buffer.copies(), 1);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Mirrored<T: GpuLayout, L: Layout = Soa> {
     host: ZeroCopy<T>,

@@ -180,9 +180,13 @@ impl<T: GpuLayout + fmt::Debug> fmt::Debug for HostVec<T> {
 }
 
 /// The columns of one field of a [`HostVec`]. For a scalar it dereferences to a slice.
+///
+/// [`HostVec`] has an example.
 pub struct Columns<'a, T>(View<'a, T>);
 
 /// The columns of one field of a [`HostVec`], to write. For a scalar it dereferences to a mutable slice.
+///
+/// [`HostVec`] has an example.
 pub struct ColumnsMut<'a, T>(ViewMut<'a, T>);
 
 macro_rules! columns {

@@ -45,6 +45,19 @@ impl<T: GpuLayout> GpuSliceMut<'_, T> {
     /// Sets record `indices[i]` to `source[i]`, moving each column once. An index past the end is passed over.
     /// The indices must be a plain column, as long as `source`. While the stream holds a panic, nothing moves.
     ///
+    /// ```
+    /// use gpu_layout::prelude::*;
+    ///
+    /// let device = Device::best()?;
+    /// let letters: GpuVec<char> = GpuVec::from_slice(&device, &['a', 'b'])?;
+    /// let indices: GpuVec<u32> = GpuVec::from_slice(&device, &[2, 0])?;
+    /// let mut out: GpuVec<char> = GpuVec::filled(&device, 3, '-')?;
+    /// // SAFETY: no index is repeated.
+    /// unsafe { out.as_mut_slice().scatter_unchecked(&letters, &indices)? };
+    /// assert_eq!(out.to_vec()?, ['b', '-', 'a']);
+    /// # Ok::<(), gpu_layout::Error>(())
+    /// ```
+    ///
     /// # Safety
     ///
     /// No index within range may be repeated.

@@ -4,6 +4,18 @@ use super::{GpuArray, GpuSlice, GpuSliceMut, GpuVec, span::Span};
 use crate::{Coordinates, GpuLayout, Layout};
 
 /// Records on a device, to read: a reference to a container, or a [`GpuSlice`]. Sealed.
+///
+/// ```
+/// use gpu_layout::{Records, prelude::*};
+///
+/// fn sum_on_host(values: impl Records<Item = u32>) -> gpu_layout::Result<u32> {
+///     Ok(values.into_slice().to_vec()?.iter().sum())
+/// }
+///
+/// let values: GpuVec<u32> = GpuVec::from_slice(&Device::best()?, &[1, 2, 4])?;
+/// assert_eq!((sum_on_host(&values)?, sum_on_host(values.slice(1..)?)?), (7, 6));
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 pub trait Records: Sized + private::Borrowed {
     /// The type of the records.
     type Item: GpuLayout;
@@ -21,6 +33,19 @@ pub trait Records: Sized + private::Borrowed {
 }
 
 /// Records on a device, to write: a `&mut` to a container, or a [`GpuSliceMut`]. Sealed.
+///
+/// ```
+/// use gpu_layout::{RecordsMut, prelude::*};
+///
+/// fn zero(values: impl RecordsMut<Item = u32>) -> gpu_layout::Result<()> {
+///     values.into_slice_mut().fill(0)
+/// }
+///
+/// let mut pairs: GpuVec<(u32, u32)> = GpuVec::from_slice(&Device::best()?, &[(1, 2)])?;
+/// zero(pairs.fields_mut().1)?;
+/// assert_eq!(pairs.get(0)?, (1, 0));
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 pub trait RecordsMut: Records + private::Exclusive {
     /// Returns a slice of all the records.
     fn into_slice_mut<'a>(self) -> GpuSliceMut<'a, Self::Item, Self::Index>

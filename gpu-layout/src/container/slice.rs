@@ -9,6 +9,15 @@ use gpu_layout_runtime::mapping::{Offset, Region};
 use std::{fmt, marker::PhantomData, ops::RangeBounds};
 
 /// The blocks that cover some records with one thread each, for a kernel launched by other means.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// let values: GpuVec<f32> = GpuVec::filled(&Device::best()?, 1000, 0.0)?;
+/// let shape = values.as_slice().launch_shape(None);
+/// assert_eq!((shape.blocks, shape.threads), (4, 256));
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LaunchShape {
@@ -21,6 +30,17 @@ pub struct LaunchShape {
 /// Part of a container: a range, a rectangle, a field, or all of it. Kernels take it wherever they read.
 ///
 /// The methods that bring records to the host wait for the device, and report a kernel's panic.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// let pairs: GpuVec<(u8, f32)> = GpuVec::from_slice(&Device::best()?, &[(1, 0.5), (2, 1.5), (3, 2.5)])?;
+/// let tail = pairs.slice(1..)?;
+/// assert_eq!((tail.len(), tail.get(0)?), (2, (2, 1.5)));
+/// let (ids, weights) = tail.fields();
+/// assert_eq!((ids.to_vec()?, weights.to_vec()?), (vec![2, 3], vec![1.5, 2.5]));
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 pub struct GpuSlice<'a, T, I = usize> {
     pub(crate) span: Span<'a>,
     records: PhantomData<fn(T) -> (T, I)>,
@@ -73,12 +93,24 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSlice<'a, T, I> {
     }
 
     /// Returns the box of records that starts at `origin`.
+    ///
+    /// ```
+    /// use gpu_layout::prelude::*;
+    ///
+    /// let grid = GpuArray2::from_slice(&Device::best()?, [3, 2], &[1, 2, 3, 4, 5, 6])?;
+    /// let right = grid.as_slice().window([1, 0], [2, 2])?;
+    /// assert_eq!(right.to_vec()?, [2, 3, 5, 6]);
+    /// assert!(right.flatten().is_none()); // Its rows are not adjacent.
+    /// # Ok::<(), gpu_layout::Error>(())
+    /// ```
     pub fn window(&self, origin: I, extent: I) -> Result<Self> {
         let part = self.span.window.part(origin.widen(0), extent.widen(1));
         self.narrowed(part, format_args!("a window of {extent:?} at {origin:?}"))
     }
 
     /// Returns the records as a 1-D slice, row by row, with no copy, or `None` if there are gaps between the rows.
+    ///
+    /// [`window`](Self::window) has an example.
     pub fn flatten(&self) -> Option<GpuSlice<'a, T>> {
         let (Window { mapping, region, .. }, len) = (self.span.window, self.len());
         let line = Span { window: Window::new(mapping, Region::line(len)), ..self.span };
@@ -105,6 +137,16 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSlice<'a, T, I> {
     }
 
     /// Downloads the chosen fields, and leaves the others as they are.
+    ///
+    /// ```
+    /// use gpu_layout::prelude::*;
+    ///
+    /// let pairs: GpuVec<(u8, f32)> = GpuVec::from_slice(&Device::best()?, &[(1, 0.5), (2, 1.5)])?;
+    /// let mut host = [(9, 0.0); 2];
+    /// pairs.as_slice().download_fields(&mut host, select!((u8, f32) { 1 }))?;
+    /// assert_eq!(host, [(9, 0.5), (9, 1.5)]);
+    /// # Ok::<(), gpu_layout::Error>(())
+    /// ```
     pub fn download_fields<'h, S: FieldList<Record = T>>(
         &self,
         host: impl Into<ViewMut<'h, T>>,
@@ -117,6 +159,8 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSlice<'a, T, I> {
 
     /// Waits for the kernels that write the records, and views them in place.
     ///
+    /// [`GpuVec::new_in`](crate::GpuVec::new_in) has an example.
+    ///
     /// # Errors
     ///
     /// On a GPU, unless the memory is [`Pinned`](crate::memory::Pinned) or [`Managed`](crate::memory::Managed).
@@ -128,6 +172,8 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSlice<'a, T, I> {
 
     /// Returns the number of the column that holds the byte at `address`, and the record's index, as
     /// [`View::locate`] gives them.
+    ///
+    /// [`View::locate`] has an example.
     #[doc(alias = "check_device_pointer")]
     pub fn locate(&self, address: DevicePtr<u8>) -> Option<(usize, I)> {
         self.span.window.locate::<T>(address.as_raw()).map(|(column, position)| (column, I::narrow(position)))
@@ -177,6 +223,16 @@ impl<'a, T: GpuLayout> GpuSlice<'a, T, [usize; 3]> {
 impl<T: Scalar> GpuSlice<'_, T> {
     /// Returns the column's address, if it has one and its layout makes it a plain array. Work that uses the address
     /// is not ordered for you.
+    ///
+    /// ```
+    /// use gpu_layout::prelude::*;
+    ///
+    /// let columns: GpuVec<(u8, f32)> = GpuVec::filled(&Device::best()?, 4, (0, 0.0))?;
+    /// assert!(columns.fields().1.as_device_ptr().is_some());
+    /// let structs: GpuVec<_, Aos> = columns.to_layout()?;
+    /// assert!(structs.fields().1.as_device_ptr().is_none());
+    /// # Ok::<(), gpu_layout::Error>(())
+    /// ```
     #[doc(alias = "getPointer")]
     pub fn as_device_ptr(&self) -> Option<DevicePtr<T>> {
         DevicePtr::from_raw(self.span.window.scalars()?)

@@ -12,6 +12,18 @@ use std::{fmt, marker::PhantomData, ops::RangeBounds};
 ///
 /// Copies into it are queued on the stream. An upload returns once its data is in a pinned staging buffer. There are four,
 /// so it blocks only while all four are waiting for the device.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// let mut values: GpuVec<u32> = GpuVec::filled(&Device::best()?, 4, 0)?;
+/// let (mut front, mut back) = values.as_mut_slice().split_at(2)?;
+/// front.upload(&[1, 2])?;
+/// back.copy_from(&front)?;
+/// back.set(1, 9)?;
+/// assert_eq!(values.to_vec()?, [1, 2, 1, 9]);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 pub struct GpuSliceMut<'a, T, I = usize> {
     pub(crate) span: Span<'a>,
     records: PhantomData<fn(T) -> (T, I)>,
@@ -98,6 +110,15 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSliceMut<'a, T, I> {
     }
 
     /// Uploads the chosen fields, and leaves the others as they are.
+    ///
+    /// ```
+    /// use gpu_layout::prelude::*;
+    ///
+    /// let mut pairs: GpuVec<(u8, f32)> = GpuVec::filled(&Device::best()?, 2, (9, 0.0))?;
+    /// pairs.as_mut_slice().upload_fields(&[(1, 0.5), (2, 1.5)], select!((u8, f32) { 1 }))?;
+    /// assert_eq!(pairs.to_vec()?, [(9, 0.5), (9, 1.5)]);
+    /// # Ok::<(), gpu_layout::Error>(())
+    /// ```
     pub fn upload_fields<'h, S: FieldList<Record = T>>(
         &mut self,
         host: impl Into<View<'h, T>>,
@@ -116,6 +137,8 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSliceMut<'a, T, I> {
     }
 
     /// Copies the chosen fields, and leaves the others as they are.
+    ///
+    /// [`upload_fields`](Self::upload_fields) shows how to choose them.
     pub fn copy_fields_from<S: FieldList<Record = T>>(
         &mut self,
         source: impl Records<Item = T>,

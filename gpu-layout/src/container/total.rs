@@ -88,7 +88,7 @@ impl GroupCount<'_> {
         *self.used
     }
 
-    /// For a launch that did not happen.
+    /// Restores the earlier count, after a launch that did not happen.
     pub fn restore(&mut self) {
         self.set(self.before);
     }

@@ -49,6 +49,15 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
     }
 
     /// Makes an empty vector that allocates from a resource or an allocator.
+    ///
+    /// ```
+    /// use gpu_layout::{memory::Pinned, prelude::*};
+    ///
+    /// let mut values: GpuVec<u32> = GpuVec::new_in(&Device::best()?, Pinned)?;
+    /// values.extend([1, 2, 3])?;
+    /// assert_eq!(values.as_slice().host_view()?.at(2), 3); // The host reads pinned memory in place.
+    /// # Ok::<(), gpu_layout::Error>(())
+    /// ```
     pub fn new_in(device: &Device, allocator: impl MemoryResource) -> Result<Self> {
         Self::with_capacity_in(device, 0, allocator)
     }
@@ -123,6 +132,8 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
     }
 
     /// Returns each column's name, offset and width, and the bytes lost to padding.
+    ///
+    /// [`Description`] has an example.
     pub fn describe(&self) -> Description {
         Description::new::<T>(&self.mapping)
     }
@@ -173,6 +184,18 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
     /// Sets the length, for records that a kernel is about to overwrite. New records are valid, but have no
     /// particular value: where any bits will do and the memory allows, they are not written at all. `record` is used
     /// only if they must be.
+    ///
+    /// ```
+    /// use gpu_layout::prelude::*;
+    ///
+    /// let device = Device::best()?;
+    /// let source: GpuVec<u32> = GpuVec::from_slice(&device, &[1, 2, 3])?;
+    /// let mut out: GpuVec<u32> = GpuVec::new(&device);
+    /// out.resize_for_overwrite(source.len(), 0)?;
+    /// out.as_mut_slice().copy_from(&source)?;
+    /// assert_eq!(out.to_vec()?, [1, 2, 3]);
+    /// # Ok::<(), gpu_layout::Error>(())
+    /// ```
     pub fn resize_for_overwrite(&mut self, len: usize, record: T) -> Result<()> {
         if !T::SHAPE.takes_any_bits() {
             return self.resize(len, record);
@@ -217,6 +240,18 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
     }
 
     /// Appends `source[indices[i]]` for each `i`. [`GpuSliceMut::gather_clamped`] gives the rules for the indices.
+    ///
+    /// ```
+    /// use gpu_layout::prelude::*;
+    ///
+    /// let device = Device::best()?;
+    /// let letters: GpuVec<char> = GpuVec::from_slice(&device, &['a', 'b', 'c'])?;
+    /// let indices: GpuVec<u32> = GpuVec::from_slice(&device, &[2, 0])?;
+    /// let mut picked: GpuVec<char> = GpuVec::with_capacity_beside(&letters, 2)?;
+    /// picked.extend_gathered(&letters, &indices)?;
+    /// assert_eq!(picked.to_vec()?, ['c', 'a']);
+    /// # Ok::<(), gpu_layout::Error>(())
+    /// ```
     pub fn extend_gathered(
         &mut self,
         source: impl Records<Item = T, Index = usize>,

@@ -12,6 +12,9 @@
 /// gpu_layout::impl_layout! {
 ///     pub struct Cell as CellFields { pub density: f32, pub flux: [f32; 2] }
 /// }
+///
+/// let cells = gpu_layout::HostVec::from_iter([Cell { density: 2.0, flux: [0.0; 2] }]);
+/// assert_eq!(*cells.columns().density, [2.0]);
 /// ```
 #[macro_export]
 macro_rules! impl_layout {
@@ -45,6 +48,9 @@ macro_rules! impl_layout {
 ///     #[gpu_layout(with = Amplitude)]
 ///     amplitude: other_crate::Complex<f32>,
 /// }
+///
+/// let modes = gpu_layout::HostVec::from_iter([Mode { amplitude: other_crate::Complex { re: 1.0, im: 2.0 } }]);
+/// assert_eq!(*modes.columns().amplitude.fields().im, [2.0]);
 /// ```
 ///
 /// Otherwise name a record to store in its place, after `via`, with a conversion each way. They run on both devices, whenever
@@ -64,6 +70,10 @@ macro_rules! impl_layout {
 ///     #[gpu_layout(with = Nanoseconds)]
 ///     time: Duration,
 /// }
+///
+/// let events = gpu_layout::HostVec::from_iter([Event { time: Duration::from_millis(3) }]);
+/// assert_eq!(events.view().at(0).time.as_micros(), 3000);
+/// assert_eq!(events.describe().record_bytes, 8);
 /// ```
 #[macro_export]
 macro_rules! foreign_layout {

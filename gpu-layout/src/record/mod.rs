@@ -43,6 +43,12 @@ use shape::Shape;
 ///     vel: [f32; 3],
 ///     alive: bool,
 /// }
+///
+/// let atom = Atom { pos: [0.0; 3], vel: [1.0; 3], alive: true };
+/// let atoms: GpuVec<Atom> = GpuVec::filled(&Device::best()?, 2, atom)?;
+/// assert_eq!(atoms.describe().columns.len(), 5); // One for `pos`, three for `vel`, and one for `alive`.
+/// assert_eq!(atoms.fields().alive.to_vec()?, [true, true]);
+/// # Ok::<(), gpu_layout::Error>(())
 /// ```
 ///
 /// The derive also declares `AtomFields<V>`: a struct with a view of each field, as visible as the field. It is
@@ -61,6 +67,9 @@ use shape::Shape;
 /// #[derive(Clone, Copy, GpuLayout)]
 /// #[gpu_layout(group(pos, radius), group(vel, mass))]
 /// struct Grain { pos: [f32; 3], vel: [f32; 3], radius: f32, mass: f32, id: u32 }
+///
+/// let columns = gpu_layout::HostVec::<Grain>::with_capacity(1).describe().columns;
+/// assert_eq!((columns[0].name.as_str(), columns[0].width), ("pos[0]", 16));
 /// ```
 ///
 /// The fields and their views keep their types. A group's width is rounded up to a power of two, or to a multiple of 16.
@@ -114,6 +123,8 @@ pub const fn layout_hash<T: GpuLayout>() -> u64 {
 }
 
 /// A view of records that can be split into views of their fields. Sealed.
+///
+/// The `fields` method of each view and slice does the splitting. [`GpuSlice`](crate::GpuSlice) has an example.
 pub trait Split: crate::Sealed {
     /// The view of a field of type `F`: for a `View<T>`, it is `View<F>`.
     type Of<F>;
@@ -124,6 +135,8 @@ pub trait Split: crate::Sealed {
 }
 
 /// A record that is a single number, so that its column is a plain array of it. Sealed.
+///
+/// [`View::as_slice`](crate::View::as_slice) has an example.
 pub trait Scalar: GpuLayout + crate::Sealed {}
 
 /// A `repr(transparent)` wrapper that a field of type `T` can be stored as.

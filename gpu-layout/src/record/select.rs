@@ -75,6 +75,8 @@ impl<T, F> fmt::Debug for Field<T, F> {
 }
 
 /// A tuple of up to 12 [`Field`]s of one record. Sealed.
+///
+/// [`Selection`] has an example.
 pub trait FieldList: Copy + crate::Sealed {
     /// The record that the fields belong to.
     type Record: GpuLayout;
@@ -143,6 +145,20 @@ macro_rules! field_lists {
 crate::for_tuples!(field_lists);
 
 /// Disjoint fields of a record, for views, copies and transfers of those alone. [`select!`] makes one.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// let ends = select!((u8, u16, u32) { 0, 2 });
+/// let mut record = (1, 2, 3);
+/// ends.set(&mut record, (7, 9));
+/// assert_eq!(record, (7, 2, 9));
+///
+/// let records: GpuVec<(u8, u16, u32)> = GpuVec::from_slice(&Device::best()?, &[record])?;
+/// let (first, last) = records.as_slice().select(ends);
+/// assert_eq!((first.get(0)?, last.get(0)?), (7, 9));
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Selection<S>(pub(crate) S);
 

@@ -12,6 +12,16 @@ use core::ops::{Deref, DerefMut};
 /// Reading it at a random index then costs one memory access: a `Whole<[f32; 3]>` is a single 16-byte load.
 /// The column's width is rounded up to a power of two, or to a multiple of 16. A field marked
 /// `#[gpu_layout(whole)]` keeps its own type in the struct, and has this one in the views of that field.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// let points: GpuVec<Whole<[f32; 3]>> = GpuVec::from_slice(&Device::best()?, &[Whole([1.0, 2.0, 3.0])])?;
+/// let columns = points.describe().columns;
+/// assert_eq!((columns.len(), columns[0].width), (1, 16));
+/// assert_eq!(points.get(0)?[2], 3.0);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(transparent)]
 pub struct Whole<T>(pub T);
