@@ -1,5 +1,8 @@
 //! Plain structs stored as columns, and kernels over them in safe Rust, on an NVIDIA GPU or on the CPU.
 //!
+//! You write a struct and a function of one such struct. The library stores each field in its own array, so that memory accesses
+//! coalesce, and compiles the function for both devices. A kernel moves only the fields that it uses.
+//!
 //! ```
 //! use gpu_layout::prelude::*;
 //!
@@ -20,9 +23,56 @@
 //! # Ok(()) }
 //! ```
 //!
-//! Start with [`GpuLayout`], [`kernel`] and [`GpuVec`]. Kernels that cooperate use [`team`].
+//! A kernel runs on a GPU if it is in a library whose `build.rs` calls `gpu_layout_build::compile_kernels()`. The kernels in
+//! this reference are not, so their examples use [`Device::cpu`].
 //!
-//! What this reference does not show is for the macros, and changes without notice.
+//! # Concepts
+//!
+//! - A **record** is a plain value, such as `Particle`, whose type implements [`GpuLayout`](trait@GpuLayout).
+//! - A **column** holds one scalar of every record, such as `pos[0]`.
+//! - A **layout** says how the columns lie in memory: [`Soa`] (the default), [`Aos`] or [`Aosoa`]. Kernels run on all of them.
+//! - A **container**, such as [`GpuVec`], owns records on a [`Device`]. A **slice** is the host's handle to a part of one.
+//! - A **view**, such as [`View`], reads or writes records by index, inside a kernel or in memory that the host can reach.
+//! - A **kernel** is a function marked [`#[kernel]`](macro@kernel). Calling it queues a launch on the device's stream.
+//! - An **invocation** is one run of a kernel's body, for one record: what one thread does in a simple CUDA kernel.
+//! - A **team** is a block of threads that cooperate through shared memory and barriers; see [`team`].
+//!
+//! # Where to look
+//!
+//! | to | use |
+//! |---|---|
+//! | store records on a device | [`GpuVec`], [`GpuArray2`], [`GpuArray3`] |
+//! | pass or copy a range, or some fields | [`GpuSlice`], [`GpuSliceMut`], [`select!`] |
+//! | keep records on the host, or on both sides | [`HostVec`], [`ZeroCopy`], [`Mirrored`] |
+//! | read other records in a kernel | [`View`], [`Fields`] |
+//! | write at any index | [`AtomicView`], [`UnsafeView`] |
+//! | reduce to a sum, a minimum or a maximum | [`Sum`], [`Min`], [`Max`], [`Total`] |
+//! | add records from a kernel | [`Appender`], [`Prefix`] |
+//! | use shared memory, shuffles or a grid-wide barrier | [`team`] |
+//! | compute in a kernel | [`math`], [`Real`], [`random`] |
+//! | pass several parameters as one | [`Parameter`](trait@Parameter) |
+//! | overlap work, or replay it as a CUDA graph | [`Stream`], [`Event`], [`Recording`] |
+//! | choose where memory comes from | [`memory`] |
+//! | work beside CUDA C++ or another CUDA library | [`cuda`] |
+//! | debug or measure | [`kernel_println!`], [`profile`], [`time_layouts!`] |
+//! | sort, scan or find neighbours | the crate `gpu-layout-kernels` |
+//!
+//! # Cargo features
+//!
+//! None is on by default.
+//!
+//! | feature | adds |
+//! |---|---|
+//! | `glam`, `half`, `nalgebra`, `num-complex` | those crates' types as records |
+//! | `ndarray` | conversions between its arrays and [`GpuArray`] |
+//! | `arrow` | the module `arrow`: Arrow IPC (Feather) files |
+//! | `checkpoint` | the module `checkpoint`: the whole state of a run in one file |
+//! | `vtk` | the module `vtk`: files for ParaView |
+//! | `file` | the module `file`: replacing a file in one step. `arrow`, `checkpoint` and `vtk` turn it on |
+//! | `cudarc`, `cust` | those crates' streams and buffers in [`cuda`] |
+//! | `python` | `#[python]` and `python_module!`, which export records and kernels to Python |
+//!
+//! Items that this reference hides are for the macros, and change without notice.
 
 #![cfg_attr(gpu_build, feature(rustc_attrs))]
 
@@ -89,6 +139,12 @@ pub use gpu_layout_derive::kernel;
 /// }
 ///
 /// gpu_layout::instantiate!(clear<u8>, clear<[f64; 3]>);
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let mut bytes: GpuVec<u8> = GpuVec::filled(&Device::cpu(), 2, 7)?;
+/// clear(&mut bytes)?;
+/// assert_eq!(bytes.to_vec()?, [0, 0]);
+/// # Ok(()) }
 /// ```
 pub use gpu_layout_derive::instantiate;
 
@@ -101,6 +157,8 @@ pub use gpu_layout_derive::python;
 ///
 /// Write it once, as `python_module!(name);`, in a library that maturin builds. A renamed dependency goes first, as `crate = path,`.
 /// The module also has `synchronize`, the exception `KernelPanic`, and the text of its `.pyi` file as `__stubs__`.
+///
+/// [`python`](macro@python) has an example.
 #[cfg(feature = "python")]
 pub use gpu_layout_derive::python_module;
 
@@ -145,6 +203,8 @@ host_only! {
 /// `&T` appears as [`Ref<T>`](parameter::Ref), and `&mut T` as [`Mut<T>`](parameter::Mut). A parameter marked `#[column]`,
 /// `#[device]` or `#[total]` appears as [`Column`](parameter::Column), [`OnDevice`](parameter::OnDevice) or
 /// [`Finished`](parameter::Finished). Any other type `P` appears as `fn(P)`.
+///
+/// [`ToKernel`] has an example that names a parameter in this way.
 pub mod parameter {
     pub use crate::kernel::params::{
         finished::Finished,
@@ -155,6 +215,8 @@ pub mod parameter {
 }
 
 /// What nearly every program needs: `use gpu_layout::prelude::*;`.
+///
+/// The [front page](crate) has an example.
 pub mod prelude {
     pub use crate::{
         Appender, AtomicView, GpuLayout, Max, Min, Real, RecordMut, RecordRef, Sum, UnsafeView, View, View2,
