@@ -1,4 +1,6 @@
 //! Replaces a file in one step. Needs the feature `file`, which `arrow`, `checkpoint` and `vtk` turn on.
+//!
+//! [`AtomicFile`] has an example.
 
 use crate::{Error, Result};
 use atomic_write_file::AtomicWriteFile;

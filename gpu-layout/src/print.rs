@@ -14,6 +14,11 @@
 ///         kernel_println!("value {i} is {value:.2}");
 ///     }
 /// }
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let values: GpuVec<f32> = GpuVec::from_slice(&Device::cpu(), &[1.0, -0.5])?;
+/// report(&values)?; // Prints "value 1 is -0.50".
+/// # Ok(()) }
 /// ```
 #[macro_export]
 macro_rules! kernel_println {

@@ -1,4 +1,6 @@
 //! Random numbers for kernels, with no state to store.
+//!
+//! [`Random`] has an example.
 
 use crate::{Real, math};
 
@@ -14,6 +16,12 @@ use crate::{Real, math};
 /// fn jiggle(x: &mut f32, #[index] i: usize, seed: u64, step: u64) {
 ///     *x += Random::new(seed, i as u64, step).normal::<f32>();
 /// }
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let mut xs: GpuVec<f32> = GpuVec::filled(&Device::cpu(), 4, 0.0)?;
+/// jiggle(&mut xs, 42, 0)?;
+/// assert_eq!(xs.get(3)?, Random::new(42, 3, 0).normal::<f32>()); // The host can draw the same number.
+/// # Ok(()) }
 /// ```
 #[derive(Clone, Debug)]
 #[doc(alias("philox", "curand"))]

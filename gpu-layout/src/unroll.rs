@@ -30,6 +30,13 @@ pub fn unroll<const N: usize>(body: impl FnMut(usize)) {
 ///         *total += terms.at(row);
 ///     }
 /// }
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let mut totals: GpuVec<u32> = GpuVec::filled(&Device::cpu(), 2, 0)?;
+/// let terms = GpuArray2::from_slice(totals.device(), [2, 2], &[1_u32, 2, 3, 4])?;
+/// add_up(&mut totals, &terms)?;
+/// assert_eq!(totals.to_vec()?, [4, 6]);
+/// # Ok(()) }
 /// ```
 #[inline(always)]
 pub fn is_small_launch() -> bool {

@@ -20,7 +20,12 @@ use crate::{GpuLayout, Real, Scalar, Whole, accumulate::Number};
 ///     total.add(*vel);
 /// }
 ///
-/// assert_eq!(V2 { x: 1.0, y: 2.0 }.into_components(), [1.0, 2.0]);
+/// # fn main() -> gpu_layout::Result<()> {
+/// let velocities: GpuVec<V2> = GpuVec::filled(&Device::cpu(), 3, V2 { x: 1.0, y: 2.0 })?;
+/// let mut total = Total::new(velocities.device())?;
+/// momentum(&velocities, &mut total)?;
+/// assert_eq!(total.get()?.into_components(), [3.0, 6.0]);
+/// # Ok(()) }
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a vector of {D} numbers of type `{R}`",

@@ -3,6 +3,8 @@
 //! The records are cut into consecutive groups, 16,384 at most. Within a group, each of a warp's 32 threads takes every
 //! 32nd record in turn. The threads, and then the groups, are combined in pairs of neighbours. So a total has
 //! the same bits on every run, on both devices, with any number of threads.
+//!
+//! [`Accumulator`] has an example of a sum, and [`Operator`] one of a total of your own.
 
 pub(crate) mod rounds;
 
@@ -35,6 +37,29 @@ pub(crate) fn pairwise<T: Copy>(values: &mut [T], combine: impl Fn(T, T) -> T) -
 }
 
 /// A way to combine two values, which should be associative and commutative.
+///
+/// ```
+/// use gpu_layout::{accumulate::{Accumulator, Operator}, prelude::*};
+///
+/// pub struct Or;
+///
+/// impl Operator<u32> for Or {
+///     const IDENTITY: u32 = 0;
+///     fn combine(a: u32, b: u32) -> u32 { a | b }
+/// }
+///
+/// #[kernel]
+/// fn merge(flags: &u32, all: Accumulator<u32, Or>) {
+///     all.add(*flags);
+/// }
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let flags: GpuVec<u32> = GpuVec::from_slice(&Device::cpu(), &[0b001, 0b101])?;
+/// let mut all = Total::new(flags.device())?;
+/// merge(&flags, &mut all)?;
+/// assert_eq!(all.get()?, 0b101);
+/// # Ok(()) }
+/// ```
 pub trait Operator<T>: 'static {
     /// The value that changes no other.
     const IDENTITY: T;
@@ -44,18 +69,32 @@ pub trait Operator<T>: 'static {
 }
 
 /// Addition. Integers wrap.
+///
+/// [`Number`] has an example.
 #[derive(Clone, Copy, Debug)]
 pub struct Add;
 
 /// The smaller value. A NaN is ignored.
+///
+/// [`Number`] has an example.
 #[derive(Clone, Copy, Debug)]
 pub struct Least;
 
 /// The larger value. A NaN is ignored.
+///
+/// [`Number`] has an example.
 #[derive(Clone, Copy, Debug)]
 pub struct Greatest;
 
 /// An integer or a float, or an array or a [`Vector`](crate::Vector) of them, which is combined element by element. Sealed.
+///
+/// ```
+/// use gpu_layout::accumulate::{Add, Greatest, Least, Operator};
+///
+/// assert_eq!(Add::combine([1, 5], [3, 2]), [4, 7]);
+/// assert_eq!(Greatest::combine([1, 5], [3, 2]), [3, 5]);
+/// assert_eq!(Least::combine(f32::NAN, 2.0), 2.0);
+/// ```
 pub trait Number: GpuLayout + private::Arithmetic {}
 
 impl<T: GpuLayout + private::Arithmetic> Number for T {}
@@ -178,6 +217,8 @@ pub type Sum<'a, T> = Accumulator<'a, T, Add>;
 pub type Min<'a, T> = Accumulator<'a, T, Least>;
 
 /// An [`Accumulator`] that keeps the largest value.
+///
+/// [`Total`](crate::Total) has an example.
 pub type Max<'a, T> = Accumulator<'a, T, Greatest>;
 
 impl<'a, T: Copy, Op: Operator<T>> Accumulator<'a, T, Op> {

@@ -24,6 +24,8 @@ use std::path::Path;
 /// as a null. The columns of an enum's other variants are ignored. An integer in an `Option` or an enum may be a `float64`
 /// below 2^53, since pandas makes one of integers among nulls.
 ///
+/// The [module](super) has an example.
+///
 /// # Errors
 ///
 /// [`Error::File`](crate::Error::File) names a field that is missing, is there twice or has another type, and the

@@ -15,6 +15,8 @@ use std::{collections::HashMap, io::Write, path::Path, sync::Arc};
 /// Waits for the device, and writes the records. The file is replaced only once the new one is whole.
 ///
 /// A 2-D or 3-D array is written row by row, with its extent in the schema's metadata, for [`load_array`](super::load_array).
+///
+/// The [module](super) has an example.
 pub fn save<T: GpuLayout>(path: impl AsRef<Path>, records: impl Records<Item = T>) -> Result<()> {
     let mut file = AtomicFile::create(&path)?;
     write(&mut file, path.as_ref(), records.into_slice(), HashMap::new())?;

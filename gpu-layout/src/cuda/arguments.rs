@@ -8,6 +8,17 @@ use gpu_layout_runtime::{buffer::Access, launch::Accesses, mapping::Mapping};
 use std::{fmt, marker::PhantomData, mem::MaybeUninit};
 
 /// Records as a kernel in CUDA C++ takes them: the bytes of the view that [`header`](super::header()) declares.
+///
+/// ```
+/// use gpu_layout::{cuda::{self, ByValue}, prelude::*};
+///
+/// let device = Device::best()?;
+/// let pairs: GpuVec<(u8, f32)> = GpuVec::filled(&device, 3, (1, 0.5))?;
+/// // The closure would pass `view` and `gravity` to another library's launch.
+/// let seen = cuda::lend(&device.stream(), (&pairs, ByValue([0.0, -9.8])), |(view, gravity)| (view.len(), gravity))?;
+/// assert_eq!(seen, (3, [0.0, -9.8]));
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[repr(C)]
 pub struct RawView<T> {
     base: u64,
@@ -56,10 +67,14 @@ pub(super) fn tag<T: GpuLayout>(mapping: &Mapping) -> u64 {
 }
 
 /// Passes a plain column as the address of its first number, for a parameter such as `float *`.
+///
+/// [`lend`] has an example.
 #[derive(Clone, Copy, Debug)]
 pub struct Pointer<A>(pub A);
 
 /// Passes a copy of an array or a `#[repr(C)]` struct.
+///
+/// [`RawView`] has an example.
 #[derive(Clone, Copy, Debug)]
 pub struct ByValue<T>(pub T);
 
@@ -71,6 +86,8 @@ pub struct ByValue<T>(pub T);
 /// | [`Pointer`] around one of those | the address, as `u64` |
 /// | a number, or [`ByValue`] around any value | the value |
 /// | a tuple of up to 12 arguments, which may be tuples | a tuple |
+///
+/// [`lend`] and [`RawView`] have examples.
 pub trait Argument: private::Pass<Passed = Self::Raw> {
     /// What the kernel receives.
     type Raw;

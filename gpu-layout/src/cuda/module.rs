@@ -6,6 +6,21 @@ use gpu_layout_runtime::{buffer::Access, foreign};
 use std::fmt;
 
 /// Compiled CUDA C++ on one GPU. It stays loaded until the process ends.
+///
+/// This example needs a GPU, and the PTX of `extern "C" __global__ void twice(float *x, std::size_t len)`.
+///
+/// ```no_run
+/// use gpu_layout::{cuda::{Module, Pointer}, prelude::*};
+///
+/// let device = Device::best()?;
+/// let twice = Module::from_ptx(&device, &std::fs::read_to_string("twice.ptx").unwrap())?.function("twice")?;
+/// let mut xs: GpuVec<f32> = GpuVec::from_slice(&device, &[1.0, 2.0])?;
+/// let (shape, len) = (xs.as_slice().launch_shape(None), xs.len());
+/// // SAFETY: these are the kernel's parameters, and each thread below `len` writes only its own number.
+/// unsafe { twice.launch(shape, (Pointer(&mut xs), len))? };
+/// assert_eq!(xs.to_vec()?, [2.0, 4.0]);
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[derive(Clone)]
 #[doc(alias = "CUmodule")]
 pub struct Module(foreign::Module);
@@ -35,6 +50,8 @@ impl Module {
 }
 
 /// A kernel of a [`Module`].
+///
+/// [`Module`] has an example.
 #[derive(Clone)]
 #[doc(alias = "CUfunction")]
 pub struct Function(foreign::Function);
@@ -59,6 +76,14 @@ impl Function {
 }
 
 /// What stands between `<<<` and `>>>`, but for the stream.
+///
+/// ```
+/// use gpu_layout::{cuda::Geometry, prelude::*};
+///
+/// let values: GpuVec<f32> = GpuVec::filled(&Device::best()?, 1000, 0.0)?;
+/// assert_eq!(Geometry::from(values.as_slice().launch_shape(None)), Geometry::new([4, 1, 1], [256, 1, 1]));
+/// # Ok::<(), gpu_layout::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Geometry {
     grid: [usize; 3],

@@ -40,6 +40,14 @@ pub unsafe fn share_raw_stream(
 }
 
 /// Returns the `CUstream` behind a stream on a GPU, for another library to queue work on while the stream lives.
+///
+/// A stream on the CPU has none.
+///
+/// ```
+/// use gpu_layout::{Device, cuda};
+///
+/// assert!(cuda::raw_stream(&Device::cpu().stream()).is_none());
+/// ```
 pub fn raw_stream(stream: &Stream) -> Option<*mut c_void> {
     foreign::raw_stream(stream)
 }

@@ -1,5 +1,12 @@
 //! The GPU's hardware approximations. They are several times quicker, and give other bits than the CPU, which
 //! uses the accurate functions. Subnormal numbers count as zero.
+//!
+//! ```
+//! use gpu_layout::math::fast;
+//!
+//! assert!((fast::rsqrt(4.0) - 0.5).abs() < 1e-6);
+//! assert!((fast::sin(0.5) - 0.5_f32.sin()).abs() < 1e-6);
+//! ```
 
 use super::Real;
 use gpu_layout_runtime::target::{approximate, float};

@@ -3,6 +3,15 @@
 //! Methods such as `x.sin()` work in kernels too, but on the host they are the platform's, so the two devices agree
 //! only to rounding. The exact operations (`sqrt`, `mul_add`, rounding) are methods of [`Real`]. A function's "Error" is its
 //! largest distance from the true value, in units in the last place.
+//!
+//! ```
+//! use gpu_layout::math;
+//!
+//! let (sine, cosine) = math::sin_cos(0.5_f64);
+//! assert!((math::atan2(sine, cosine) - 0.5).abs() < 1e-15);
+//! assert!((math::ln(math::exp(2.0_f32)) - 2.0).abs() < 1e-6);
+//! assert_eq!((math::powi(2.0_f32, -2), math::fmod(-7.0_f32, 3.0)), (0.25, -1.0));
+//! ```
 
 pub mod fast;
 mod float;
@@ -69,6 +78,16 @@ fn by_precision<R: Real>(x: R, for_f32: impl Fn(f32) -> f32, for_f64: impl Fn(f6
 
 /// Returns `(a + b) + (c + d)`, to end a loop that kept four sums side by side. On the CPU it leads the compiler to hold
 /// them in one vector, and so to do the whole loop four at a time. They are computed even if the result is unused.
+///
+/// ```
+/// use gpu_layout::{math, unroll};
+///
+/// let mut sums = [0.0_f32; 4];
+/// for terms in [[1.0, 2.0, 3.0, 4.0], [5.0, 6.0, 7.0, 8.0]] {
+///     unroll::<4>(|k| sums[k] += terms[k]);
+/// }
+/// assert_eq!(math::sum_of_four(sums), 36.0);
+/// ```
 #[inline(always)]
 pub fn sum_of_four<R: Real>(sums: [R; 4]) -> R {
     let sums = target::keep_together(sums);

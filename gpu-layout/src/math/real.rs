@@ -15,6 +15,16 @@ macro_rules! real {
         /// `f32` or `f64`: the bound for kernels that are generic over precision. Sealed.
         ///
         /// Its methods are exact, or rounded once, so both devices give the same bits. Other functions are in [`math`](crate::math).
+        ///
+        /// ```
+        /// use gpu_layout::Real;
+        ///
+        /// fn wrap<R: Real>(x: R) -> R {
+        ///     x.rem_euclid(R::from_f64(2.0))
+        /// }
+        ///
+        /// assert_eq!((wrap(-0.5_f32), wrap(4.5_f64)), (1.5, 0.5));
+        /// ```
         pub trait Real:
             Scalar + Number + Default + Debug + Display + PartialOrd + Sum + Neg<Output = Self>
             + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>

@@ -30,6 +30,7 @@ const LEAST_TIME: Duration = Duration::from_millis(100);
 ///     let mut pairs = GpuVec::<_, L>::filled(&device, 100_000, (0.0, [0.0; 8]))?;
 ///     move || grow(&mut pairs)
 /// })?;
+/// assert_eq!((times.all().len(), times.all()[0].0), (4, times.best()));
 /// println!("{times}");
 /// # Ok(()) }
 /// ```

@@ -11,6 +11,23 @@ use crate::{GpuLayout, Scalar};
 
 impl Team<'_> {
     /// Gives each lane the value of the lane in its own warp that `source` names, modulo 32.
+    ///
+    /// ```
+    /// use gpu_layout::{prelude::*, team::*};
+    ///
+    /// #[kernel(block = WARP)]
+    /// fn swap_pairs(team: Team, mut chunk: Chunk<u32>) {
+    ///     let own = team.map(|lane| chunk.view().get(lane.index()).unwrap_or(0));
+    ///     let partner = team.shuffle(&own, |lane| lane.index() ^ 1);
+    ///     team.write(&mut chunk, |lane, _, value| *value = partner[lane]);
+    /// }
+    ///
+    /// # fn main() -> gpu_layout::Result<()> {
+    /// let mut values: GpuVec<u32> = GpuVec::from_slice(&Device::cpu(), &[1, 2, 3, 4])?;
+    /// swap_pairs(Teams::covering(values.len(), WARP), &mut values)?;
+    /// assert_eq!(values.to_vec()?, [2, 1, 4, 3]);
+    /// # Ok(()) }
+    /// ```
     #[inline(always)]
     #[doc(alias = "__shfl_sync")]
     pub fn shuffle<T: GpuLayout>(
@@ -29,6 +46,23 @@ impl Team<'_> {
     }
 
     /// Gives each lane a mask with one bit for each lane of its warp whose `predicate` holds.
+    ///
+    /// ```
+    /// use gpu_layout::{prelude::*, team::*};
+    ///
+    /// #[kernel(block = WARP)]
+    /// fn vote(team: Team, mut out: Chunk<(u32, bool)>) {
+    ///     let mask = team.ballot(|lane| lane.index() < 3);
+    ///     let everyone = team.all(|lane| lane.index() < 3);
+    ///     team.write(&mut out, |lane, _, out| *out = (mask[lane], everyone));
+    /// }
+    ///
+    /// # fn main() -> gpu_layout::Result<()> {
+    /// let mut out: GpuVec<(u32, bool)> = GpuVec::filled(&Device::cpu(), 1, (0, true))?;
+    /// vote(Teams::new(1), &mut out)?;
+    /// assert_eq!(out.get(0)?, (0b111, false));
+    /// # Ok(()) }
+    /// ```
     #[inline(always)]
     #[doc(alias("__ballot_sync", "vote"))]
     pub fn ballot(&self, predicate: impl Fn(Lane) -> bool + Sync) -> PerLane<u32> {
@@ -104,6 +138,26 @@ impl Team<'_> {
     /// Combines the values of each run of `width` lanes, and gives all of them the result. This is how
     /// several lanes work on one record.
     ///
+    /// ```
+    /// use gpu_layout::{prelude::*, team::*};
+    ///
+    /// /// Adds up each run of four terms, with one lane for each term.
+    /// #[kernel(block = 32)]
+    /// fn sum_fours(team: Team, mut sums: Chunk<u32>, terms: View<u32>) {
+    ///     let first = team.index() * team.lanes();
+    ///     let own = team.map(|lane| terms.get(first + lane.index()).unwrap_or(0));
+    ///     let totals = team.reduce_groups(4, &own, |a, b| a + b);
+    ///     team.write_by_groups(4, &mut sums, |lane, _, sum| *sum = totals[lane]);
+    /// }
+    ///
+    /// # fn main() -> gpu_layout::Result<()> {
+    /// let terms: GpuVec<u32> = GpuVec::from_slice(&Device::cpu(), &[1, 2, 3, 4, 5, 6, 7, 8])?;
+    /// let mut sums: GpuVec<u32> = GpuVec::filled(terms.device(), 2, 0)?;
+    /// sum_fours(Teams::covering(sums.len(), 32 / 4), &mut sums, &terms)?;
+    /// assert_eq!(sums.to_vec()?, [10, 26]);
+    /// # Ok(()) }
+    /// ```
+    ///
     /// # Panics
     ///
     /// Unless `width` is a power of two, up to 32.
@@ -121,6 +175,8 @@ impl Team<'_> {
     }
 
     /// Combines the values of all lanes, in their order.
+    ///
+    /// [`Team`] has an example.
     #[inline(always)]
     #[doc(alias = "BlockReduce")]
     pub fn reduce<T: GpuLayout>(&self, values: &PerLane<T>, combine: impl Fn(T, T) -> T + Sync) -> T {
@@ -129,6 +185,8 @@ impl Team<'_> {
     }
 
     /// Gives each lane its own value combined with all those before it.
+    ///
+    /// With addition, `[3, 1, 4]` becomes `[3, 4, 8]`. [`exclusive_scan`](Self::exclusive_scan) has an example of a scan.
     #[inline(always)]
     #[doc(alias = "BlockScan")]
     pub fn inclusive_scan<T: GpuLayout>(
@@ -150,6 +208,23 @@ impl Team<'_> {
     }
 
     /// Gives each lane `start` combined with the values of all lanes before it, and returns the total too.
+    ///
+    /// ```
+    /// use gpu_layout::{prelude::*, team::*};
+    ///
+    /// #[kernel(block = 32)]
+    /// fn offsets(team: Team, mut counts: Chunk<u32>) {
+    ///     let own = team.map(|lane| counts.view().get(lane.index()).unwrap_or(0));
+    ///     let (before, _total) = team.exclusive_scan(&own, 0, |a, b| a + b);
+    ///     team.write(&mut counts, |lane, _, count| *count = before[lane]);
+    /// }
+    ///
+    /// # fn main() -> gpu_layout::Result<()> {
+    /// let mut counts: GpuVec<u32> = GpuVec::from_slice(&Device::cpu(), &[3, 1, 4])?;
+    /// offsets(Teams::covering(counts.len(), 32), &mut counts)?;
+    /// assert_eq!(counts.to_vec()?, [0, 3, 4]);
+    /// # Ok(()) }
+    /// ```
     #[inline(always)]
     pub fn exclusive_scan<T: GpuLayout>(
         &self,

@@ -44,6 +44,8 @@ pub struct Grid<'a> {
 }
 
 /// A whole vector that a [`Grid`] writes in one phase, and reads at any index in the others.
+///
+/// [`Grid`] has an example.
 pub struct GridView<'a, T> {
     window: Window,
     records: crate::Borrowing<'a, T>,
@@ -150,6 +152,22 @@ impl Grid<'_> {
 
     /// Runs a phase that combines `value` over each index below `count`, in an order that depends on `count`
     /// alone. `combine` should be associative and commutative, and a value takes 64 bytes at most.
+    ///
+    /// ```
+    /// use gpu_layout::{prelude::*, team::*};
+    ///
+    /// #[kernel]
+    /// fn normalise(grid: Grid, mut xs: GridView<f32>) {
+    ///     let sum = grid.reduce(xs.len(), |lane, i| xs.view(lane).at(i), 0.0, |a, b| a + b);
+    ///     grid.write(&mut xs, |_, _, x| *x /= sum);
+    /// }
+    ///
+    /// # fn main() -> gpu_layout::Result<()> {
+    /// let mut xs: GpuVec<f32> = GpuVec::from_slice(&Device::cpu(), &[1.0, 3.0])?;
+    /// normalise(&mut GridBarrier::new(xs.device()), &mut xs)?;
+    /// assert_eq!(xs.to_vec()?, [0.25, 0.75]);
+    /// # Ok(()) }
+    /// ```
     #[inline(always)]
     pub fn reduce<T: GpuLayout>(
         &self,

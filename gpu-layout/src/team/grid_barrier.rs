@@ -7,6 +7,8 @@ use crate::{Device, GpuVec, Result, memory::MemoryResource};
 ///
 /// That memory is allocated by the first launch, serves a grid of any size, and is cleared before each launch,
 /// so a barrier can be used again after a panic.
+///
+/// [`Grid`](super::Grid) has an example.
 #[derive(Debug)]
 #[doc(alias = "GridBarrierLifetime")]
 pub struct GridBarrier {

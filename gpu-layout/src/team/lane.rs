@@ -4,6 +4,8 @@ use super::exec::{self, Lanes, WARP};
 use core::{fmt, marker::PhantomData, ops::Index};
 
 /// The thread that a phase's closure is running as. It cannot leave the closure.
+///
+/// [`Team`](super::Team) has an example.
 #[derive(Clone, Copy, Debug)]
 pub struct Lane<'p> {
     index: usize,
@@ -25,6 +27,8 @@ impl Lane<'_> {
 }
 
 /// A value that each lane keeps between phases: on a GPU, in registers. A lane reads its own as `values[lane]`.
+///
+/// [`Team::shuffle`](super::Team::shuffle) has an example.
 #[derive(Clone)]
 pub struct PerLane<T>(pub(super) Lanes<T>);
 
@@ -81,6 +85,23 @@ impl LaneSet {
 ///         grid.barrier();
 ///     }
 /// }
+/// ```
+///
+/// Wrap the parameter, and unwrap it inside a phase:
+///
+/// ```
+/// use gpu_layout::{prelude::*, team::*};
+///
+/// #[kernel(block = 32)]
+/// fn count_lanes(team: Team, count: InPhase<AtomicView<u32>>) {
+///     team.phase(|lane| count.get(lane).add(0, 1));
+/// }
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let mut count: GpuVec<u32> = GpuVec::filled(&Device::cpu(), 1, 0)?;
+/// count_lanes(Teams::new(3), &mut count)?;
+/// assert_eq!(count.get(0)?, 96);
+/// # Ok(()) }
 /// ```
 #[derive(Clone, Copy)]
 pub struct InPhase<P>(pub(crate) P);

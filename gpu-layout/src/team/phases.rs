@@ -7,6 +7,24 @@ use core::marker::PhantomData;
 /// One block of GPU threads, which are called its lanes. The [module](super) says how such kernels are written.
 ///
 /// A phase's closure is `Sync` and a team is not, so a phase cannot start another.
+///
+/// ```
+/// use gpu_layout::{prelude::*, team::*};
+///
+/// /// Replaces each value by the sum of its team's chunk.
+/// #[kernel(block = 32)]
+/// fn chunk_sums(team: Team, mut chunk: Chunk<u32>) {
+///     let own = team.map(|lane| chunk.view().get(lane.index()).unwrap_or(0));
+///     let sum = team.reduce(&own, |a, b| a + b);
+///     team.write(&mut chunk, |_, _, value| *value = sum);
+/// }
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let mut values: GpuVec<u32> = GpuVec::from_slice(&Device::cpu(), &[1, 2, 3, 4])?;
+/// chunk_sums(Teams::covering(values.len(), 2), &mut values)?;
+/// assert_eq!(values.to_vec()?, [3, 3, 7, 7]);
+/// # Ok(()) }
+/// ```
 #[derive(Debug)]
 pub struct Team<'a> {
     index: usize,
@@ -133,6 +151,23 @@ impl Team<'_> {
     }
 
     /// Runs a phase in which every lane may update any number of a tile or chunk, atomically.
+    ///
+    /// ```
+    /// use gpu_layout::{prelude::*, team::*};
+    ///
+    /// /// Counts the even and the odd lanes in shared memory.
+    /// #[kernel(block = 64)]
+    /// fn parities(team: Team, mut out: Chunk<u32>, #[shared(2)] mut counts: Tile<u32>) {
+    ///     team.write_atomically(&mut counts, |lane, counts| counts.add(lane.index() % 2, 1));
+    ///     team.write(&mut out, |_, i, count| *count = counts.view().at(i));
+    /// }
+    ///
+    /// # fn main() -> gpu_layout::Result<()> {
+    /// let mut out: GpuVec<u32> = GpuVec::filled(&Device::cpu(), 2, 0)?;
+    /// parities(Teams::covering(2, 2), &mut out)?;
+    /// assert_eq!(out.to_vec()?, [32, 32]);
+    /// # Ok(()) }
+    /// ```
     #[inline(always)]
     pub fn write_atomically<T: GpuLayout, Home>(
         &self,

@@ -1,6 +1,8 @@
 //! How many teams a launch has.
 
 /// What a caller passes for a [`Team`](super::Team) parameter: how many teams (CUDA's blocks) to launch.
+///
+/// The [module](super) has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Teams {
     pub(crate) count: usize,

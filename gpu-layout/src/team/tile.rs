@@ -7,12 +7,14 @@ use core::{fmt, marker::PhantomData};
 #[derive(Debug)]
 pub enum InShared {}
 
-/// Says that a [`Tile`] is part of a vector.
+/// Says that a [`Tile`] is part of a vector, in global memory: a [`Chunk`].
 #[derive(Debug)]
 pub enum InGlobal {}
 
 /// Records in a team's shared memory (or in its [`Chunk`] of a vector), which all its lanes read through
 /// [`view`](Self::view), and write through [`Team::write`](super::Team::write).
+///
+/// The [module](super) has an example.
 #[doc(alias = "__shared__")]
 pub struct Tile<'a, T, Home = InShared> {
     pub(super) window: Window,
@@ -21,6 +23,8 @@ pub struct Tile<'a, T, Home = InShared> {
 
 /// A team's own part of a vector: [`Teams::covering`](super::Teams::covering) says how many records that is.
 /// The last team's part may be shorter.
+///
+/// The [module](super) has an example.
 pub type Chunk<'a, T> = Tile<'a, T, InGlobal>;
 
 impl<T: GpuLayout, Home> Tile<'_, T, Home> {

@@ -13,9 +13,13 @@ use gpu_layout_runtime::{
 };
 
 /// A number with atomic operations: a 32-bit or 64-bit integer or float. Sealed.
+///
+/// [`AtomicView`] has an example.
 pub trait Atomic: Scalar + Primitive {}
 
 /// An integer with atomic operations. Sealed.
+///
+/// [`AtomicView`] has an example.
 pub trait AtomicInteger: Atomic + Bitwise {}
 
 impl<T: Scalar + Primitive> Atomic for T {}
@@ -40,6 +44,13 @@ impl<T: Atomic + Bitwise> AtomicInteger for T {}
 /// fn count(bin: &u32, counts: AtomicView<u32>) {
 ///     counts.fetch_add(*bin as usize, 1);
 /// }
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let bins: GpuVec<u32> = GpuVec::from_slice(&Device::cpu(), &[2, 0, 2])?;
+/// let mut counts: GpuVec<u32> = GpuVec::filled(bins.device(), 3, 0)?;
+/// count(&bins, &mut counts)?;
+/// assert_eq!(counts.to_vec()?, [1, 0, 2]);
+/// # Ok(()) }
 /// ```
 pub struct AtomicView<'a, T, I = usize> {
     pub(crate) window: Window,
@@ -80,6 +91,15 @@ impl<T: GpuLayout, I: Coordinates> AtomicView<'_, T, I> {
     /// fn deposit(share: &Node, cell: &u32, grid: AtomicView<Whole<Node>>) {
     ///     grid.add(*cell as usize, Whole(*share));
     /// }
+    ///
+    /// # fn main() -> gpu_layout::Result<()> {
+    /// let device = Device::cpu();
+    /// let shares: GpuVec<Node> = GpuVec::filled(&device, 3, Node { momentum: [1.0; 3], mass: 2.0 })?;
+    /// let cells: GpuVec<u32> = GpuVec::filled(&device, 3, 0)?;
+    /// let mut grid: GpuVec<_> = GpuVec::filled(&device, 1, Whole(Node { momentum: [0.0; 3], mass: 0.0 }))?;
+    /// deposit(&shares, &cells, &mut grid)?;
+    /// assert_eq!(grid.get(0)?.mass, 6.0);
+    /// # Ok(()) }
     /// ```
     #[inline(always)]
     #[track_caller]
@@ -159,6 +179,22 @@ impl<T: Atomic, I: Coordinates> AtomicView<'_, T, I> {
     }
 
     /// Stores `new` if the number has the bits of `current`. Either way the result holds what it was.
+    ///
+    /// ```
+    /// use gpu_layout::prelude::*;
+    ///
+    /// #[kernel]
+    /// fn claim(won: &mut bool, owner: AtomicView<u32>) {
+    ///     *won = owner.compare_exchange(0, 0, 1).is_ok();
+    /// }
+    ///
+    /// # fn main() -> gpu_layout::Result<()> {
+    /// let mut won: GpuVec<bool> = GpuVec::filled(&Device::cpu(), 8, false)?;
+    /// let mut owner: GpuVec<u32> = GpuVec::filled(won.device(), 1, 0)?;
+    /// claim(&mut won, &mut owner)?;
+    /// assert_eq!(won.to_vec()?.iter().filter(|&&won| won).count(), 1);
+    /// # Ok(()) }
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn compare_exchange(&self, index: I, current: T, new: T) -> Result<T, T> {

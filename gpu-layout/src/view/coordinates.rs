@@ -2,6 +2,8 @@
 
 /// An index or an extent: `usize`, `[x, y]` or `[x, y, z]`. `x` runs along a row, where neighbours are adjacent in memory.
 /// Sealed.
+///
+/// [`View2`](crate::View2) has an example.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an index",
     note = "write `usize`, `[usize; 2]` or `[usize; 3]`"

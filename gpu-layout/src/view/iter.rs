@@ -7,6 +7,14 @@ use core::iter::FusedIterator;
 /// The records of a [`View`], by value and row by row.
 ///
 /// In a hot loop on a GPU, `for_each`, `fold` and `sum` are the surest to be unrolled.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// let values: View<u32> = View::from(&[1, 2, 4]);
+/// assert_eq!(values.iter().sum::<u32>(), 7);
+/// assert!(values.iter().rev().eq([4, 2, 1]));
+/// ```
 #[derive(Clone)]
 pub struct Iter<'a, T, I = usize> {
     view: View<'a, T, I>,

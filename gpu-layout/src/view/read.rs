@@ -19,6 +19,15 @@ use gpu_layout_runtime::mapping::{Mapping, Region};
 /// fn look_up(out: &mut f32, which: &u32, table: View<f32>) {
 ///     *out = table.at(*which as usize);
 /// }
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let device = Device::cpu();
+/// let table: GpuVec<f32> = GpuVec::from_slice(&device, &[0.5, 1.5, 2.5])?;
+/// let which: GpuVec<u32> = GpuVec::from_slice(&device, &[2, 0])?;
+/// let mut out: GpuVec<f32> = GpuVec::filled(&device, 2, 0.0)?;
+/// look_up(&mut out, &which, &table)?;
+/// assert_eq!(out.to_vec()?, [2.5, 0.5]);
+/// # Ok(()) }
 /// ```
 #[doc(alias("vector_gpu_ker", "vector_gpu_ker_ref", "print_size", "operator="))]
 pub struct View<'a, T, I = usize> {
@@ -27,9 +36,27 @@ pub struct View<'a, T, I = usize> {
 }
 
 /// A [`View`] of a 2-D array, indexed by `[x, y]`.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// let grid = View2::from_slice(&[1, 2, 3, 4, 5, 6], [3, 2]).unwrap();
+/// assert_eq!((grid.at([2, 0]), grid.get([3, 0])), (3, None));
+/// assert!(grid.row(1).iter().eq([4, 5, 6]));
+/// assert!(grid.column(1).iter().eq([2, 5]));
+/// assert!(grid.window([1, 0], [2, 2]).iter().eq([2, 3, 5, 6]));
+/// ```
 pub type View2<'a, T> = View<'a, T, [usize; 2]>;
 
 /// A [`View`] of a 3-D array, indexed by `[x, y, z]`.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// let cube = View3::from_slice(&[1, 2, 3, 4], [2, 1, 2]).unwrap();
+/// assert_eq!(cube.at([0, 0, 1]), 3);
+/// assert!(cube.plane(1).iter().eq([3, 4]));
+/// ```
 pub type View3<'a, T> = View<'a, T, [usize; 3]>;
 
 impl<T, I> View<'_, T, I> {
@@ -72,6 +99,13 @@ impl<'a, T: GpuLayout, I: Coordinates> View<'a, T, I> {
     /// Returns the record at `offset` from `index`, or the nearest one if that is outside. It has no branches, which
     /// makes it the quickest way to read a stencil's neighbours.
     ///
+    /// ```
+    /// use gpu_layout::prelude::*;
+    ///
+    /// let line: View<u32> = View::from(&[10, 20, 30]);
+    /// assert_eq!([line.near(0, -1), line.near(0, 1), line.near(2, 1)], [10, 20, 30]);
+    /// ```
+    ///
     /// # Panics
     ///
     /// If the view is empty.
@@ -111,6 +145,13 @@ impl<'a, T: GpuLayout, I: Coordinates> View<'a, T, I> {
     ///         *total += terms.at(row);
     ///     }
     /// }
+    ///
+    /// # fn main() -> gpu_layout::Result<()> {
+    /// let mut totals: GpuVec<f32> = GpuVec::filled(&Device::cpu(), 2, 0.0)?;
+    /// let terms = GpuArray2::from_slice(totals.device(), [2, 2], &[1.0_f32, 2.0, 3.0, 4.0])?;
+    /// add_up(&mut totals, &terms)?;
+    /// assert_eq!(totals.to_vec()?, [4.0, 6.0]);
+    /// # Ok(()) }
     /// ```
     #[inline(always)]
     pub fn prefetch(&self, index: I) {
@@ -163,6 +204,14 @@ impl<'a, T: GpuLayout, I: Coordinates> View<'a, T, I> {
 
     /// Returns the number of the column that holds the byte at `address`, and the record's index, if the byte belongs
     /// to this view. Columns count in order of declaration, as in a [`Description`](crate::Description).
+    ///
+    /// ```
+    /// use gpu_layout::HostVec;
+    ///
+    /// let pairs = HostVec::from_iter([(1_u8, 0.5_f32); 4]);
+    /// let address = &raw const pairs.columns().1[3];
+    /// assert_eq!(pairs.view().locate(address.cast()), Some((1, 3)));
+    /// ```
     #[doc(alias = "check_device_pointer")]
     pub fn locate(&self, address: *const u8) -> Option<(usize, I)> {
         self.window.locate::<T>(address).map(|(column, position)| (column, I::narrow(position)))
@@ -185,6 +234,13 @@ impl<T: GpuLayout> View<'_, T> {
     }
 
     /// Returns the records at several indices. One check covers them all, so their loads overlap.
+    ///
+    /// ```
+    /// use gpu_layout::prelude::*;
+    ///
+    /// let letters: View<char> = View::from(&['a', 'b', 'c']);
+    /// assert_eq!(letters.at_each([2, 0]), ['c', 'a']);
+    /// ```
     ///
     /// # Panics
     ///
@@ -267,6 +323,15 @@ impl<'a, T: GpuLayout> View3<'a, T> {
 
 impl<'a, T: Scalar> View<'a, T> {
     /// Returns the column as a plain slice, if its layout makes it one.
+    ///
+    /// ```
+    /// use gpu_layout::{HostVec, View};
+    ///
+    /// let structs = [(1_u8, 0.5_f32), (2, 1.5)];
+    /// let columns = HostVec::from_iter(structs);
+    /// assert_eq!(columns.view().fields().1.as_slice(), Some(&[0.5, 1.5][..]));
+    /// assert_eq!(View::from(&structs).fields().1.as_slice(), None);
+    /// ```
     #[inline(always)]
     #[doc(alias = "getPointer")]
     pub fn as_slice(&self) -> Option<&'a [T]> {

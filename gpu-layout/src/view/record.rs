@@ -28,6 +28,16 @@ use gpu_layout_runtime::mapping::{Mapping, Offset};
 /// fn look_up(out: &mut f32, material: &u32, group: &u32, materials: View<Material>) {
 ///     *out = materials.record(*material as usize).fields().cross_sections[*group as usize];
 /// }
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let device = Device::cpu();
+/// let material = Material { cross_sections: std::array::from_fn(|group| group as f32) };
+/// let materials: GpuVec<Material> = GpuVec::from_slice(&device, &[material])?;
+/// let queries: GpuVec<(u32, u32)> = GpuVec::from_slice(&device, &[(0, 42)])?;
+/// let mut out: GpuVec<f32> = GpuVec::filled(&device, 1, 0.0)?;
+/// look_up(&mut out, queries.fields().0, queries.fields().1, &materials)?;
+/// assert_eq!(out.get(0)?, 42.0);
+/// # Ok(()) }
 /// ```
 #[doc(alias = "get<p>")]
 pub struct RecordRef<'a, T> {
@@ -53,6 +63,13 @@ pub struct RecordRef<'a, T> {
 ///     let p = parcel.get();
 ///     parcel.fields().fractions[p.species as usize] += p.rate * dt;
 /// }
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let parcel = Parcel { fractions: [0.0; 32], species: 5, rate: 4.0 };
+/// let mut parcels: GpuVec<Parcel> = GpuVec::from_slice(&Device::cpu(), &[parcel])?;
+/// produce(&mut parcels, 0.5)?;
+/// assert_eq!(parcels.get(0)?.fractions[5], 2.0);
+/// # Ok(()) }
 /// ```
 ///
 /// A reference to a number dereferences to that number, and one to an array of numbers can be indexed. For any other

@@ -15,6 +15,13 @@ use core::marker::PhantomData;
 ///     // SAFETY: no two invocations have the same index, and `set` checks the bounds.
 ///     unsafe { out.assume_exclusive() }.set(out.len() - 1 - i, *value);
 /// }
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let values: GpuVec<f32> = GpuVec::from_slice(&Device::cpu(), &[1.0, 2.0, 3.0])?;
+/// let mut out = values.try_clone()?;
+/// reverse(&values, &mut out)?;
+/// assert_eq!(out.to_vec()?, [3.0, 2.0, 1.0]);
+/// # Ok(()) }
 /// ```
 pub struct UnsafeView<'a, T, I = usize> {
     pub(crate) window: Window,

@@ -21,6 +21,13 @@ use gpu_layout_runtime::mapping::{Mapping, Region};
 ///         power *= base;
 ///     }
 /// }
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let bases: GpuVec<f32> = GpuVec::from_slice(&Device::cpu(), &[2.0, 3.0])?;
+/// let mut table = GpuArray2::filled(bases.device(), [2, 3], 0.0_f32)?;
+/// powers(&bases, &mut table)?;
+/// assert_eq!(table.as_slice().column(1)?.to_vec()?, [1.0, 3.0, 9.0]);
+/// # Ok(()) }
 /// ```
 pub struct ViewMut<'a, T, I = usize> {
     pub(crate) window: Window,
@@ -105,6 +112,16 @@ impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
 
     /// Changes a record in place. Only the columns that `change` uses are moved.
     ///
+    /// ```
+    /// use gpu_layout::prelude::*;
+    ///
+    /// let mut pairs = [(1_u8, 0.5_f32), (2, 1.5)];
+    /// let mut view = ViewMut::from(&mut pairs);
+    /// view.update(0, |pair| pair.1 *= 4.0);
+    /// view.set_fields(1, select!((u8, f32) { 0 }), (9,));
+    /// assert_eq!(pairs, [(1, 2.0), (9, 1.5)]);
+    /// ```
+    ///
     /// # Panics
     ///
     /// If the index is out of bounds.
@@ -117,6 +134,8 @@ impl<'a, T: GpuLayout, I: Coordinates> ViewMut<'a, T, I> {
 
     /// Overwrites the chosen fields of a record. The values may come from [`Selection::get`] on a record of
     /// this type or of any other.
+    ///
+    /// [`update`](Self::update) has an example.
     ///
     /// # Panics
     ///

@@ -15,6 +15,7 @@
 //!
 //! let density = GpuArray2::filled(&device, [64, 32], 1.0_f32)?;
 //! vtk::save_image(folder.join("density.vti"), &density, [0.0, 0.0], [0.5, 0.5])?;
+//! assert!(std::fs::read(folder.join("density.vti")).unwrap().starts_with(b"<?xml"));
 //! # std::fs::remove_dir_all(folder).unwrap();
 //! # Ok::<(), gpu_layout::Error>(())
 //! ```

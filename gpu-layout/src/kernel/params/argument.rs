@@ -27,6 +27,14 @@ use crate::Result;
 /// pub fn widths(out: &mut f32, #[index] i: usize, outline: Outline) {
 ///     *out = outline.scale * outline.corners.at(i)[0];
 /// }
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let device = Device::cpu();
+/// let polygon = Polygon { corners: GpuVec::from_slice(&device, &[[3.0, 1.0]])?, scale: 2.0 };
+/// let mut out: GpuVec<f32> = GpuVec::filled(&device, 1, 0.0)?;
+/// widths(&mut out, &polygon)?;
+/// assert_eq!(out.to_vec()?, [6.0]);
+/// # Ok(()) }
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed for this kernel parameter",
@@ -60,6 +68,8 @@ impl<P, A: Argument<P>> ToKernel<P> for A {
 /// Something that can be passed for the kernel parameter `P`. Sealed.
 ///
 /// [`kernel`](crate::kernel) lists what goes with what.
+///
+/// [`ToKernel`] has an example.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed for this kernel parameter",
     label = "the parameter is `{P}`",

@@ -22,6 +22,8 @@ use core::marker::PhantomData;
 use gpu_layout_runtime::mapping::Mapping;
 
 /// Stands for a `#[total]` parameter.
+///
+/// [`Total`](crate::Total) has an example.
 #[derive(Debug)]
 pub struct Finished<T, Op = Add>(PhantomData<(T, Op)>);
 

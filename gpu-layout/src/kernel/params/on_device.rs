@@ -5,6 +5,25 @@ use crate::{GpuLayout, record::access};
 use core::marker::PhantomData;
 
 /// Stands for a `#[device]` parameter.
+///
+/// The kernel reads the value from a vector of one record when it runs, so the host need not wait for it.
+///
+/// ```
+/// use gpu_layout::prelude::*;
+///
+/// #[kernel]
+/// fn scale(x: &mut f32, #[device] factor: f32) {
+///     *x *= factor;
+/// }
+///
+/// # fn main() -> gpu_layout::Result<()> {
+/// let device = Device::cpu();
+/// let mut xs: GpuVec<f32> = GpuVec::from_slice(&device, &[1.0, 2.0])?;
+/// let factor: GpuVec<f32> = GpuVec::from_slice(&device, &[3.0])?;
+/// scale(&mut xs, &factor)?;
+/// assert_eq!(xs.to_vec()?, [3.0, 6.0]);
+/// # Ok(()) }
+/// ```
 #[derive(Debug)]
 pub struct OnDevice<T>(PhantomData<T>);
 

@@ -9,6 +9,8 @@ use crate::{AtomicView, Coordinates, GpuLayout, UnsafeView, View, ViewMut, team:
 use core::marker::PhantomData;
 
 /// Stands for a `#[column]` parameter.
+///
+/// [`ViewMut`] has an example.
 #[derive(Debug)]
 pub struct Column<P>(PhantomData<P>);
 
