@@ -74,7 +74,7 @@ impl Bench {
         })
     }
 
-    /// The same for work that changes its input, which `reset` restores outside the timing.
+    /// Times work on the device that changes its input, which `reset` restores outside the timing.
     pub fn on_fresh<S>(
         &self,
         state: &mut S,

@@ -109,9 +109,11 @@ pub fn probe_plane(found: &mut [Probe<f64, 2>; 3], point: &[f64; 2], mesh: Mesh<
     *found = probe(*point, mesh, field);
 }
 
-/// Each node keeps its sum and its index, and counts the visits.
+/// A node's sum, its index, and how often it has been visited.
+pub type Visited<R, const D: usize> = ([R; 2], [usize; D], u32);
+
 #[kernel(for <f32, 3>, <f64, 2>)]
-pub fn collect_sums<R: Real, const D: usize>(nodes: Collecting<([R; 2], [usize; D], u32), [R; 2], R, D>)
+pub fn collect_sums<R: Real, const D: usize>(nodes: Collecting<Visited<R, D>, [R; 2], R, D>)
 where
     [usize; D]: Coordinates,
 {

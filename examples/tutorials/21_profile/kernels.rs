@@ -15,7 +15,7 @@ pub fn pull(potential: &mut f32, partner: &u32, stars: View<Star>) {
     *potential = -star.mass / (star.x * star.x + star.y * star.y + star.z * star.z).sqrt();
 }
 
-/// The same program with the one line that the profile advises.
+/// A copy of the program with the one line that the profile advises.
 pub mod advised {
     use gpu_layout::prelude::*;
 

@@ -34,7 +34,7 @@ fn keep_atomics_as_calls(text: &str, place: &str) -> Result<String> {
     Ok(text)
 }
 
-/// As calls, the helpers take the address of whatever a panic's message mentions. That puts the whole record on the
+/// If they stay calls, the helpers take the address of whatever a panic's message mentions. That puts the whole record on the
 /// stack, and links in all of `core::fmt`.
 fn inline_panic_helpers(text: &str, place: &str) -> Result<String> {
     replace_all(text, "inline(never)", "inline(always)", place)

@@ -4,7 +4,7 @@ use crate::types::{not_plain_data, peel};
 use syn::{Attribute, Expr, Ident, Meta, Token, Type, punctuated::Punctuated};
 
 pub struct Parameter {
-    /// As it is written, with no named lifetime.
+    /// The type as it is written, with no named lifetime.
     pub ty: Type,
     pub role: Role,
 }

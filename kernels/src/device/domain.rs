@@ -15,7 +15,7 @@ use gpu_layout::{Vector, prelude::*};
 /// assert_eq!(domain.wrap([12.0, 12.0]), ([2.0, 12.0], [1, 0]));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
-pub struct Domain<R, const D: usize = 3> {
+pub struct Domain<R = f32, const D: usize = 3> {
     low: [R; D],
     side: [R; D],
     /// `1 / side` on a periodic axis, and 0 on an open one.

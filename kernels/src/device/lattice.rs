@@ -31,7 +31,7 @@ use gpu_layout::prelude::*;
 /// # Ok(()) }
 /// ```
 #[derive(Clone, Copy, Debug, GpuLayout)]
-pub struct Lattice<R, const D: usize = 3> {
+pub struct Lattice<R = f32, const D: usize = 3> {
     domain: Domain<R, D>,
     reach: R,
     /// The reach, and what rounding may add to a distance.

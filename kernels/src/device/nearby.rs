@@ -27,7 +27,7 @@ use gpu_layout::{Parameter, Vector, prelude::*};
 /// # Ok(()) }
 /// ```
 #[derive(Clone, Copy, Debug, Parameter)]
-pub struct Cells<'a, R: Real, const D: usize = 3> {
+pub struct Cells<'a, R: Real = f32, const D: usize = 3> {
     pub(crate) lattice: Lattice<R, D>,
     pub(crate) starts: View<'a, u32>,
     pub(crate) order: View<'a, u32>,

@@ -160,13 +160,15 @@ impl<V: Vector<R, D>, R: Real, const D: usize> Pairs<'_, V, R, D> {
         pipeline(
             self.neighbors.filled(),
             #[inline(always)]
-            // SAFETY: a list holds only the indices of the points that it was built from, and `pairs` has checked their number.
             |quad| {
                 (
                     quad,
                     each(
                         #[inline(always)]
-                        |n| unsafe { self.points.get_unchecked(quad[n] as usize) },
+                        |n| {
+                            // SAFETY: a list holds only the indices of the points that it was built from, and `pairs` has checked their number.
+                            unsafe { self.points.get_unchecked(quad[n] as usize) }
+                        },
                     ),
                 )
             },

@@ -181,7 +181,7 @@ pub fn passing<P: GpuLayout, const STRIDE: usize>(
 
 /// Gathers a point's neighbours into quads.
 struct Writer<F> {
-    /// It takes a row of the point's column, which may be past the end, and the quad for it.
+    /// Stores a quad, given a row of the point's column, which may be past the end.
     write: F,
     own: u32,
     /// The last point. No index beyond it may get into a list, even if the kernels that sorted the points were skipped.

@@ -45,7 +45,7 @@ use gpu_layout::{
 /// ```
 #[derive(Debug)]
 #[doc(alias("LinkedCellList", "binning"))]
-pub struct CellList<R: Real, const D: usize = 3> {
+pub struct CellList<R: Real = f32, const D: usize = 3> {
     lattice: Lattice<R, D>,
     starts: GpuVec<u32>,
     order: GpuVec<u32>,

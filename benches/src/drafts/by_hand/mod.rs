@@ -61,7 +61,7 @@ fn in_runs<const N: usize>(
     in_runs_of(RUN, len, outputs, work);
 }
 
-/// The same range of each column.
+/// Cuts one range out of each column.
 #[inline(always)]
 fn parts<const N: usize>(columns: &Columns<N>, start: usize, count: usize) -> [&[f32]; N] {
     let mut parts = [&[][..]; N];

@@ -91,7 +91,7 @@ struct Model<R: Real> {
 ///
 /// If it is split over ranks, they must all make the same calls that can fail.
 pub struct Simulation<R: Real> {
-    /// As it was given. Only rank 0 has the atoms of a file here, and a lattice has none.
+    /// The system as it was given. Only rank 0 has the atoms of a file here, and a lattice has none.
     system: Arc<System>,
     /// Of the atoms of all ranks.
     count: usize,

@@ -21,7 +21,7 @@ fn drafted(sphere: usize, k: u32) -> usize {
 /// Where a search puts the partners: in the drafts the first time, and in the lists the second.
 #[derive(Parameter)]
 pub struct Filling<'a> {
-    /// These two are empty the first time.
+    /// The counts and the starts of the bands are empty in the first search.
     pub counts: View<'a, u32>,
     pub starts: View<'a, u32>,
     pub partners: AtomicView<'a, u32>,

@@ -74,7 +74,7 @@ pub fn clear(sums: Emptying) {
 /// The nodes of a [`Deposit`](crate::Deposit) that hold a sum of type `V`, each with its record of type `T` in an array, as a
 /// kernel's parameter. [`Deposit::collect`](crate::Deposit::collect) makes the argument, and has an example.
 ///
-/// It holds a [`Team`], so the kernel's body is one call of [`for_each`](Self::for_each). Its other parameters are values and
+/// It holds a [`Team`], which is a thread block, so the kernel's body is one call of [`for_each`](Self::for_each). Its other parameters are values and
 /// views.
 #[derive(Parameter)]
 pub struct Collecting<'a, T, V: Number, R: Real = f32, const D: usize = 3>

@@ -26,8 +26,9 @@ pub fn for_each_leaf<R: Real, const D: usize, S>(
         let mut len = 0;
         while !is_done && len < HELD {
             let (boxes, mut pending) = (tree.families.at(family as usize), 0_u32);
+            let corners = |n: usize| each(|end| each(|k| boxes[k][end][n]));
             for n in 0..FAN {
-                pending |= u32::from(test(state, each(|end| each(|k| boxes[k][end][n])))) << n;
+                pending |= u32::from(test(state, corners(n))) << n;
             }
             if family >= tree.lowest && pending != 0 {
                 held[len] = (family - tree.lowest) << FAN | pending;

@@ -41,7 +41,7 @@ use gpu_layout::{Records, Result, Vector, accumulate::Add, prelude::*, profile};
 /// ```
 #[derive(Clone, Debug)]
 #[doc(alias("decomposition", "CartDecomposition"))]
-pub struct Bricks<R: Real, const D: usize = 3> {
+pub struct Bricks<R: Real = f32, const D: usize = 3> {
     ranks: Ranks,
     wall: Wall<R, D>,
 }
