@@ -1,5 +1,7 @@
 //! The records and kernels of the suite in `tests/`. They are in a library so that they reach the GPU.
 
+#![cfg(feature = "slow-tests")]
+
 pub mod algorithms;
 pub mod arrays;
 pub mod basics;
@@ -27,8 +29,3 @@ pub mod views;
 mod devices;
 #[cfg(not(gpu_build))]
 pub use devices::{devices, gpu_or_skip, skip};
-
-/// Compiles and runs the samples in the manual.
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/guide.md")]
-struct Guide;

@@ -25,6 +25,7 @@ defaults! {
     (Allocator<u8>, Pool, Arena) = (Allocator<u8, StreamOrdered>, Pool<DriverMemory>, Arena<StreamOrdered>);
     (Fields<'a, u8>, parameter::Finished<u8>) = (Fields<'a, u8, usize>, parameter::Finished<u8, Add>);
     (Jagged<u8>, Cells<'a, f32>) = (Jagged<u8, Soa>, Cells<'a, f32, 3>);
+    (Domain, Lattice, CellList, Cells<'a>, Bricks) = (Domain<f32>, Lattice<f32>, CellList<f32>, Cells<'a, f32>, Bricks<f32>);
     (Limit, Statistics) = (Limit<StreamOrdered>, Statistics<StreamOrdered>);
     (Domain<f32>, Lattice<f32>, CellList<f32>, Bricks<f32>) = (Domain<f32, 3>, Lattice<f32, 3>, CellList<f32, 3>, Bricks<f32, 3>);
 }
@@ -66,6 +67,7 @@ fn features(root: &Path) -> Vec<String> {
             .skip_while(|&line| line != "[features]")
             .skip(1)
             .take_while(|line| !line.is_empty())
+            .filter(|line| !line.starts_with('#'))
         {
             let name = line.split(' ').next().unwrap();
             let mut entries = workspace.lines().chain(manifest.lines());
@@ -85,7 +87,8 @@ fn features(root: &Path) -> Vec<String> {
 #[ignore = "needs Rust 1.95, whose JSON it reads, and what the features `cust` and `mpi` need"]
 fn the_public_surface_is_as_recorded() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
-    let mut cargo = Command::new(env!("CARGO"));
+    let (mut cargo, target) = (Command::new(env!("CARGO")), Path::new(env!("CARGO_TARGET_TMPDIR")).join("lint"));
+    cargo.env("CARGO_TARGET_DIR", &target).env_remove("GPU_LAYOUT_REQUIRE_PTX");
     cargo.current_dir(root).args(["doc", "--quiet", "--workspace", "--lib", "--no-deps", "--all-features"]);
     cargo
         .env("RUSTDOC", root.join(".ci/rustdoc-json"))
@@ -95,7 +98,7 @@ fn the_public_surface_is_as_recorded() {
     let mut found = BTreeSet::new();
     for name in ["gpu_layout", "gpu_layout_build", "gpu_layout_kernels", "gpu_layout_runtime"] {
         let json =
-            Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("doc").join(name).with_extension("json");
+            target.join("doc").join(name).with_extension("json");
         let items = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).build().unwrap();
         let lines = items.items().map(ToString::to_string);
         let is_news = |line: &String| !IMPLIED.iter().chain(&UNRECORDED).any(|part| line.contains(part));
