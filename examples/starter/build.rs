@@ -1,0 +1,3 @@
+fn main() {
+    gpu_layout_build::compile_kernels();
+}
