@@ -1,6 +1,7 @@
 //! Crates outside the repository, built in the ways that people build them.
 
 mod project;
+mod release;
 mod settings;
 
 use project::*;
@@ -28,13 +29,59 @@ fn from_a_git_url() {
     let source = format!("{{ git = \"{}\" }}", snapshot(root(), &folder.path().join("gpu-layout.git")));
     let project = |fixture| Project::new(folder.path(), fixture, &source);
     let sample = project("sample");
+    a_check_leaves_the_gpu_build_to_the_next_build(&sample);
     the_sample_runs_and_its_mistakes_are_explained(&sample);
+    the_starter_runs_and_holds_only_the_kernels_that_it_launches(&Project::starter(folder.path(), &source));
     the_sample_is_installed_from_its_own_repository(&sample, folder.path());
     a_workspace_follows_its_features_and_its_edits(&project("workspace"));
     the_traps_are_reported(&project("traps"));
     crates_that_ask_for_std_by_default_work(&project("crates"));
     settings::the_gpu_build_follows_the_hosts(&project("settings"));
     the_algorithms_are_vendored_from_git(&sample, &source);
+}
+
+fn a_check_leaves_the_gpu_build_to_the_next_build(sample: &Project) {
+    // Only the GPU build reads this file, and the build script does not watch its folder.
+    let (file, program) = (sample.folder.join("step.rs"), sample.target.join("debug/sample"));
+    let (plain, marked) =
+        ("for k in 0..3 {", "#[cfg(gpu_build)]\n{ include!(\"../step.rs\"); }\nfor k in 0..3 {");
+    sample.edit("src/lib.rs", plain, marked);
+    fs::create_dir(&sample.target).unwrap();
+    sample.cleanly("check");
+    assert!(!sample.target.join("gpu-layout").exists(), "a check compiles nothing for the GPU");
+    for mark in ["440044", "660066"] {
+        fs::write(&file, format!("p.id = {mark}")).unwrap();
+        assert!(sample.cleanly("run").starts_with("[1.0, 1.0, 1.0] on "));
+        assert!(
+            embedded_ptx(&program, "sample::drift").contains(mark)
+                && embedded_ptx(&program, "copy").contains(".entry")
+        );
+    }
+    assert!(!sample.cargo("build").contains("Compiling"), "editing nothing rebuilds nothing");
+    sample.edit("src/lib.rs", marked, plain);
+    sample.edit("Cargo.toml", "edition", "publish = false\nedition");
+    assert!(
+        !sample.cargo("build").contains("Compiling gpu-layout"),
+        "a user's manifest is nothing to the library"
+    );
+}
+
+fn the_starter_runs_and_holds_only_the_kernels_that_it_launches(starter: &Project) {
+    starter.edit(
+        "src/lib.rs",
+        "/// Takes one",
+        "#[kernel]\npub fn never_launched(x: &mut u8) { *x += 1; }\n/// Takes one",
+    );
+    let (log, manual) =
+        (starter.cleanly("run"), fs::read_to_string(root().join("docs/first-simulation.md")).unwrap());
+    let rows = Vec::from_iter(log.lines().filter(|line| line.starts_with("time ")));
+    assert!(rows.len() == 3 && rows.iter().all(|row| manual.contains(row)), "{log}");
+    let program =
+        String::from_utf8_lossy(&fs::read(starter.target.join("debug/starter")).unwrap()).into_owned();
+    assert!(
+        program.contains("kernel name=starter::orbit ")
+            && !program.contains("kernel name=starter::never_launched ")
+    );
 }
 
 fn the_sample_is_installed_from_its_own_repository(sample: &Project, parent: &Path) {
@@ -50,7 +97,6 @@ fn the_sample_is_installed_from_its_own_repository(sample: &Project, parent: &Pa
 }
 
 fn the_sample_runs_and_its_mistakes_are_explained(sample: &Project) {
-    fs::create_dir(&sample.target).unwrap();
     assert!(sample.cleanly("run").starts_with("[1.0, 1.0, 1.0] on "));
     assert!(sample.target.join("gpu-layout").exists(), "packages share a cache, whoever made the directory");
     assert!(!sample.cargo("build").contains("Compiling"), "editing nothing rebuilds nothing");
@@ -61,7 +107,7 @@ fn the_sample_runs_and_its_mistakes_are_explained(sample: &Project) {
     sample.edit("src/lib.rs", "* dt;", "* -dt;");
     assert!(sample.cleanly("run").starts_with("[-1.0, "));
     let plain = sample.built_ptx("sample", "drift");
-    run(sample.command("check").env("GPU_LAYOUT_LINE_INFO", "1"));
+    run(sample.command("build --lib").env("GPU_LAYOUT_LINE_INFO", "1"));
     let with_lines = sample.built_ptx("sample", "drift");
     let counts = |ptx: &str| ["ld.global", "st.global", "mul.rn"].map(|opcode| ptx.matches(opcode).count());
     assert!(
@@ -81,7 +127,11 @@ fn the_sample_runs_and_its_mistakes_are_explained(sample: &Project) {
     // That sysroot has no LLVM either, so here `rustc` writes the PTX, as on Windows.
     let sources =
         format!("{}/lib/rustlib/src/rust/library", run(Command::new("rustc").arg("--print=sysroot")).trim());
-    let log = run(sample.command("check").env("RUSTC", &compiler).env("RUST_SRC_PATH", sources));
+    let log = run(sample
+        .command("check")
+        .env("RUSTC", &compiler)
+        .env("RUST_SRC_PATH", sources)
+        .env("GPU_LAYOUT_REQUIRE_PTX", "1"));
     assert!(!log.contains("warning") && sample.built_ptx("sample", "drift").contains(".entry"), "{log}");
 }
 
@@ -128,13 +178,13 @@ fn a_workspace_follows_its_features_and_its_edits(workspace: &Project) {
         "[dependencies]",
         "[dependencies]\nhost-only = { path = \"../host-only\" }",
     );
-    let log = workspace.cargo("check -p moves");
+    let log = workspace.cargo("build -p moves");
     assert!(log.contains("the dependency `host-only` does not build for the GPU"), "{log}");
     assert!(log.contains("host-only = { default-features = false, path = \"../host-only\" }"), "{log}");
 }
 
 fn the_traps_are_reported(traps: &Project) {
-    let log = traps.cargo("check");
+    let log = traps.cargo("build");
     for expected in [
         "`traps::slow::indexed` is slow at src/slow.rs:11: `p.pos` is indexed at run time",
         "copies the record to the stack. Take the record as a `RecordMut<T>`",

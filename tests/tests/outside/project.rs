@@ -49,6 +49,20 @@ impl Project {
         Self { folder, target: parent.join("shared target") }
     }
 
+    /// A copy of `examples/starter`, with the profile of the other projects.
+    pub fn starter(parent: &Path, source: &str) -> Self {
+        let project = Self { folder: parent.join("my starter"), target: parent.join("shared target") };
+        for name in ["Cargo.toml", "build.rs", "src"] {
+            fs::create_dir_all(&project.folder).unwrap();
+            copy(&root().join("examples/starter").join(name), &project.folder.join(name), source);
+        }
+        for name in ["gpu-layout", "gpu-layout-build"] {
+            project.edit("Cargo.toml", &format!("{{ path = \"../../{name}\" }}"), source);
+        }
+        project.edit("Cargo.toml", "[profile.dev]", "[profile.dev.package.starter]");
+        project
+    }
+
     pub fn command(&self, arguments: &str) -> Command {
         let mut cargo = Command::new(env!("CARGO"));
         cargo.args(arguments.split(' ')).current_dir(&self.folder).env("CARGO_TARGET_DIR", &self.target);
@@ -64,7 +78,7 @@ impl Project {
         run(&mut self.command(arguments))
     }
 
-    /// The same, and there must be no warning.
+    /// Runs Cargo, which must give no warning.
     #[track_caller]
     pub fn cleanly(&self, arguments: &str) -> String {
         let log = self.cargo(arguments);
