@@ -86,6 +86,11 @@ pub fn root_or_infinity(x: &mut f32) {
     *x = if root.is_nan() { f32::INFINITY } else { root };
 }
 
+#[kernel]
+pub fn change_signs(narrow: &mut [f32; 2], wide: &mut [f64; 2]) {
+    (*narrow, *wide) = ([-narrow[0], narrow[1].abs()], [-wide[0], wide[1].abs()]);
+}
+
 /// Records whose names are those of types that cannot be stored.
 pub mod namesakes {
     use gpu_layout::prelude::*;

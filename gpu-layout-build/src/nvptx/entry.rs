@@ -7,7 +7,7 @@ use super::{
     fast_math,
     ptx::{Item, Module},
     reductions::use_reductions,
-    reports, spaces,
+    reports, signs, spaces,
     stack::Stack,
     waits, wrapping,
 };
@@ -102,7 +102,7 @@ fn standalone(
     let mut items = stack.declarations(properties);
     for item in needed {
         let text = waits::add_looks(&stack.guard(item, properties, place)?, false);
-        items += &reports::declare_position(&text, place)?;
+        items += &reports::declare_position(&signs::keep_nan_bits(&text), place)?;
     }
     if items.contains(parameters_symbol!()) {
         items = replace_all(&items, read_status!(), &format!("ld.shared.u64 status, [{STATUS}];"), place)?;
@@ -112,7 +112,7 @@ fn standalone(
     }
 
     let mut body = waits::add_looks(&use_reductions(entry.text.trim_start_matches(".visible ")), true);
-    body = spaces::specialise(&body, place)?;
+    body = signs::keep_nan_bits(&spaces::specialise(&body, place)?);
     body = replace_first(&body, &format!("{}{properties}", entry_marker!()), "", place)?;
     body = replace_all(&body, &format!("{}_param_0", entry.name), parameters_symbol!(), place)?;
     let renamed = format!(".visible .entry {}", properties.symbol());

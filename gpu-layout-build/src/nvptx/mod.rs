@@ -17,6 +17,7 @@ mod optimise;
 mod ptx;
 mod reductions;
 mod reports;
+mod signs;
 mod slow_paths;
 mod spaces;
 mod stack;

@@ -92,6 +92,18 @@ fn a_computed_nan_that_is_replaced_sorts_last_on_every_device() {
 }
 
 #[test]
+fn a_change_of_sign_keeps_the_rest_of_a_nan() {
+    on_each_device(|device| {
+        let mut narrow = upload(device, [[f32::from_bits(0xff8c_1747); 2]]);
+        let mut wide = upload(device, [[f64::from_bits(0xfff0_0000_0123_4567); 2]]);
+        change_signs(&mut narrow, &mut wide)?;
+        assert_eq!(narrow.get(0)?.map(f32::to_bits), [0x7f8c_1747; 2]);
+        assert_eq!(wide.get(0)?.map(f64::to_bits), [0x7ff0_0000_0123_4567; 2]);
+        Ok(())
+    });
+}
+
+#[test]
 fn records_may_have_the_names_of_the_standard_librarys_types() {
     use namesakes::{Option, String, Vec, price};
     on_each_device(|device| {
