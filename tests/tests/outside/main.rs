@@ -54,7 +54,7 @@ fn a_check_leaves_the_gpu_build_to_the_next_build(sample: &Project) {
         assert!(sample.cleanly("run").starts_with("[1.0, 1.0, 1.0] on "));
         assert!(
             embedded_ptx(&program, "sample::drift").contains(mark)
-                && embedded_ptx(&program, "copy").contains(".entry")
+                && embedded_ptx(&program, "gpu_layout::copy").contains(".entry")
         );
     }
     assert!(!sample.cargo("build").contains("Compiling"), "editing nothing rebuilds nothing");
