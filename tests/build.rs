@@ -1,5 +1,8 @@
 //! Compiles the test kernels for the GPU.
 
 fn main() {
-    gpu_layout_build::compile_kernels();
+    // Without the feature, the library is empty.
+    if cfg!(feature = "slow-tests") {
+        gpu_layout_build::compile_kernels();
+    }
 }

@@ -87,7 +87,8 @@ fn features(root: &Path) -> Vec<String> {
 #[ignore = "needs Rust 1.95, whose JSON it reads, and what the features `cust` and `mpi` need"]
 fn the_public_surface_is_as_recorded() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
-    let (mut cargo, target) = (Command::new(env!("CARGO")), Path::new(env!("CARGO_TARGET_TMPDIR")).join("lint"));
+    let (mut cargo, target) =
+        (Command::new(env!("CARGO")), Path::new(env!("CARGO_TARGET_TMPDIR")).join("lint"));
     cargo.env("CARGO_TARGET_DIR", &target).env_remove("GPU_LAYOUT_REQUIRE_PTX");
     cargo.current_dir(root).args(["doc", "--quiet", "--workspace", "--lib", "--no-deps", "--all-features"]);
     cargo
@@ -97,8 +98,7 @@ fn the_public_surface_is_as_recorded() {
 
     let mut found = BTreeSet::new();
     for name in ["gpu_layout", "gpu_layout_build", "gpu_layout_kernels", "gpu_layout_runtime"] {
-        let json =
-            target.join("doc").join(name).with_extension("json");
+        let json = target.join("doc").join(name).with_extension("json");
         let items = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).build().unwrap();
         let lines = items.items().map(ToString::to_string);
         let is_news = |line: &String| !IMPLIED.iter().chain(&UNRECORDED).any(|part| line.contains(part));

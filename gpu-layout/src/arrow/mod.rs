@@ -1,6 +1,7 @@
 //! Saves and loads records as Apache Arrow IPC files, which pandas knows as Feather. Needs the feature `arrow`.
 //!
 //! ```
+//! # #[cfg(feature = "arrow")] {
 //! use gpu_layout::{arrow, prelude::*};
 //!
 //! #[derive(Clone, Copy, Debug, PartialEq, GpuLayout)]
@@ -12,6 +13,7 @@
 //! let stars: GpuVec<Star, Aos> = arrow::load(&device, &path)?;
 //! assert_eq!(stars.to_vec()?, [star; 10]);
 //! # std::fs::remove_file(path).unwrap();
+//! # }
 //! # Ok::<(), gpu_layout::Error>(())
 //! ```
 //!
