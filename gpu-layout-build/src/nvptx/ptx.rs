@@ -105,12 +105,14 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_ascii_alphanumeric() && !"_$.".contains(c)).filter(|word| !word.is_empty())
 }
 
+pub(super) fn registers(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '%').filter(|word| word.starts_with('%'))
+}
+
 /// The registers that a function names more than once, which are those whose values it uses.
 pub(super) fn repeated_registers(function: &str) -> HashSet<&str> {
-    let names =
-        function.split(|c: char| !c.is_ascii_alphanumeric() && c != '%').filter(|word| word.starts_with('%'));
     let mut seen = HashSet::new();
-    names.filter(|name| !seen.insert(*name)).collect()
+    registers(function).filter(|name| !seen.insert(*name)).collect()
 }
 
 /// The bytes that an instruction moves to or from device memory: zero for anything but a load or a store,

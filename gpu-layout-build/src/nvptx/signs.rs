@@ -1,7 +1,7 @@
 //! Keeps the bits of a NaN whose sign is changed. Rust's `-x` and `x.abs()` touch the sign bit alone, but PTX's `neg` and `abs`
 //! may return any NaN. They cost nothing as operands of arithmetic, so they are replaced only where the bits can be seen.
 
-use super::ptx::Statement;
+use super::ptx::{Statement, registers};
 use std::collections::{HashMap, HashSet};
 
 /// Each instruction, and the one that does the same to a number and keeps the rest of a NaN.
@@ -51,10 +51,6 @@ fn registers_seen_as_bits(function: &str) -> HashSet<&str> {
         }
     }
     seen
-}
-
-fn registers(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '%').filter(|word| word.starts_with('%'))
 }
 
 #[cfg(test)]
