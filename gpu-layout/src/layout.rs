@@ -1,7 +1,14 @@
 //! The ways in which a vector's records can lie in memory.
 
-use crate::{Device, Error, GpuLayout, Result, Sealed, description::record_type, memory::MemoryResource};
-use gpu_layout_runtime::{buffer::Buffer, mapping::Mapping, profile::notes::Records};
+use crate::{
+    Device, Error, GpuLayout, Result, Sealed, description::record_type, memory::MemoryResource,
+    record::shape::Shape,
+};
+use gpu_layout_runtime::{
+    buffer::Buffer,
+    mapping::Mapping,
+    profile::notes::{RecordType, Records},
+};
 use std::{ptr, sync::Arc};
 
 /// Columns start on lines of this many bytes.
@@ -73,6 +80,15 @@ impl<const L: usize> Layout for Aosoa<L> {
     };
 }
 
+/// A type of record in a layout. Code that takes this value in place of the two types is compiled only once.
+pub(crate) struct Format {
+    pub shape: &'static Shape,
+    lanes: Option<usize>,
+    /// Of the Rust type, which for a coded record may differ from that of its stored form.
+    align: usize,
+    profiled: &'static dyn RecordType,
+}
+
 /// Room for some records, not yet at any address.
 pub(crate) struct Placement {
     pub mapping: Mapping,
@@ -80,25 +96,31 @@ pub(crate) struct Placement {
     pub memory: std::alloc::Layout,
 }
 
-impl Placement {
-    /// Allocates room for records of type `T`, and returns it with their mapping.
-    pub fn allocate<T: GpuLayout>(
-        &self,
-        device: &Device,
-        resource: Arc<dyn MemoryResource>,
-    ) -> Result<(Buffer, Mapping)> {
-        let buffer = Buffer::new(device, resource, self.memory)?;
-        let mapping = Mapping { base: buffer.base(), ..self.mapping };
-        buffer.label(Records { of: record_type::<T>(), mapping });
-        Ok((buffer, mapping))
+impl Format {
+    pub const fn of<T: GpuLayout, L: Layout>() -> &'static Self {
+        const { &Self { shape: T::SHAPE, lanes: L::LANES, align: align_of::<T>(), profiled: record_type::<T>() } }
     }
 
-    pub fn new<T: GpuLayout, L: Layout>(records: usize) -> Result<Self> {
+    /// Allocates room for some records. It returns their mapping too, and how many fit.
+    pub fn allocate(
+        &self,
+        device: &Device,
+        records: usize,
+        resource: Arc<dyn MemoryResource>,
+    ) -> Result<(Buffer, Mapping, usize)> {
+        let Placement { mapping, capacity, memory } = self.place(records)?;
+        let buffer = Buffer::new(device, resource, memory)?;
+        let mapping = Mapping { base: buffer.base(), ..mapping };
+        buffer.label(Records { of: self.profiled, mapping });
+        Ok((buffer, mapping, capacity))
+    }
+
+    pub fn place(&self, records: usize) -> Result<Placement> {
         // No mapping could describe one field of a group in packed tiles.
-        let native = L::LANES.is_some_and(|lanes| lanes < FEWEST_PACKED_LANES || T::SHAPE.has_groups);
-        let width = if native { T::SHAPE.size } else { T::SHAPE.packed };
+        let native = self.lanes.is_some_and(|lanes| lanes < FEWEST_PACKED_LANES || self.shape.has_groups);
+        let width = if native { self.shape.size } else { self.shape.packed };
         let place = || {
-            let (mapping, capacity) = match L::LANES {
+            let (mapping, capacity) = match self.lanes {
                 Some(lanes) => {
                     let (tile_bytes, shift) = (lanes.checked_mul(width)?, lanes.ilog2());
                     let mapping =
@@ -112,12 +134,10 @@ impl Placement {
                     (Mapping::columns(ptr::null_mut(), lanes), lanes)
                 }
             };
-            let memory = std::alloc::Layout::from_size_align(
-                capacity.checked_mul(width)?,
-                CACHE_LINE.max(align_of::<T>()),
-            )
-            .ok()?;
-            (capacity <= isize::MAX as usize).then_some(Self { mapping, capacity, memory })
+            let memory =
+                std::alloc::Layout::from_size_align(capacity.checked_mul(width)?, CACHE_LINE.max(self.align))
+                    .ok()?;
+            (capacity <= isize::MAX as usize).then_some(Placement { mapping, capacity, memory })
         };
         place().ok_or_else(|| Error::too_many_bytes(records, width))
     }

@@ -3,7 +3,7 @@
 use super::{GpuSlice, GpuSliceMut, span::Span, vec::container_methods};
 use crate::{
     Coordinates, Device, Error, GpuLayout, Result, Soa,
-    layout::{CACHE_LINE, Placement},
+    layout::{CACHE_LINE, Format},
     memory::{MemoryResource, StreamOrdered},
     view::Window,
 };
@@ -90,7 +90,7 @@ impl<T: GpuLayout, I: Coordinates> GpuArray<T, I> {
             limit: isize::MAX as usize,
         };
         let (pitch, records) = pitches().ok_or_else(too_large)?;
-        let (buffer, mapping) = Placement::new::<T, Soa>(records)?.allocate::<T>(device, resource)?;
+        let (buffer, mapping, _) = Format::of::<T, Soa>().allocate(device, records, resource)?;
         let window = Window::new(mapping, Region { extent: extent.widen(1), pitch });
         let mut array = Self { buffer, window, records: PhantomData };
         initialise(array.as_mut_slice()).map(|()| array)

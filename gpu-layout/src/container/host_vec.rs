@@ -2,7 +2,7 @@
 
 use crate::{
     Description, GpuLayout, Scalar, Soa, Split, View, ViewMut,
-    layout::{CACHE_LINE, Placement},
+    layout::{CACHE_LINE, Format, Placement},
     record::access,
     view::Window,
 };
@@ -49,7 +49,7 @@ impl<T: GpuLayout> HostVec<T> {
     /// If the size overflows, as do all methods that grow.
     pub fn with_capacity(capacity: usize) -> Self {
         let Placement { capacity, memory, .. } =
-            Placement::new::<T, Soa>(capacity).expect("capacity overflow");
+            Format::of::<T, Soa>().place(capacity).expect("capacity overflow");
         Self {
             lines: vec![CacheLine(MaybeUninit::uninit()); memory.size() / CACHE_LINE],
             capacity,

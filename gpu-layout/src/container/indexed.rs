@@ -3,9 +3,9 @@
 
 use super::{
     GpuSlice, GpuSliceMut, Records,
-    span::{Moved, side},
+    span::{Moved, Span, side},
 };
-use crate::{Error, GpuLayout, Result};
+use crate::{Error, GpuLayout, Result, record::shape::Shape};
 
 impl<T: GpuLayout> GpuSliceMut<'_, T> {
     /// Sets record `i` to `source[indices[i]]`, moving each column once. An index past the end gives the last
@@ -34,12 +34,8 @@ impl<T: GpuLayout> GpuSliceMut<'_, T> {
         source: impl Records<Item = T, Index = usize>,
         indices: impl Records<Item = u32, Index = usize>,
     ) -> Result<()> {
-        let (source, indices) = (source.into_slice(), indices.into_slice());
-        let order = order("gather", indices, self.as_slice(), source)?;
-        let transfer = Moved::all::<T>().to(self.span.window, side(source.span.window).ordered(order));
-        let accesses = [source.span.access(false), indices.span.access(false), self.span.access(true)];
-        // SAFETY: there is an index for each record, the transfer clamps it, and this slice is exclusive.
-        unsafe { transfer.copy(&self.span.stream(), &accesses) }
+        // SAFETY: both hold records of this type, and this slice is exclusive.
+        unsafe { self.span.gather(source.into_slice().span, indices.into_slice(), T::SHAPE) }
     }
 
     /// Sets record `indices[i]` to `source[i]`, moving each column once. An index past the end is passed over.
@@ -66,31 +62,41 @@ impl<T: GpuLayout> GpuSliceMut<'_, T> {
         source: impl Records<Item = T, Index = usize>,
         indices: impl Records<Item = u32, Index = usize>,
     ) -> Result<()> {
-        let (source, indices) = (source.into_slice(), indices.into_slice());
-        let order = order("scatter", indices, source, self.as_slice())?;
-        let mut transfer = Moved::all::<T>().to(self.span.window, side(source.span.window));
+        // SAFETY: both hold records of this type, this slice is exclusive, and the caller has promised the rest.
+        unsafe { self.span.scatter(source.into_slice().span, indices.into_slice(), T::SHAPE) }
+    }
+}
+
+impl Span<'_> {
+    /// Both spans must be for records of this shape, and nothing else may use this one.
+    pub(super) unsafe fn gather(self, source: Span, indices: GpuSlice<u32>, shape: &Shape) -> Result<()> {
+        let order = order("gather", indices, self, source)?;
+        let transfer = Moved::of(shape).to(self.window, side(source.window).ordered(order));
+        let accesses = [source.access(false), indices.span.access(false), self.access(true)];
+        // SAFETY: the caller's promise. There is an index for each record, and the transfer clamps it.
+        unsafe { transfer.copy(&self.stream(), &accesses) }
+    }
+
+    /// The conditions of `gather` must hold, and no index within range may be repeated.
+    unsafe fn scatter(self, source: Span, indices: GpuSlice<u32>, shape: &Shape) -> Result<()> {
+        let order = order("scatter", indices, source, self)?;
+        let mut transfer = Moved::of(shape).to(self.window, side(source.window));
         (transfer.target, transfer.count) = (transfer.target.ordered(order), source.len());
-        let accesses = [source.span.access(false), indices.span.access(false), self.span.access(true)];
-        // SAFETY: there is an index for each record, the transfer checks its range, this slice is exclusive,
-        // and by the caller's promise no record is written twice.
-        unsafe { transfer.copy(&self.span.stream(), &accesses) }
+        let accesses = [source.access(false), indices.span.access(false), self.access(true)];
+        // SAFETY: the caller's promise. There is an index for each record, and the transfer checks its range.
+        unsafe { transfer.copy(&self.stream(), &accesses) }
     }
 }
 
 /// The address of indices that name a record of `named` for each of `each`.
-fn order<T: GpuLayout>(
-    verb: &str,
-    indices: GpuSlice<u32>,
-    each: GpuSlice<T>,
-    named: GpuSlice<T>,
-) -> Result<*const u32> {
+fn order(verb: &str, indices: GpuSlice<u32>, each: Span, named: Span) -> Result<*const u32> {
     let what = format_args!("the arguments of a {verb}");
-    each.device().expect_same(named.device(), what)?;
-    each.device().expect_same(indices.device(), what)?;
+    each.buffer.device().expect_same(named.buffer.device(), what)?;
+    each.buffer.device().expect_same(indices.device(), what)?;
     if indices.len() != each.len() {
         let (records, indices) = (each.len(), indices.len());
         return Err(Error::LengthMismatch(format!("cannot {verb} {records} records by {indices} indices")));
-    } else if named.is_empty() && !each.is_empty() {
+    } else if named.len() == 0 && each.len() != 0 {
         return Err(Error::OutOfRange(format!("an index of a {verb} is out of range for 0 records")));
     }
     let strided =

@@ -15,6 +15,7 @@ mod slice;
 mod slice_mut;
 pub(crate) mod span;
 mod staging;
+mod storage;
 pub(crate) mod total;
 mod vec;
 

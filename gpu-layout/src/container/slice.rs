@@ -181,7 +181,7 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSlice<'a, T, I> {
 
     fn narrowed<J>(&self, part: Option<Window>, what: fmt::Arguments) -> Result<GpuSlice<'a, T, J>> {
         // SAFETY: callers pass a part of this slice with the dimensions of `J`.
-        self.span.narrowed(part, what).map(|span| unsafe { GpuSlice::new(span) })
+        self.span.narrowed(part, &what).map(|span| unsafe { GpuSlice::new(span) })
     }
 }
 
@@ -189,7 +189,8 @@ impl<T: GpuLayout> GpuSlice<'_, T> {
     /// Returns a range of the records.
     pub fn slice(&self, range: impl RangeBounds<usize> + fmt::Debug) -> Result<Self> {
         let bounds = (range.start_bound().cloned(), range.end_bound().cloned());
-        self.narrowed(self.span.window.range(bounds), format_args!("{range:?}"))
+        // SAFETY: it is a part of these records.
+        self.span.range(bounds, &range).map(|span| unsafe { Self::new(span) })
     }
 
     /// Returns the blocks of `threads`, or of 256, that cover the records. Take a [`slice`](Self::slice) first for a

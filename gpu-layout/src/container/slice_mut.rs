@@ -91,7 +91,7 @@ impl<'a, T: GpuLayout, I: Coordinates> GpuSliceMut<'a, T, I> {
     pub fn set(&mut self, index: I, record: T) -> Result<()> {
         let one = self
             .span
-            .narrowed(self.span.window.part(index.widen(0), [1; 3]), format_args!("index {index:?}"))?;
+            .narrowed(self.span.window.part(index.widen(0), [1; 3]), &format_args!("index {index:?}"))?;
         // SAFETY: it is one of our records.
         unsafe { one.fill(record) }
     }

@@ -2,7 +2,7 @@
 
 use crate::{
     Error, FieldList, GpuLayout, Result, Selection, Stream, description,
-    record::{coding::for_each_slot, leaf::Cursor},
+    record::{coding::for_each_slot, leaf::Cursor, shape::Shape},
     view::Window,
 };
 use gpu_layout_runtime::{
@@ -10,7 +10,7 @@ use gpu_layout_runtime::{
     mapping::{Column, Offset, Region},
     transfer::{Side, Transfer},
 };
-use std::{fmt::Debug, sync::Arc};
+use std::{fmt::Debug, ops::Bound, sync::Arc};
 
 #[derive(Clone, Copy)]
 pub struct Span<'a> {
@@ -27,7 +27,11 @@ pub(crate) struct Moved {
 
 impl Moved {
     pub fn all<T: GpuLayout>() -> Self {
-        Self { columns: description::columns(&[(Offset::ZERO, T::SHAPE)]), record_bytes: Some(T::SHAPE.size) }
+        Self::of(T::SHAPE)
+    }
+
+    pub fn of(shape: &Shape) -> Self {
+        Self { columns: description::columns(&[(Offset::ZERO, shape)]), record_bytes: Some(shape.size) }
     }
 
     pub fn some<S: FieldList>(fields: Selection<S>) -> Self {
@@ -87,6 +91,10 @@ pub(crate) fn side(window: Window) -> Side {
 }
 
 impl<'a> Span<'a> {
+    pub(crate) fn len(self) -> usize {
+        self.window.region.count()
+    }
+
     pub(crate) fn access(self, write: bool) -> Access<'a> {
         let first = self.window.mapping.first;
         Access { buffer: self.buffer, records: first..first + self.window.region.span(), write }
@@ -105,10 +113,15 @@ impl<'a> Span<'a> {
     }
 
     /// A part of the window, or an error that says `what` was asked for.
-    pub(crate) fn narrowed(self, part: Option<Window>, what: impl Debug) -> Result<Self> {
+    pub(crate) fn narrowed(self, part: Option<Window>, what: &dyn Debug) -> Result<Self> {
         let extent = self.window.region.extent;
         let outside = || Error::OutOfRange(format!("{what:?} is out of range for {} records", shape(extent)));
         Ok(Self { window: part.ok_or_else(outside)?, ..self })
+    }
+
+    /// A range of a line. An error shows it as `written`.
+    pub(crate) fn range(self, bounds: (Bound<usize>, Bound<usize>), written: &dyn Debug) -> Result<Self> {
+        self.narrowed(self.window.range(bounds), written)
     }
 
     /// # Safety

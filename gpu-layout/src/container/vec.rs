@@ -3,16 +3,12 @@
 use super::{
     GpuSlice, GpuSliceMut, Records,
     span::{Moved, Span},
+    storage::Storage,
 };
 use crate::{
-    Description, Device, Error, GpuLayout, Layout, Result, Soa, View,
-    layout::Placement,
+    Description, Device, GpuLayout, Layout, Result, Soa, View,
+    layout::Format,
     memory::{MemoryResource, StreamOrdered},
-    view::Window,
-};
-use gpu_layout_runtime::{
-    buffer::Buffer,
-    mapping::{Mapping, Region},
 };
 use std::{fmt, marker::PhantomData, ops::RangeBounds, sync::Arc};
 
@@ -34,15 +30,18 @@ use std::{fmt, marker::PhantomData, ops::RangeBounds, sync::Arc};
 /// # Ok::<(), gpu_layout::Error>(())
 /// ```
 pub struct GpuVec<T, L = Soa> {
-    buffer: Buffer,
-    mapping: Mapping,
-    /// The records before this are initialised, or will be in stream order.
-    len: usize,
-    capacity: usize,
+    storage: Storage,
     records: PhantomData<fn(T) -> (T, L)>,
 }
 
 impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
+    const FORMAT: &'static Format = Format::of::<T, L>();
+
+    /// The storage must have been made with this type's format.
+    fn around(storage: Storage) -> Self {
+        Self { storage, records: PhantomData }
+    }
+
     /// Makes an empty vector.
     pub fn new(device: &Device) -> Self {
         Self::with_capacity(device, 0).expect("no memory is needed")
@@ -73,19 +72,12 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
         capacity: usize,
         allocator: impl MemoryResource,
     ) -> Result<Self> {
-        Self::allocate(device, capacity, Arc::new(allocator))
+        Storage::new(Self::FORMAT, device, capacity, Arc::new(allocator)).map(Self::around)
     }
 
     /// Makes an empty vector with room for at least `capacity` records, on the device of `other` and from its allocator.
     pub fn with_capacity_beside(other: impl Records, capacity: usize) -> Result<Self> {
-        let buffer = other.into_slice().span.buffer;
-        Self::allocate(buffer.device(), capacity, buffer.resource().clone())
-    }
-
-    fn allocate(device: &Device, capacity: usize, resource: Arc<dyn MemoryResource>) -> Result<Self> {
-        let placement = Placement::new::<T, L>(capacity)?;
-        let (buffer, mapping) = placement.allocate::<T>(device, resource)?;
-        Ok(Self { mapping, buffer, len: 0, capacity: placement.capacity, records: PhantomData })
+        Storage::beside(Self::FORMAT, other.into_slice().span.buffer, capacity).map(Self::around)
     }
 
     /// Makes a vector by uploading a slice.
@@ -107,7 +99,7 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
 
     /// Makes a copy on another device, from the default allocator.
     pub fn to_device(&self, device: &Device) -> Result<Self> {
-        let mut copy = Self::with_capacity(device, self.len)?;
+        let mut copy = Self::with_capacity(device, self.storage.len)?;
         copy.extend_from(self).map(|()| copy)
     }
 
@@ -118,47 +110,34 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
 
     /// Returns the number of records.
     pub const fn len(&self) -> usize {
-        self.len
+        self.storage.len
     }
 
     /// Returns whether there are no records.
     pub const fn is_empty(&self) -> bool {
-        self.len == 0
+        self.storage.len == 0
     }
 
     /// Returns how many records there is room for.
     pub const fn capacity(&self) -> usize {
-        self.capacity
+        self.storage.capacity
     }
 
     /// Returns each column's name, offset and width, and the bytes lost to padding.
     ///
     /// [`Description`] has an example.
     pub fn describe(&self) -> Description {
-        Description::new::<T>(&self.mapping)
+        Description::new::<T>(&self.storage.mapping)
     }
 
     /// Makes room for `additional` more records, at least doubling the capacity if there is memory for that.
     pub fn reserve(&mut self, additional: usize) -> Result<()> {
-        let needed = self
-            .len
-            .checked_add(additional)
-            .ok_or_else(|| Error::too_many_bytes(additional, size_of::<T>()))?;
-        if needed > self.capacity {
-            let generous = needed.max(2 * self.capacity);
-            *self = self.as_slice().copy_with_capacity(generous).or_else(|error| match error {
-                Error::OutOfMemory { .. } | Error::TooLarge { .. } if generous > needed => {
-                    self.as_slice().copy_with_capacity(needed)
-                }
-                other => Err(other),
-            })?;
-        }
-        Ok(())
+        self.storage.reserve(Self::FORMAT, additional)
     }
 
     /// Gives back the capacity that the layout does not need.
     pub fn shrink_to_fit(&mut self) -> Result<()> {
-        if Placement::new::<T, L>(self.len)?.capacity < self.capacity {
+        if Self::FORMAT.place(self.storage.len)?.capacity < self.storage.capacity {
             *self = self.try_clone()?;
         }
         Ok(())
@@ -166,7 +145,7 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
 
     /// Drops the records from `len` on, if there are any.
     pub fn truncate(&mut self, len: usize) {
-        self.change_len(len.min(self.len));
+        self.storage.change_len(len.min(self.storage.len));
     }
 
     /// Drops all the records, and keeps the capacity.
@@ -178,7 +157,7 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
     pub fn resize(&mut self, len: usize, record: T) -> Result<()> {
         self.truncate(len);
         // SAFETY: `grow` gives room for records of this type, and all of it is filled.
-        self.grow(len - self.len, |room| unsafe { room.fill(record) })
+        self.grow(len - self.storage.len, &mut |room| unsafe { room.fill(record) })
     }
 
     /// Sets the length, for records that a kernel is about to overwrite. New records are valid, but have no
@@ -199,13 +178,13 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
     pub fn resize_for_overwrite(&mut self, len: usize, record: T) -> Result<()> {
         if !T::SHAPE.takes_any_bits() {
             return self.resize(len, record);
-        } else if self.buffer.is_reached_by_host() {
+        } else if self.storage.buffer.is_reached_by_host() {
             // SAFETY: any bits are a value. Zeros need no upload, which a recording would refuse.
             return self.resize(len, unsafe { std::mem::zeroed() });
         }
         self.truncate(len);
         // A GPU's memory always holds some bits.
-        self.grow(len - self.len, |_| Ok(()))
+        self.grow(len - self.storage.len, &mut |_| Ok(()))
     }
 
     /// Appends one record. Each call is an upload, so prefer [`extend_from_slice`](Self::extend_from_slice).
@@ -215,8 +194,8 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
 
     /// Removes the last record, and downloads it.
     pub fn pop(&mut self) -> Result<Option<T>> {
-        let last = self.len.checked_sub(1).map(|index| self.get(index)).transpose()?;
-        self.truncate(self.len.saturating_sub(1));
+        let last = self.storage.len.checked_sub(1).map(|index| self.get(index)).transpose()?;
+        self.truncate(self.storage.len.saturating_sub(1));
         Ok(last)
     }
 
@@ -224,7 +203,7 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
     pub fn extend_from_slice<'h>(&mut self, host: impl Into<View<'h, T>>) -> Result<()> {
         let host = host.into();
         // SAFETY: `grow` gives room for records of this type, and all of it is written.
-        self.grow(host.len(), |room| unsafe { room.upload_values(host, Moved::all::<T>()) })
+        self.grow(host.len(), &mut |room| unsafe { room.upload_values(host, Moved::all::<T>()) })
     }
 
     /// Appends the records of an iterator.
@@ -234,9 +213,8 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
 
     /// Appends records from any device, in any layout.
     pub fn extend_from(&mut self, source: impl Records<Item = T>) -> Result<()> {
-        let source = source.into_slice();
-        // SAFETY: `grow` gives room for records of this type, and all of it is written.
-        self.grow(source.len(), |room| unsafe { room.copy_from(source.span, Moved::all::<T>()) })
+        // SAFETY: the records have this type.
+        unsafe { self.storage.extend_from(Self::FORMAT, source.into_slice().span) }
     }
 
     /// Appends `source[indices[i]]` for each `i`. [`GpuSliceMut::gather_clamped`] gives the rules for the indices.
@@ -257,22 +235,18 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
         source: impl Records<Item = T, Index = usize>,
         indices: impl Records<Item = u32, Index = usize>,
     ) -> Result<()> {
-        let indices = indices.into_slice();
+        let (source, indices) = (source.into_slice().span, indices.into_slice());
         // SAFETY: `grow` gives room for records of this type. A gather reads none of it, and writes all.
-        self.grow(indices.len(), |room| unsafe { GpuSliceMut::new(room) }.gather_clamped(source, indices))
+        self.grow(indices.len(), &mut |room| unsafe { room.gather(source, indices, T::SHAPE) })
     }
 
     /// Lengthens the vector by `count`, if `initialise` succeeds in filling the new part.
-    pub(crate) fn grow(&mut self, count: usize, initialise: impl FnOnce(Span) -> Result<()>) -> Result<()> {
-        if count != 0 {
-            self.reserve(count)?;
-            initialise(Span {
-                buffer: &self.buffer,
-                window: Window::new(self.mapping.skip(self.len), Region::line(count)),
-            })?;
-            self.change_len(self.len + count);
-        }
-        Ok(())
+    pub(crate) fn grow(
+        &mut self,
+        count: usize,
+        initialise: &mut dyn FnMut(Span) -> Result<()>,
+    ) -> Result<()> {
+        self.storage.grow(Self::FORMAT, count, initialise)
     }
 
     /// Sets the length without touching the records.
@@ -281,13 +255,7 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
     ///
     /// `len` must not exceed the capacity, and the records before it must have been initialised.
     pub unsafe fn set_len(&mut self, len: usize) {
-        self.change_len(len);
-    }
-
-    fn change_len(&mut self, len: usize) {
-        if std::mem::replace(&mut self.len, len) != len {
-            self.buffer.note_resize();
-        }
+        self.storage.change_len(len);
     }
 
     /// Exchanges two records, by way of the host.
@@ -298,9 +266,8 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
 
     /// Returns all the records, to read.
     pub fn as_slice(&self) -> GpuSlice<'_, T> {
-        let window = Window { capacity: self.capacity, ..Window::new(self.mapping, Region::line(self.len)) };
         // SAFETY: these records are initialised, and `self` is borrowed.
-        unsafe { GpuSlice::new(Span { buffer: &self.buffer, window }) }
+        unsafe { GpuSlice::new(self.storage.span()) }
     }
 
     /// Returns a range of the records, to read.
@@ -319,12 +286,8 @@ impl<T: GpuLayout, L: Layout> GpuVec<T, L> {
 impl<T: GpuLayout> GpuSlice<'_, T> {
     /// Makes a vector of these records in any layout, made on the device, from their allocator.
     pub fn to_layout<L: Layout>(&self) -> Result<GpuVec<T, L>> {
-        self.copy_with_capacity(self.len())
-    }
-
-    fn copy_with_capacity<L: Layout>(&self, capacity: usize) -> Result<GpuVec<T, L>> {
-        let mut copy = GpuVec::with_capacity_beside(self, capacity)?;
-        copy.extend_from(self).map(|()| copy)
+        // SAFETY: the records have this type.
+        unsafe { Storage::copy_of(GpuVec::<T, L>::FORMAT, self.span, self.len()) }.map(GpuVec::around)
     }
 }
 
@@ -333,7 +296,7 @@ macro_rules! container_methods {
     ($index:ty) => {
         /// Returns the device that holds the records.
         pub fn device(&self) -> &Device {
-            self.buffer.device()
+            self.as_slice().span.buffer.device()
         }
 
         /// Returns the resource that it allocates from.

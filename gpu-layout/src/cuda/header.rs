@@ -3,7 +3,7 @@
 use super::{RawView, arguments::tag, identifier};
 use crate::{
     Error, GpuLayout, Layout, Result,
-    layout::Placement,
+    layout::Format,
     record::{
         kind::Kind,
         parts::Label,
@@ -44,7 +44,7 @@ pub fn header<T: GpuLayout, L: Layout>(name: &str) -> Result<String> {
     if !identifier::is_free(name) {
         return Err(Error::Invalid(format!("{name:?} cannot be the name of a view in C++")));
     }
-    let (mapping, mut leaves) = (Placement::new::<T, L>(0)?.mapping, Vec::new());
+    let (mapping, mut leaves) = (Format::of::<T, L>().place(0)?.mapping, Vec::new());
     Place::default().descend(T::SHAPE, &mapping, &mut leaves);
     let names = identifier::members(name, &Vec::from_iter(leaves.iter().map(|(place, _)| &place.path[..])));
     let accessors: String =
