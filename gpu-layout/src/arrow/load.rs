@@ -8,6 +8,7 @@ use super::{
 use crate::{
     Coordinates, Device, GpuArray, GpuLayout, GpuVec, Layout, Result, Soa,
     file::failure,
+    record::shape::Shape,
     table::{Leaf, Role, Stored},
 };
 use arrow_array::{Array, ArrayRef, cast::AsArray, types::Float64Type};
@@ -29,7 +30,8 @@ use std::path::Path;
 /// # Errors
 ///
 /// [`Error::File`](crate::Error::File) names a field that is missing, is there twice or has another type, and the
-/// row of any other null or of a value that the field cannot have. It also reports a file that is cut short.
+/// row of any other null or of a value that the field cannot have. It also reports a file that is cut short. A stream must
+/// therefore have its end mark, which the format leaves optional.
 pub fn load<T: GpuLayout, L: Layout>(device: &Device, path: impl AsRef<Path>) -> Result<GpuVec<T, L>> {
     read(GpuVec::new(device), path.as_ref(), Table::open(path.as_ref())?, None)
 }
@@ -76,17 +78,37 @@ pub(crate) fn read_array<T: GpuLayout, I: Coordinates>(
     })
 }
 
-/// A record, and for each of its leaves whether it takes the place of the table's.
-pub(crate) type Defaults<T> = Option<(T, Vec<bool>)>;
+/// One record, and for each of its leaves whether it takes the place of the table's.
+type Defaults = Option<(Stored, Vec<bool>)>;
 
 /// Appends a table's rows to an empty vector. An enum must take the defaults for all of its leaves, or for none.
 pub(crate) fn read<T: GpuLayout, L: Layout>(
     mut loaded: GpuVec<T, L>,
     path: &Path,
     table: Table,
-    defaults: Defaults<T>,
+    defaults: Option<(T, Vec<bool>)>,
 ) -> Result<GpuVec<T, L>> {
-    let leaves = Leaf::all::<T>();
+    let defaults = match defaults {
+        Some((record, is_taken)) => Some((Stored::one(record)?, is_taken)),
+        None => None,
+    };
+    let mut append = |stored: Stored, coming| {
+        loaded.reserve(coming)?;
+        // SAFETY: every leaf that a record has, has been written with a value that it admits.
+        unsafe { stored.append_to(&mut loaded) }
+    };
+    read_batches(T::SHAPE, path, table, defaults, &mut append).map(|()| loaded)
+}
+
+/// Gives `append` each batch of valid records, and the number of rows, from its first on, that are known to be there.
+fn read_batches(
+    shape: &'static Shape,
+    path: &Path,
+    table: Table,
+    defaults: Defaults,
+    append: &mut dyn FnMut(Stored, usize) -> Result<()>,
+) -> Result<()> {
+    let (leaves, mut done) = (Leaf::all(shape), 0);
     let is_read = |position: usize| defaults.as_ref().is_none_or(|(_, is_taken)| !is_taken[position]);
     let find = |(position, leaf): (usize, &Leaf)| {
         let is_sought = leaf.has_column() && is_read(position);
@@ -105,11 +127,10 @@ pub(crate) fn read<T: GpuLayout, L: Layout>(
         let sources = Vec::from_iter(
             routes.iter().map(|route| route.as_ref().and_then(|route| Some((route, columns.next()?)))),
         );
-        loaded.reserve(batch.num_rows())?;
-        for rows in Stored::<T>::batches(batch.num_rows()) {
+        for rows in Stored::batches(shape, batch.num_rows()) {
             let mut stored = match &defaults {
-                Some((record, _)) => Stored::filled(rows.len(), *record)?,
-                None => Stored::new(rows.len()),
+                Some((record, _)) => record.repeat(rows.len()),
+                None => Stored::new(shape, rows.len()),
             };
             for (position, leaf) in leaves.iter().enumerate().filter(|&(position, _)| is_read(position)) {
                 let parts = if let Role::Presence(len) = leaf.role { len + 1 } else { 1 };
@@ -119,22 +140,22 @@ pub(crate) fn read<T: GpuLayout, L: Layout>(
                     .map(|(route, column)| route.values(column, rows.clone()));
                 // SAFETY: the leaves before this one have been written.
                 unsafe { write(leaf, values, &mut stored) }.map_err(|(row, cause)| {
-                    failure(path, format_args!("`{}` in row {}: {cause}", leaf.name, loaded.len() + row))
+                    failure(path, format_args!("`{}` in row {}: {cause}", leaf.name, done + row))
                 })?;
             }
-            // SAFETY: every leaf that a record has, has been written with a value that it admits.
-            unsafe { stored.append_to(&mut loaded) }?;
+            append(stored, batch.num_rows() - rows.start)?;
+            done += rows.len();
         }
     }
-    Ok(loaded)
+    Ok(())
 }
 
 /// Writes a leaf of each record that has it, from its own column, or from those of its value if it is an `Option`'s tag.
 /// The tags that it depends on must have been written.
-unsafe fn write<'a, T: GpuLayout>(
+unsafe fn write<'a>(
     leaf: &Leaf,
     columns: impl Iterator<Item = Result<Values<'a>, RowError>>,
-    stored: &mut Stored<T>,
+    stored: &mut Stored,
 ) -> Result<(), RowError> {
     let (size, nan) = (leaf.shape.size, leaf.nan());
     if !leaf.has_column() {
@@ -172,10 +193,11 @@ unsafe fn write<'a, T: GpuLayout>(
                             || fail(format!("the float {float} is not exactly a {}", leaf.data_type()));
                         &leaf.integer_from(float).ok_or_else(inexact)?[..size]
                     }
-                    _ => &data.buffers()[0][(data.offset() + place) * size..][..size],
+                    _ => binary(array, place)
+                        .unwrap_or_else(|| &data.buffers()[0][(data.offset() + place) * size..][..size]),
                 },
             };
-            if !leaf.shape.admits(bytes) {
+            if bytes.len() != size || !leaf.shape.admits(bytes) {
                 return Err(fail("its type has no such value".into()));
             }
             record[leaf.offset..][..size].write_copy_of_slice(bytes);
@@ -188,4 +210,11 @@ fn text(array: &ArrayRef, place: usize) -> &str {
     let short = array.as_string_opt::<i32>().map(|texts| texts.value(place));
     let long = || array.as_string_opt::<i64>().map(|texts| texts.value(place));
     short.or_else(long).unwrap_or_else(|| array.as_string_view().value(place))
+}
+
+/// A value of a column whose values are any number of bytes.
+fn binary(array: &ArrayRef, place: usize) -> Option<&[u8]> {
+    let short = array.as_binary_opt::<i32>().map(|values| values.value(place));
+    let long = || array.as_binary_opt::<i64>().map(|values| values.value(place));
+    short.or_else(long).or_else(|| array.as_binary_view_opt().map(|values| values.value(place)))
 }

@@ -2,9 +2,9 @@
 
 use super::EXTENT;
 use crate::{
-    Coordinates, GpuLayout, GpuSlice, Records, Result,
+    GpuLayout, Records, Result,
     file::{AtomicFile, failure, refusal},
-    table::{Leaf, Role, Stored},
+    table::{Leaf, Role, Rows, Stored},
 };
 use arrow_array::{ArrayRef, BooleanArray, RecordBatch, RecordBatchOptions, StringArray, make_array};
 use arrow_data::ArrayData;
@@ -19,43 +19,36 @@ use std::{collections::HashMap, io::Write, path::Path, sync::Arc};
 /// The [module](super) has an example.
 pub fn save<T: GpuLayout>(path: impl AsRef<Path>, records: impl Records<Item = T>) -> Result<()> {
     let mut file = AtomicFile::create(&path)?;
-    write(&mut file, path.as_ref(), records.into_slice(), HashMap::new())?;
+    write(&mut file, path.as_ref(), Rows::new(records.into_slice()), HashMap::new())?;
     file.commit()
 }
 
 /// Writes a whole IPC file, with more metadata. `path` is for errors.
-pub(crate) fn write<T: GpuLayout, I: Coordinates>(
+pub(crate) fn write(
     out: &mut dyn Write,
     path: &Path,
-    records: GpuSlice<T, I>,
+    records: Rows,
     mut more: HashMap<String, String>,
 ) -> Result<()> {
-    let mut leaves = Leaf::all::<T>();
+    let mut leaves = Leaf::all(records.shape());
     leaves.retain(Leaf::has_column);
-    more.extend(metadata(records));
+    if let extent @ [_, _, ..] = records.extent() {
+        more.insert(EXTENT.into(), Vec::from_iter(extent.iter().map(usize::to_string)).join(","));
+    }
     let schema = Arc::new(Schema::new_with_metadata(Vec::from_iter(leaves.iter().map(Leaf::field)), more));
     let failed = |error| match error {
         ArrowError::IoError(_, error) => refusal(path, error),
         other => failure(path, other),
     };
     let mut writer = FileWriter::try_new(out, &schema).map_err(failed)?;
-    for rows in Stored::<T>::batches(records.len()) {
-        let part = Stored::download(records, rows)?;
+    for rows in Stored::batches(records.shape(), records.len()) {
+        let part = records.download(rows)?;
         batch(&schema, &leaves, part).and_then(|batch| writer.write(&batch)).map_err(failed)?;
     }
     writer.finish().map_err(failed)
 }
 
-fn metadata<T: GpuLayout, I: Coordinates>(records: GpuSlice<T, I>) -> HashMap<String, String> {
-    let extent = records.span.window.region.extent.map(|len| len.to_string());
-    HashMap::from_iter((I::RANK > 1).then(|| (EXTENT.to_owned(), extent[..I::RANK].join(","))))
-}
-
-fn batch<T: GpuLayout>(
-    schema: &SchemaRef,
-    leaves: &[Leaf],
-    mut stored: Stored<T>,
-) -> Result<RecordBatch, ArrowError> {
+fn batch(schema: &SchemaRef, leaves: &[Leaf], mut stored: Stored) -> Result<RecordBatch, ArrowError> {
     let len = stored.len();
     let column = |leaf: &Leaf| -> Result<ArrayRef, ArrowError> {
         let size = leaf.shape.size;

@@ -1,13 +1,17 @@
 //! Compares the fields that a table was saved with and those that its record has now.
 
-use crate::{GpuLayout, table::Leaf};
+use crate::{record::shape::Shape, table::Leaf};
 use arrow_schema::{Field, Fields};
 use std::collections::{HashMap, HashSet};
 
 /// Returns, for each leaf, whether it belongs to a field that is new. An error names a field that differs in any other way.
-pub(super) fn find_new<T: GpuLayout>(saved: &Fields, has_defaults: bool) -> Result<Vec<bool>, String> {
+pub(super) fn find_new(
+    shape: &'static Shape,
+    saved: &Fields,
+    has_defaults: bool,
+) -> Result<Vec<bool>, String> {
     let (leaves, mut left) =
-        (Leaf::all::<T>(), HashMap::<_, _>::from_iter(saved.iter().map(|field| (field.name(), field))));
+        (Leaf::all(shape), HashMap::<_, _>::from_iter(saved.iter().map(|field| (field.name(), field))));
     let mut members = HashSet::new();
     for name in saved.iter().map(|field| without_subscripts(field.name())) {
         members.extend(name.match_indices(['.', '[']).map(|(end, _)| name[..end].to_owned()));

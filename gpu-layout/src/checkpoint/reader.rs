@@ -30,7 +30,10 @@ pub struct Reader {
 impl Reader {
     /// Opens a checkpoint, and checks its version. If there is no such file, the error's `kind` is `NotFound`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
+        Self::at(path.as_ref())
+    }
+
+    fn at(path: &Path) -> Result<Self> {
         let opened = File::open(path).and_then(|file| Ok((file.try_clone()?, file)));
         let (file, copy) = opened.map_err(|error| refusal(path, error))?;
         let not_one = |cause: &dyn Display| {
@@ -147,8 +150,13 @@ impl Reader {
         failure(&self.path, format_args!("its part `{name}` is damaged ({cause})"))
     }
 
-    /// Reads a table through once, for its checksum, before any of it is trusted.
     fn with_table<R>(&mut self, name: &str, load: impl FnOnce(&Path, Table) -> Result<R>) -> Result<R> {
+        let table = self.table(name)?;
+        load(&self.path, table).map_err(|error| self.in_part(name, error))
+    }
+
+    /// Reads a table through once, for its checksum, before any of it is trusted.
+    fn table(&mut self, name: &str) -> Result<Table> {
         let index = self.find(name, TABLE)?;
         let mut check = || -> io::Result<_> {
             let entry = self.archive.by_index(index).map_err(io::Error::other)?;
@@ -157,10 +165,11 @@ impl Reader {
             Ok((self.file.try_clone()?, start, len))
         };
         let (file, start, len) = check().map_err(|error| self.damage(name, error))?;
-        let loaded = Table::within(&self.path, file, start, len).and_then(|table| load(&self.path, table));
-        loaded.map_err(
-            |error| if let Error::File { cause, .. } = error { self.reject(name, cause) } else { error },
-        )
+        Table::within(&self.path, file, start, len).map_err(|error| self.in_part(name, error))
+    }
+
+    fn in_part(&self, name: &str, error: Error) -> Error {
+        if let Error::File { cause, .. } = error { self.reject(name, cause) } else { error }
     }
 }
 
@@ -181,7 +190,7 @@ fn rows<T: GpuLayout, L: Layout>(
     default: Option<T>,
 ) -> Result<GpuVec<T, L>> {
     let is_new =
-        find_new::<T>(table.schema.fields(), default.is_some()).map_err(|cause| failure(path, cause))?;
+        find_new(T::SHAPE, table.schema.fields(), default.is_some()).map_err(|cause| failure(path, cause))?;
     let defaults = default.filter(|_| is_new.contains(&true)).map(|record| (record, is_new));
     load::read(GpuVec::with_capacity(device, row_count(&table))?, path, table, defaults)
 }

@@ -4,6 +4,7 @@ use super::{MARK, ROWS, TABLE, TEXT, VERSION, zip_failure};
 use crate::{
     Device, Error, GpuLayout, GpuVec, Records, Result, arrow,
     file::{AtomicFile, refusal},
+    table::Rows,
 };
 use std::{
     collections::{HashMap, HashSet},
@@ -27,17 +28,19 @@ pub struct Writer {
 impl Writer {
     /// Starts a checkpoint with no parts. It fails at once if the folder cannot be written.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
+        Self::at(path.as_ref())
+    }
+
+    fn at(path: &Path) -> Result<Self> {
         let archive =
-            ZipWriter::new(Output { file: AtomicFile::create(&path)?, has_failed: false, place: 0, end: 0 });
-        let mut writer = Self { path: path.as_ref().into(), archive, names: HashSet::new(), fault: None };
+            ZipWriter::new(Output { file: AtomicFile::create(path)?, has_failed: false, place: 0, end: 0 });
+        let mut writer = Self { path: path.into(), archive, names: HashSet::new(), fault: None };
         writer.text_entry(MARK, &VERSION.to_string()).map(|()| writer)
     }
 
     /// Waits for the device, and adds a vector, a 2-D or 3-D array, or a range or a field of one.
     pub fn save(&mut self, name: &str, records: impl Records) -> Result<()> {
-        let (records, entry) = (records.into_slice(), self.claim(name, TABLE)?);
-        let rows = HashMap::from([(ROWS.to_owned(), records.len().to_string())]);
-        self.entry(&entry, |out, path| arrow::save::write(out, path, records, rows))
+        self.table_entry(name, Rows::new(records.into_slice()))
     }
 
     /// Adds a plain value, such as the number of the step or a struct of parameters.
@@ -73,6 +76,12 @@ impl Writer {
             .fault
             .insert(Error::Invalid(format!("a checkpoint cannot have the part {name:?}: {fault}")))
             .clone())
+    }
+
+    fn table_entry(&mut self, name: &str, records: Rows) -> Result<()> {
+        let entry = self.claim(name, TABLE)?;
+        let rows = HashMap::from([(ROWS.to_owned(), records.len().to_string())]);
+        self.entry(&entry, |out, path| arrow::save::write(out, path, records, rows))
     }
 
     fn text_entry(&mut self, entry: &str, text: &str) -> Result<()> {

@@ -167,9 +167,9 @@ fn descend(mut path: Path, shape: &'static Shape, place: Place, leaves: &mut Vec
 
 impl Leaf {
     /// In order of declaration, so a tag comes before the leaves that depend on it.
-    pub fn all<T: GpuLayout>() -> Vec<Self> {
+    pub fn all(shape: &'static Shape) -> Vec<Self> {
         let mut leaves = Vec::new();
-        descend(Path::default(), T::SHAPE, Place::Byte(0), &mut leaves);
+        descend(Path::default(), shape, Place::Byte(0), &mut leaves);
         leaves
     }
 

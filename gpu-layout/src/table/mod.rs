@@ -4,4 +4,4 @@ mod leaves;
 mod stored;
 
 pub(crate) use leaves::{Leaf, Role};
-pub(crate) use stored::Stored;
+pub(crate) use stored::{Rows, Stored};

@@ -1,8 +1,11 @@
 //! A record's leaves as VTK's data arrays.
 
 use crate::{
-    Error, GpuLayout, Result,
-    record::{kind::Kind, shape::Node},
+    Error, Result,
+    record::{
+        kind::Kind,
+        shape::{Node, Shape},
+    },
     table::{Leaf, Role, Stored},
 };
 
@@ -18,8 +21,8 @@ pub(super) struct DataArray {
 
 impl DataArray {
     /// One for each field.
-    pub fn all<T: GpuLayout>() -> Vec<Self> {
-        let leaves = Leaf::all::<T>();
+    pub fn all(shape: &'static Shape) -> Vec<Self> {
+        let leaves = Leaf::all(shape);
         let is_tag = |leaf: &Leaf| !matches!(leaf.role, Role::Scalar);
         let groups = leaves.chunk_by(|a, b| a.whole == b.whole && !is_tag(a));
         Vec::from_iter(groups.map(|group| {
@@ -28,12 +31,11 @@ impl DataArray {
         }))
     }
 
-    /// The three coordinates that these fields give.
-    pub fn position<T: GpuLayout>(fields: &str) -> Result<Self> {
-        let (all, mut leaves) = (Leaf::all::<T>(), Vec::new());
-        let wrong = |cause: String| {
-            Error::Invalid(format!("{fields:?} is no position of `{}`: {cause}", std::any::type_name::<T>()))
-        };
+    /// The three coordinates that these fields give. `record` is the name of the type that has the shape.
+    pub fn position(shape: &'static Shape, record: &str, fields: &str) -> Result<Self> {
+        let (all, mut leaves) = (Leaf::all(shape), Vec::new());
+        let wrong =
+            |cause: String| Error::Invalid(format!("{fields:?} is no position of `{record}`: {cause}"));
         for field in fields.split([',', ' ']).filter(|field| !field.is_empty()) {
             let is_in_field = |leaf: &&Leaf| {
                 leaf.name
@@ -41,7 +43,7 @@ impl DataArray {
                     .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
             };
             if !all.iter().any(|leaf| is_in_field(&leaf)) {
-                let names = Vec::from_iter(Self::all::<T>().into_iter().take(20).map(|array| array.name));
+                let names = Vec::from_iter(Self::all(shape).into_iter().take(20).map(|array| array.name));
                 return Err(wrong(format!("it has no field `{field}`, only {names:?}")));
             }
             leaves.extend(all.iter().filter(is_in_field).cloned());
@@ -74,7 +76,7 @@ impl DataArray {
     }
 
     /// Returns this array's bytes for some records, which must be valid.
-    pub unsafe fn bytes<T: GpuLayout>(&self, records: &mut Stored<T>) -> Vec<u8> {
+    pub unsafe fn bytes(&self, records: &mut Stored) -> Vec<u8> {
         let (stride, width) = (self.record_bytes(), self.record_bytes() / self.leaves.len());
         let mut bytes = vec![0; stride * records.len()];
         let absent = match &*self.number.0 {

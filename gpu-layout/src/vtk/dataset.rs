@@ -4,10 +4,11 @@ use super::arrays::DataArray;
 use crate::{
     Coordinates, Error, GpuLayout, GpuSlice, Result,
     file::{AtomicFile, refusal},
-    table::Stored,
+    table::{Rows, Stored},
 };
 use quick_xml::escape::escape;
 use std::{
+    any::type_name,
     io::{self, BufWriter, Seek, SeekFrom, Write},
     path::Path,
 };
@@ -23,7 +24,7 @@ pub(super) enum Dataset {
 
 impl Dataset {
     pub fn points<T: GpuLayout>(_: GpuSlice<T>, position: &str) -> Result<Self> {
-        DataArray::position::<T>(position).map(Self::Points)
+        DataArray::position(T::SHAPE, type_name::<T>(), position).map(Self::Points)
     }
 
     pub fn image<T: GpuLayout, I: Coordinates, const D: usize>(
@@ -51,9 +52,14 @@ impl Dataset {
         if matches!(self, Self::Points(_)) { "vtp" } else { "vti" }
     }
 
-    /// The records come to the host once, in batches, and each batch goes to its place in every array.
     pub fn write<T: GpuLayout, I: Coordinates>(&self, path: &Path, records: GpuSlice<T, I>) -> Result<()> {
-        let (mut file, fields, len) = (AtomicFile::create(path)?, DataArray::all::<T>(), records.len());
+        self.write_rows(path, Rows::new(records))
+    }
+
+    /// The records come to the host once, in batches, and each batch goes to its place in every array.
+    fn write_rows(&self, path: &Path, records: Rows) -> Result<()> {
+        let (mut file, fields, len) =
+            (AtomicFile::create(path)?, DataArray::all(records.shape()), records.len());
         let refused = |error| refusal(path, error);
         let position = if let Self::Points(position) = self { Some(position) } else { None };
         let arrays = Vec::from_iter(fields.iter().chain(position));
@@ -89,8 +95,8 @@ impl Dataset {
         };
         frame().map_err(refused)?;
 
-        for rows in Stored::<T>::batches(len) {
-            let mut batch = Stored::download(records, rows.clone())?;
+        for rows in Stored::batches(records.shape(), len) {
+            let mut batch = records.download(rows.clone())?;
             for (array, offset) in arrays.iter().zip(&offsets) {
                 seek(&mut file, offset + 8 + (rows.start * array.record_bytes()) as u64).map_err(refused)?;
                 // SAFETY: these are valid records.
