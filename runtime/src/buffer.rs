@@ -179,18 +179,25 @@ impl Access<'_> {
     /// Runs `enqueue`, in which another library queues work on `stream`, and orders that work against all that conflicts with
     /// it. A recording cannot hold such work.
     pub fn lend<R>(stream: &Stream, accesses: &[Self], enqueue: impl FnOnce() -> R) -> Result<R> {
+        let (mut enqueue, mut outcome) = (Some(enqueue), None);
+        Self::lend_once(stream, accesses, &mut || outcome = enqueue.take().map(|enqueue| enqueue()))?;
+        Ok(outcome.expect("it has run"))
+    }
+
+    /// The part of `lend` that is compiled only once.
+    fn lend_once(stream: &Stream, accesses: &[Self], enqueue: &mut dyn FnMut()) -> Result<()> {
         recording::refuse("lend records to other code")?;
-        let (device, mut outcome) = (stream.device(), None);
+        let (device, mut panic) = (stream.device(), None);
         for access in accesses {
             device
                 .expect_same(access.buffer.device(), format_args!("a stream and the records lent to it"))?;
         }
         Self::order(stream, accesses, || {
             let _context = crate::foreign::enter(stream)?;
-            outcome = Some(catch_unwind(AssertUnwindSafe(enqueue)));
+            panic = catch_unwind(AssertUnwindSafe(enqueue)).err();
             Ok(())
         })?;
-        Ok(outcome.expect("it has run").unwrap_or_else(|panic| resume_unwind(panic)))
+        panic.map_or(Ok(()), |panic| resume_unwind(panic))
     }
 
     /// Waits until the host may make this access itself, and reports a kernel's panic.

@@ -15,7 +15,7 @@ macro_rules! unrolled {
             }
         }
     };
-    // For the records of one thread, of which there are 8 at most.
+    // For a count of 8 at most, such as that of the records of one thread.
     ($index:ident in batch $count:expr => $body:expr) => {
         $crate::unrolled!(@ $index, $count, $body, 0 1 2 3 4 5 6 7);
     };

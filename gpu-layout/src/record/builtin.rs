@@ -82,9 +82,20 @@ pub(super) unsafe fn visit_elements<T: GpuLayout, const N: usize>(visitor: &mut 
     unsafe {
         if const { N > MOST_WRITTEN_OUT || N * T::SHAPE.words() > 2 * MOST_WRITTEN_OUT } {
             visitor.large_array::<T, N>(at);
+        } else if const { N <= 8 } {
+            unrolled!(index in batch N => T::visit(visitor, at.plus(element::<T>(index))));
         } else {
-            unrolled!(index < N => T::visit(visitor, at.plus(element::<T>(index))));
+            visit_many::<T, N>(visitor, at);
         }
+    }
+}
+
+/// A function of its own, since the compiler spends time on each of the 64 turns even where they are not taken.
+#[inline(always)]
+unsafe fn visit_many<T: GpuLayout, const N: usize>(visitor: &mut impl Visitor, at: Cursor) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        unrolled!(index < N => T::visit(visitor, at.plus(element::<T>(index))));
     }
 }
 

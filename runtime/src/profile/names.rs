@@ -15,9 +15,8 @@ fn prefixes(path: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The fewest paths that cover the chosen leaves and no others, each after `root`.
-pub(super) fn cover(root: &str, leaves: &[Leaf], is_chosen: impl Fn(usize) -> bool) -> Vec<String> {
+pub(super) fn cover(root: &str, leaves: &[Leaf], is_chosen: &dyn Fn(usize) -> bool) -> Vec<String> {
     let paths = |chosen: bool| {
-        let is_chosen = &is_chosen;
         leaves
             .iter()
             .enumerate()

@@ -32,7 +32,7 @@ impl Usage {
     }
 
     fn names(&self, is_chosen: impl Fn(usize) -> bool) -> Vec<String> {
-        names::cover(self.argument.name, &self.leaves, is_chosen)
+        names::cover(self.argument.name, &self.leaves, &is_chosen)
     }
 }
 
@@ -95,7 +95,7 @@ impl Row {
                 for (end, number) in ends.iter().zip([0, 2]) {
                     let Some((records, moved)) = end else { continue };
                     lists[number] =
-                        names::cover(&names::short(records.of.name()), &records.of.leaves(), |leaf| {
+                        names::cover(&names::short(records.of.name()), &records.of.leaves(), &|leaf| {
                             moved[leaf]
                         });
                 }

@@ -165,14 +165,22 @@ impl Ranks {
 
     /// Fails on every rank if `outcome` is an error on any. Those without one get [`Error::Rank`].
     pub fn agree<T, E: From<Error> + fmt::Display>(&self, outcome: Result<T, E>) -> Result<T, E> {
-        let Some(transport) = &self.0.transport else { return outcome };
-        let mut text = outcome.as_ref().err().map(|error| format!("{error:#}").into_bytes());
+        match self.first_failure(outcome.as_ref().err().map(|error| error as &dyn fmt::Display)) {
+            Some(error) => outcome.and(Err(error.into())),
+            None => outcome,
+        }
+    }
+
+    /// Returns the error of the lowest rank that has one. Without MPI there is nobody to ask.
+    fn first_failure(&self, own: Option<&dyn fmt::Display>) -> Option<Error> {
+        let transport = self.0.transport.as_ref()?;
+        let mut text = own.map(|error| format!("{error:#}").into_bytes());
         let lengths = self.all_gather(text.as_ref().map_or(-1, |text| text.len() as i64));
-        let Some(rank) = lengths.iter().position(|&len| len >= 0) else { return outcome };
+        let rank = lengths.iter().position(|&len| len >= 0)?;
         let text = text.get_or_insert_default();
         text.resize(lengths[rank] as usize, 0);
         transport.broadcast(rank, text);
-        outcome.and(Err(Error::Rank { rank, message: String::from_utf8_lossy(text).into_owned() }.into()))
+        Some(Error::Rank { rank, message: String::from_utf8_lossy(text).into_owned() })
     }
 }
 

@@ -1,8 +1,11 @@
 //! Who sends how many records to whom, and their journey.
 
-use super::{Ranks, Traffic, transport::Message};
+use super::{
+    Ranks, Traffic,
+    transport::{Message, Transport},
+};
 use crate::{argsort, histogram};
-use gpu_layout::{Error, Result, cuda, prelude::*};
+use gpu_layout::{Error, Result, Stream, cuda, prelude::*};
 use std::{
     any::{TypeId, type_name},
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
@@ -33,6 +36,16 @@ impl Shares {
 
     fn of(&self, rank: usize) -> Range<usize> {
         self.0.iter().find(|share| share.0 == rank).map_or(0..0, |(_, share)| share.clone())
+    }
+
+    /// The shares of all ranks but our own, in a parcel at `base` whose records have `size` bytes.
+    fn messages(&self, own: usize, base: u64, size: usize) -> Vec<Message> {
+        let others = self.0.iter().filter(|(rank, _)| *rank != own);
+        Vec::from_iter(others.map(|(rank, share)| Message {
+            rank: *rank,
+            address: base + (share.start * size) as u64,
+            bytes: share.len() * size,
+        }))
     }
 }
 
@@ -77,29 +90,35 @@ impl Ranks {
         arriving.slice_mut(received.of(own))?.copy_from(leaving.slice(sent.of(own))?)?;
         let Some(transport) = &self.0.transport else { return Ok(arriving) };
 
-        let messages = |shares: &Shares, base: u64| {
-            let others = shares.0.iter().filter(|(rank, _)| *rank != own);
-            Vec::from_iter(others.map(|(rank, share)| Message {
-                rank: *rank,
-                address: base + (share.start * size) as u64,
-                bytes: share.len() * size,
-            }))
-        };
         let is_as_expected = cuda::lend(&stream, (leaving, &mut arriving), |(from, to)| {
-            let (sends, receives) = (messages(sent, from.base()), messages(received, to.base()));
-            // A kernel's panic must not leave the other ranks waiting, so it is reported afterwards.
-            let packed = stream.synchronize();
-            if !matches!(packed, Ok(()) | Err(Error::Panic(_))) {
-                return packed.map(|()| false);
-            }
-            let Traffic { messages, bytes } = self.traffic();
-            let bytes = bytes + sends.iter().map(|message| message.bytes as u64).sum::<u64>();
-            self.0.traffic.set(Traffic { messages: messages + sends.len() as u64, bytes });
-            // SAFETY: the shares lie inside the parcels, whose memory suits the transport, and the device is done.
-            let is_as_expected = unsafe { transport.exchange(tag, &sends, &receives) };
-            packed.map(|()| is_as_expected)
+            let (sends, receives) =
+                (sent.messages(own, from.base(), size), received.messages(own, to.base(), size));
+            // SAFETY: the shares lie inside the parcels, whose memory suits the transport, and which are lent to the stream.
+            unsafe { self.post(&**transport, &stream, tag, &sends, &receives) }
         })??;
         if is_as_expected { Ok(arriving) } else { Err(out_of_step::<T>()) }
+    }
+
+    /// Waits for the stream, and then exchanges the messages. Their memory must suit the transport, and be in use by nothing else.
+    unsafe fn post(
+        &self,
+        transport: &dyn Transport,
+        stream: &Stream,
+        tag: usize,
+        sends: &[Message],
+        receives: &[Message],
+    ) -> Result<bool> {
+        // A kernel's panic must not leave the other ranks waiting, so it is reported afterwards.
+        let packed = stream.synchronize();
+        if !matches!(packed, Ok(()) | Err(Error::Panic(_))) {
+            return packed.map(|()| false);
+        }
+        let Traffic { messages, bytes } = self.traffic();
+        let bytes = bytes + sends.iter().map(|message| message.bytes as u64).sum::<u64>();
+        self.0.traffic.set(Traffic { messages: messages + sends.len() as u64, bytes });
+        // SAFETY: the caller's promise, and the device is done.
+        let is_as_expected = unsafe { transport.exchange(tag, sends, receives) };
+        packed.map(|()| is_as_expected)
     }
 
     /// Bytes are taken for a `T` only if they were sent as one. So all ranks compare a type when they first use it.

@@ -176,8 +176,15 @@ macro_rules! functions {
 
         impl Driver {
             unsafe fn new(library: Library) -> Result<Self, libloading::Error> {
+                // One type for all the look-ups keeps their code from being compiled for each signature.
                 // SAFETY: the caller's promise. The functions last as long as the library, which is kept.
-                Ok(unsafe { Self { $($name: *library.get(stringify!($name).as_bytes())?,)* _library: library } })
+                Ok(unsafe {
+                    let find = |name: &str| library.get::<unsafe extern "system" fn()>(name.as_bytes()).map(|found| *found);
+                    Self {
+                        $($name: std::mem::transmute::<unsafe extern "system" fn(), unsafe extern "system" fn($($type),*) -> CUresult>(find(stringify!($name))?),)*
+                        _library: library,
+                    }
+                })
             }
         }
 

@@ -93,7 +93,7 @@ impl Subject<'_> {
     }
 
     fn names(&self, is_chosen: impl Fn(usize) -> bool) -> String {
-        names::list(names::cover(&self.name, &self.leaves, is_chosen))
+        names::list(names::cover(&self.name, &self.leaves, &is_chosen))
     }
 }
 
