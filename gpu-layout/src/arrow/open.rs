@@ -31,7 +31,6 @@ const CONTINUATION: u32 = u32::MAX;
 /// A file whose batches have been found, and not yet read.
 pub(crate) struct Table {
     pub schema: SchemaRef,
-    version: MetadataVersion,
     batches: Vec<Block>,
     source: Source,
 }
@@ -70,7 +69,7 @@ impl Table {
         let footer = arrow_ipc::root_as_footer(&footer).map_err(malformed)?;
         let schema = schema::read(footer.schema().ok_or_else(|| malformed("it has no schema"))?)?.into();
         let batches = footer.recordBatches().ok_or_else(|| malformed("it has no list of batches"))?;
-        Ok(Self { schema, version: footer.version(), batches: batches.iter().copied().collect(), source })
+        Ok(Self { schema, batches: batches.iter().copied().collect(), source })
     }
 
     /// The stream format is a row of messages. An empty one must end it, or a cut could pass for the end.
@@ -82,17 +81,15 @@ impl Table {
                 len => (4, len),
             };
             if len == 0 {
-                let (schema, version) = head.ok_or_else(|| malformed("it has no schema"))?;
-                return Ok(Self { schema, version, batches, source });
+                let schema = head.ok_or_else(|| malformed("it has no schema"))?;
+                return Ok(Self { schema, batches, source });
             }
             let metadata_len = i32::try_from(prefix + u64::from(len)).map_err(malformed)?;
             let message = source.read(start + prefix, len.into())?;
             let message = arrow_ipc::root_as_message(&message).map_err(malformed)?;
             let block = Block::new(start as i64, metadata_len, message.bodyLength());
             match (message.header_as_schema(), message.header_type()) {
-                (Some(schema), _) if head.is_none() => {
-                    head = Some((schema::read(schema)?.into(), message.version()))
-                }
+                (Some(schema), _) if head.is_none() => head = Some(schema::read(schema)?.into()),
                 (_, MessageHeader::RecordBatch) => batches.push(block),
                 (_, MessageHeader::DictionaryBatch) => {}
                 (_, other) => return Err(malformed(format_args!("a {other:?} message is out of place"))),
@@ -103,8 +100,9 @@ impl Table {
 
     /// Reads the batches in turn, each with these columns in this order. The other columns are not decoded.
     pub fn batches(self, path: &Path, columns: Vec<usize>) -> impl Iterator<Item = Result<RecordBatch>> {
-        let Self { schema, version, batches, mut source } = self;
-        let decoder = FileDecoder::new(schema, version).with_projection(columns);
+        let Self { schema, batches, mut source } = self;
+        // With this version the decoder takes each message's own. That of pyarrow's footer can be newer.
+        let decoder = FileDecoder::new(schema, MetadataVersion::V1).with_projection(columns);
         batches.into_iter().map(move |block| {
             decode(path, || {
                 let bytes = source.read(block.offset() as u64, block_len(&block))?;

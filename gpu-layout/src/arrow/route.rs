@@ -39,14 +39,16 @@ enum Step {
 
 impl Route {
     pub fn find(leaf: &Leaf, all: &[Leaf], columns: &Fields) -> Result<Self, String> {
-        let (name, mut found) = (&leaf.name, Vec::new());
+        let (name, mut found, mut around) = (&leaf.name, Vec::new(), Vec::new());
         for (column, field) in columns.iter().enumerate() {
             let rest = name.strip_prefix(field.name());
-            let mut note =
-                |steps: &[Step], at: &Field| found.push((Self { column, steps: steps.into() }, at.clone()));
+            let mut note = |steps: &[Step], at: &Field, is_around: bool| {
+                if is_around { &mut around } else { &mut found }
+                    .push((Self { column, steps: steps.into() }, at.clone()))
+            };
             rest.into_iter().for_each(|rest| follow(name, rest, field, all, &[], &mut note));
         }
-        match found.pop() {
+        match found.pop().or(around.pop()) {
             None => {
                 let names = Vec::from_iter(columns.iter().take(20).map(|field| field.name()));
                 Err(format!("it has no field `{name}`; its columns start {names:?}"))
@@ -83,17 +85,19 @@ impl Route {
     }
 }
 
-/// Notes each way from the field `at` along `rest`, which is the end of `name`.
+/// Notes each way from the field `at` along `rest`, which is the end of `name`. It also notes, with `true`, a field around the
+/// leaf that has only nulls, since pandas drops the inner types of such a list or struct.
 fn follow(
     name: &str,
     rest: &str,
     at: &Field,
     all: &[Leaf],
     steps: &[Step],
-    note: &mut dyn FnMut(&[Step], &Field),
+    note: &mut dyn FnMut(&[Step], &Field, bool),
 ) {
     match at.data_type() {
-        _ if rest.is_empty() => note(steps, at),
+        _ if rest.is_empty() => note(steps, at, false),
+        DataType::Null if rest.starts_with(['.', '[']) => note(steps, at, true),
         DataType::Struct(members) => {
             for (index, member) in members.iter().enumerate() {
                 if let Some(rest) = rest.strip_prefix('.').and_then(|rest| rest.strip_prefix(member.name())) {

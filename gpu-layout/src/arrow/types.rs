@@ -41,10 +41,11 @@ impl Leaf {
         }
     }
 
-    /// pandas and Polars have their own types for text, for integers of which some are null, and for nothing but nulls.
+    /// pandas and Polars have their own types for text and bytes, for integers of which some are null, and for nothing but nulls.
     fn also_takes(&self, found: &DataType) -> bool {
         match found {
             DataType::LargeUtf8 | DataType::Utf8View => self.data_type() == DataType::Utf8,
+            DataType::Binary | DataType::LargeBinary | DataType::BinaryView => self.shape.size == 16,
             DataType::Float64 => self.is_nullable() && self.data_type().is_integer(),
             DataType::Null => self.is_nullable(),
             _ => false,

@@ -78,14 +78,23 @@ fn an_option_is_a_null_and_a_variant_is_its_name() -> gpu_layout::Result<()> {
     let (device, folder) = (Device::cpu(), tempfile::tempdir().unwrap());
     let path = |name: &str| folder.path().join(name).with_extension("arrow");
     arrow::save(path("ours"), &GpuVec::<Grain>::from_slice(&device, &grains)?)?;
+    let wide = [i128::MIN, -2, 1 << 100];
+    arrow::save(path("wide"), &GpuVec::<_>::from_slice(&device, &wide)?)?;
     let python = Command::new("python3").args(["-c", include_str!("enums.py")]).current_dir(&folder).status();
     assert!(python.unwrap().success());
 
     let load = |name| arrow::load::<Grain, Soa>(&device, path(name));
-    for name in ["pandas", "polars"] {
+    for name in ["pandas", "polars", "old"] {
         assert_eq!(load(name)?.to_vec()?, grains, "{name}");
     }
-    assert_eq!(load("first")?.to_vec()?, grains[..1]);
+    for name in ["first", "nested"] {
+        assert_eq!(load(name)?.to_vec()?, grains[..1], "{name}");
+    }
+    let load_wide = |name| arrow::load::<i128, Soa>(&device, path(name))?.to_vec();
+    assert_eq!([load_wide("wide-pandas")?, load_wide("wide-polars")?], [wide; 2]);
+    assert!(
+        load_wide("wide-short").unwrap_err().to_string().ends_with("in row 0: its type has no such value")
+    );
     for (name, cause) in [
         ("fraction", "`partner` in row 0: the float 7.5 is not exactly a UInt32"),
         ("missing", "`state.Stuck` in row 0: it is null"),
