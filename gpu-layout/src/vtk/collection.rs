@@ -4,7 +4,11 @@ use crate::{
     Result,
     file::{AtomicFile, failure, refusal},
 };
-use quick_xml::{Reader, escape::escape, events::Event};
+use quick_xml::{
+    Reader, XmlVersion,
+    escape::escape,
+    events::{BytesStart, Event},
+};
 use std::{
     error::Error,
     fs,
@@ -14,8 +18,15 @@ use std::{
 
 pub(super) struct Collection {
     pub path: PathBuf,
-    /// The time of each, and its file's path from the folder of the collection.
-    pub frames: Vec<(f64, String)>,
+    pub frames: Vec<Frame>,
+}
+
+pub(super) struct Frame {
+    pub time: f64,
+    /// Its path from the folder of the collection.
+    pub file: String,
+    /// The attributes that someone else has given it, such as `part`, each after a space.
+    pub others: String,
 }
 
 impl Collection {
@@ -27,8 +38,8 @@ impl Collection {
     }
 
     pub fn write(&self) -> Result<()> {
-        let line = |(time, file): &(f64, String)| {
-            format!("<DataSet timestep=\"{time:?}\" file=\"{}\"/>\n", escape(file))
+        let line = |Frame { time, file, others }: &Frame| {
+            format!("<DataSet timestep=\"{time:?}\" file=\"{}\"{others}/>\n", escape(file))
         };
         let (mut file, lines) =
             (AtomicFile::create(&self.path)?, String::from_iter(self.frames.iter().map(line)));
@@ -40,20 +51,34 @@ impl Collection {
     }
 }
 
-fn parse(text: &str) -> Result<Vec<(f64, String)>, Box<dyn Error>> {
+fn parse(text: &str) -> Result<Vec<Frame>, Box<dyn Error>> {
     let (mut reader, mut frames) = (Reader::from_str(text), Vec::new());
     loop {
         match reader.read_event()? {
             Event::Empty(element) | Event::Start(element) if element.name().as_ref() == "DataSet" => {
-                let attribute = |name: &str| -> Result<String, Box<dyn Error>> {
-                    let found = element.try_get_attribute(name)?.ok_or(format!("a frame has no `{name}`"))?;
-                    Ok(found.normalized_value(quick_xml::XmlVersion::Explicit1_0)?.into())
-                };
-                frames.push((attribute("timestep")?.trim().parse()?, attribute("file")?));
+                frames.push(frame(&element)?);
             }
             Event::End(element) if element.name().as_ref() == "Collection" => return Ok(frames),
             Event::Eof => return Err("its `Collection` does not end".into()),
             _ => {}
         }
     }
+}
+
+fn frame(element: &BytesStart) -> Result<Frame, Box<dyn Error>> {
+    let (mut time, mut file, mut others) = (None, None, String::new());
+    for attribute in element.attributes() {
+        let attribute = attribute?;
+        let value = attribute.normalized_value(XmlVersion::Explicit1_0)?;
+        match attribute.key.as_ref() {
+            "timestep" => time = Some(value.trim().parse()?),
+            "file" => file = Some(value.into()),
+            name => others += &format!(" {name}=\"{}\"", escape(value)),
+        }
+    }
+    Ok(Frame {
+        time: time.ok_or("a frame has no `timestep`")?,
+        file: file.ok_or("a frame has no `file`")?,
+        others,
+    })
 }

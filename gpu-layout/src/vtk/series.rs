@@ -1,6 +1,9 @@
 //! The frames of a run, which another thread writes.
 
-use super::{collection::Collection, dataset::Dataset};
+use super::{
+    collection::{Collection, Frame},
+    dataset::Dataset,
+};
 use crate::{
     Coordinates, Error, GpuLayout, GpuSlice, GpuVec, Records, Result, Stream,
     file::{failure, refusal},
@@ -20,7 +23,7 @@ type Request = Option<(f64, &'static str, Box<dyn FnOnce(&Path) -> Result<()> + 
 ///
 /// Adding a frame copies the records on their device, and another thread writes the copy while the run goes on. The call waits only
 /// if the frame before is still being written. The `.pvd` file is valid at every moment and lists only whole frames, so ParaView can
-/// open it during the run, or after the run was killed.
+/// open it during the run, or after the run was killed. Its frames are all points, or all images.
 ///
 /// ```
 /// use gpu_layout::{prelude::*, vtk::Series};
@@ -45,6 +48,8 @@ type Request = Option<(f64, &'static str, Box<dyn FnOnce(&Path) -> Result<()> + 
 pub struct Series {
     path: PathBuf,
     last_time: f64,
+    /// That of the files of its frames, once it has one.
+    extension: Option<String>,
     /// The thread ends at its first error.
     writer: Result<(SyncSender<Request>, JoinHandle<Result<()>>)>,
 }
@@ -67,7 +72,7 @@ impl Series {
             return Err(Error::Invalid("a series cannot resume at the time NaN".into()));
         }
         let mut collection = existing(path.as_ref())?;
-        collection.frames.retain(|frame| frame.0 <= time);
+        collection.frames.retain(|frame| frame.time <= time);
         Self::start(collection)
     }
 
@@ -83,21 +88,34 @@ impl Series {
         let folder = path.with_file_name(&name);
         fs::create_dir_all(&folder).map_err(|error| refusal(&folder, error))?;
         collection.write()?;
-        let last_time = collection.frames.iter().fold(f64::NEG_INFINITY, |last, frame| last.max(frame.0));
+        let last_time = collection.frames.iter().fold(f64::NEG_INFINITY, |last, frame| last.max(frame.time));
+        // Someone may have taken frames out of the list, or added files of their own.
+        let own = |frame: &Frame| {
+            let (number, extension) = frame.file.strip_prefix(&name)?.strip_prefix('/')?.split_once('.')?;
+            Some((u64::from(number.parse::<u32>().ok()?) + 1, extension.to_owned()))
+        };
+        let (next, extension) = collection.frames.iter().filter_map(own).max().unzip();
 
         let (sender, frames) = sync_channel::<Request>(0);
         let write = move || {
             let mut listing = Listing { collection, is_current: true, next: Instant::now() };
+            let mut number = next.unwrap_or(0);
             let outcome = frames.iter().try_for_each(|frame| {
                 let Some((time, extension, write)) = frame else { return listing.update() };
-                let file = format!("{name}/{:06}.{extension}", listing.collection.frames.len());
+                let file = format!("{name}/{number:06}.{extension}");
+                number += 1;
                 write(&listing.collection.path.with_file_name(&file))?;
                 listing.add(time, file)
             });
             outcome.and(listing.update())
         };
         let thread = thread::Builder::new().name("vtk series".into()).spawn(write);
-        Ok(Self { writer: Ok((sender, thread.map_err(|error| refusal(&path, error))?)), path, last_time })
+        Ok(Self {
+            writer: Ok((sender, thread.map_err(|error| refusal(&path, error))?)),
+            path,
+            last_time,
+            extension,
+        })
     }
 
     /// Returns the time of the last frame, if there is one.
@@ -155,14 +173,19 @@ impl Series {
                 "the times of a series must be finite and rise, but {time} comes{last}"
             )));
         }
+        let extension = dataset.extension();
+        if self.extension.as_ref().is_some_and(|earlier| earlier != extension) {
+            return Err(Error::Invalid(
+                "ParaView cannot play a series of both points and images; make one for each".into(),
+            ));
+        }
         let (mut copy, stream) = (GpuVec::<T>::new(records.device()), Stream::new(records.device())?);
         copy.extend_from(records)?;
         // This orders the other stream now, so that it does not wait for work that is queued later.
         stream.run(|| GpuVec::<T>::new(records.device()).extend_from(copy.slice(..copy.len().min(1))?))?;
-        let extension = dataset.extension();
         let write = move |path: &Path| stream.run(|| dataset.write(path, copy.as_slice()));
         self.send(Some((time, extension, Box::new(write))))?;
-        self.last_time = time;
+        (self.last_time, self.extension) = (time, Some(extension.into()));
         Ok(())
     }
 
@@ -214,7 +237,7 @@ impl Listing {
     const PAUSE_FOR_EACH_FRAME: Duration = Duration::from_micros(20);
 
     fn add(&mut self, time: f64, file: String) -> Result<()> {
-        self.collection.frames.push((time, file));
+        self.collection.frames.push(Frame { time, file, others: String::new() });
         self.is_current = false;
         if self.collection.frames.len() <= Self::ALWAYS_UP_TO || Instant::now() >= self.next {
             self.update()

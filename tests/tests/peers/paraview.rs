@@ -80,7 +80,7 @@ fn vtk_reads_every_value_back() -> gpu_layout::Result<()> {
         vtk::save_points(path("many.vtp"), &GpuVec::<_>::from_slice(&device, &many)?, "0")?;
 
         let mut series = vtk::Series::create(path("<a & 'b' \"c\">.pvd"))?;
-        series.add_points(0.1, &points, "pos")?;
+        series.add_image(0.1, &volume, [0.0; 3], [1.0; 3])?;
         series.add_image(1e9, &volume, [0.0; 3], [1.0; 3])?;
         series.finish()?;
         let mut out = checkpoint::Writer::create(path("state"))?;
