@@ -51,6 +51,10 @@ def test_a_long_array_is_written_up_to_its_ends_and_no_further(xp, start):
     assert (y[start:-2] == 1).all() and y.sum() == len(y) - 2 - start
 
 
+def test_one_long_record_whose_first_axis_has_length_one_is_staged_whole(xp):
+    assert probes.last_of_row(xp.arange(1, 601, dtype="float32").reshape(1, 600)[:, ::-1]) == 1
+
+
 def test_the_padding_of_a_record_is_not_written(xp):
     table = xp.ones((9, 4), "float32")
     probes.clear_padded(table[:, None, :3])

@@ -82,6 +82,14 @@ def test_an_empty_container_has_empty_arrays(xp, device, layout):
     assert xp.from_dlpack(zoo.pos).shape == np.asarray(zoo.pos).shape == (0, 3)
 
 
+def test_a_field_is_not_copied_when_that_is_forbidden():
+    cells = probes.Cells(2, device="cpu")
+    np.asarray(cells.x, dtype="f4", copy=False)[1] = 3
+    assert np.asarray(cells.x, dtype="f8").tolist() == [0, 3]
+    with pytest.raises(ValueError, match="copy"):
+        np.asarray(cells.x, dtype="f8", copy=False)
+
+
 def test_a_container_says_what_is_wrong_with_its_options():
     with pytest.raises(ValueError, match="`layout`"):
         probes.Cells(1, layout="rows")

@@ -28,10 +28,10 @@ impl Scratch {
     /// Room for an array whose strides are positive. Its address is replaced.
     pub fn new(device: &Device, mut array: Strided) -> Result<Self> {
         let mut memory = GpuVec::new(device);
-        let bytes = array
-            .axes
-            .first()
-            .map_or(Some(array.dtype.size()), |axis| axis.len.checked_mul(axis.stride as usize));
+        // The first axis need not be the outermost, since one of length 1 may have any stride.
+        let bytes = (array.axes.iter()).try_fold(array.dtype.size(), |most, axis| {
+            Some(most.max(axis.len.checked_mul(axis.stride as usize)?))
+        });
         let bytes = bytes.ok_or_else(|| Error::too_many_bytes(usize::MAX, array.dtype.size()))?;
         memory.resize_for_overwrite(bytes.div_ceil(16).max(1), 0)?;
         array.address = memory.as_slice().span.first_scalar::<u128>().expose_provenance();

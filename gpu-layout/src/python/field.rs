@@ -265,6 +265,12 @@ impl Field {
         let (py, numpy) = (this.py(), this.py().import("numpy")?);
         let options = [("copy", copy)].into_py_dict(py)?;
         options.set_item("device", "cpu")?;
-        numpy.call_method1("asarray", (numpy.call_method("from_dlpack", (this,), Some(&options))?, dtype))
+        let array = numpy.call_method("from_dlpack", (this,), Some(&options))?;
+        // A copy that was asked for has been made. One that is forbidden must not be made for the sake of another type either.
+        numpy.call_method(
+            "asarray",
+            (array, dtype),
+            Some(&[("copy", copy.filter(|copy| !copy))].into_py_dict(py)?),
+        )
     }
 }

@@ -64,6 +64,11 @@ pub fn flip(matrices: &mut [[f32; 2]; 3]) {
 }
 
 #[python]
+pub fn last_of_row(rows: GpuSlice<[[f32; 600]; 1]>) -> gpu_layout::Result<f32> {
+    Ok(rows.get(0)?[0][599])
+}
+
+#[python]
 #[kernel]
 pub fn accumulate(cells: &mut Cell) {
     cells.y += cells.x;
