@@ -31,6 +31,8 @@ pub(super) fn arrange(
     (gpu.block[0], gpu.shared_bytes) = (lanes, SCRATCH_BYTES + request.tile_bytes);
     (cpu.tasks, cpu.grain) = (count, 1);
     if let Some((wanted, launched)) = &mut request.grid {
+        // This comes first, since it decides which copy of the kernel is asked about.
+        gpu.cooperative = true;
         let limit = gpu.resident_blocks(stream)?;
         count = wanted.unwrap_or(limit);
         if count > limit {
@@ -41,7 +43,7 @@ pub(super) fn arrange(
         } else if count == 0 {
             return Err(Error::Invalid(format!("kernel `{kernel}` needs a grid of at least one team")));
         }
-        (**launched, gpu.cooperative, cpu.tasks) = (count, true, 1);
+        (**launched, cpu.tasks) = (count, 1);
     }
     gpu.grid[0] = count;
     Ok([count, lanes, records])

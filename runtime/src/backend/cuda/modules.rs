@@ -75,7 +75,12 @@ impl Modules {
         let usual = || self.compiled(context, work, source, Size::Medium);
         let load = |ptx: &str| {
             reserve_stack(context, work, properties.stack as usize)?;
-            let ptx = fit_residents(ptx, properties.resident, work, context.room)?;
+            let ptx = fit_residents(
+                ptx,
+                properties.resident,
+                [properties.block as usize, work.shared_bytes],
+                context.room,
+            )?;
             let ptx = if context.has_sm_90 { for_sm_90(&ptx)? } else { ptx };
             load(&ptx, &properties.symbol().to_string(), context.max_shared_bytes - RESERVED_SHARED_BYTES)
         };
@@ -93,15 +98,10 @@ impl Modules {
 }
 
 /// A kernel may ask for more resident blocks than this card holds. It would give up registers for nothing.
-fn fit_residents(
-    ptx: &str,
-    asked: u64,
-    work: &GpuWork,
-    [threads, shared_bytes]: [usize; 2],
-) -> Result<String> {
-    let fitting = (threads / (work.block[0] * work.block[1]))
-        .min(shared_bytes / work.shared_bytes.max(1))
-        .max(1) as u64;
+///
+/// The last two arguments are the threads and the shared bytes of the kernel's largest block, and of a multiprocessor.
+fn fit_residents(ptx: &str, asked: u64, block: [usize; 2], room: [usize; 2]) -> Result<String> {
+    let fitting = (room[0] / block[0]).min(room[1] / block[1].max(1)).max(1) as u64;
     if asked <= fitting {
         return Ok(ptx.into());
     }
@@ -217,7 +217,6 @@ fn reserve_stack(context: &Context, work: &GpuWork, needed: usize) -> Result<()>
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::image::{Fingerprint, Variant};
 
     #[test]
     fn a_newer_card_gets_its_own_instructions_in_place_of_the_older() {
@@ -250,22 +249,13 @@ mod tests {
 
     #[test]
     fn a_smaller_card_is_asked_for_fewer_resident_blocks() {
-        let work = GpuWork {
-            image: &super::super::copy::IMAGE,
-            variant: Variant::General,
-            fingerprint: Fingerprint { packed: 0, native: 0 },
-            native: false,
-            grid: [1; 3],
-            block: [256, 1],
-            shared_bytes: 34_816,
-            cooperative: false,
-        };
+        let block = [256, 34_816];
         for (room, blocks) in [([2048, 228 << 10], 6), ([1536, 100 << 10], 2), ([1024, 228 << 10], 4)] {
             assert_eq!(
-                fit_residents("a\n.minnctapersm 6\n{", 6, &work, room),
+                fit_residents("a\n.minnctapersm 6\n{", 6, block, room),
                 Ok(format!("a\n.minnctapersm {blocks}\n{{"))
             );
         }
-        assert!(fit_residents("a\n{", 6, &work, [1024, 228 << 10]).is_err(), "the directive is missing");
+        assert!(fit_residents("a\n{", 6, block, [1024, 228 << 10]).is_err(), "the directive is missing");
     }
 }
