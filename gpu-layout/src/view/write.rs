@@ -209,6 +209,64 @@ impl<T: GpuLayout> ViewMut<'_, T> {
     }
 }
 
+impl<'a, T: GpuLayout> ViewMut<'a, T, [usize; 2]> {
+    /// Returns one row.
+    ///
+    /// ```
+    /// use gpu_layout::prelude::*;
+    ///
+    /// let mut cells = [0; 6];
+    /// let mut view = ViewMut::from_slice(&mut cells, [3, 2]).unwrap();
+    /// view.reborrow().row(1).set(0, 7);
+    /// view.column(2).set(1, 9);
+    /// assert_eq!(cells, [0, 0, 0, 7, 0, 9]);
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If the index is out of bounds.
+    #[inline(always)]
+    #[track_caller]
+    pub fn row(self, y: usize) -> ViewMut<'a, T> {
+        // SAFETY: it is a part of this view, which is consumed.
+        unsafe { ViewMut::new(self.as_view().row(y).window) }
+    }
+
+    /// Returns one column of the array. [`row`](Self::row) has an example.
+    ///
+    /// # Panics
+    ///
+    /// If the index is out of bounds.
+    #[inline(always)]
+    #[track_caller]
+    pub fn column(self, x: usize) -> ViewMut<'a, T> {
+        // SAFETY: it is a part of this view, which is consumed.
+        unsafe { ViewMut::new(self.as_view().column(x).window) }
+    }
+}
+
+impl<'a, T: GpuLayout> ViewMut<'a, T, [usize; 3]> {
+    /// Returns one plane.
+    ///
+    /// ```
+    /// use gpu_layout::prelude::*;
+    ///
+    /// let mut cells = [0; 4];
+    /// ViewMut::from_slice(&mut cells, [2, 1, 2]).unwrap().plane(1).set([0, 0], 7);
+    /// assert_eq!(cells, [0, 0, 7, 0]);
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If the index is out of bounds.
+    #[inline(always)]
+    #[track_caller]
+    pub fn plane(self, z: usize) -> ViewMut<'a, T, [usize; 2]> {
+        // SAFETY: it is a part of this view, which is consumed.
+        unsafe { ViewMut::new(self.as_view().plane(z).window) }
+    }
+}
+
 impl<'a, T: Scalar> ViewMut<'a, T> {
     /// Returns the column as a plain slice, if its layout makes it one.
     #[inline(always)]
