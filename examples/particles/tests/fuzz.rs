@@ -5,7 +5,7 @@ mod support;
 
 use gpu_layout::{Device, random::Random};
 use particles::{
-    formats,
+    formats::{self, Trajectory},
     simulation::{Settings, Simulation, Start},
     system::System,
 };
@@ -70,12 +70,52 @@ fn assert_whole(system: &System) {
     }
 }
 
+fn cases(by_default: u64) -> u64 {
+    env::var("FUZZ_CASES").map_or(by_default, |count| count.parse().unwrap())
+}
+
+fn four_atoms() -> System {
+    let mut small = Folder::with("in.data", &data("mixture-1000.data")).system("in.data");
+    small.atoms.truncate(4);
+    small
+}
+
+#[test]
+fn a_run_adds_to_a_damaged_trajectory_or_keeps_it_aside() {
+    let system = four_atoms();
+    for name in ["frames.xyz", "frames.lammpstrj"] {
+        // Returns the files that there are after a run that finds this one.
+        let run = |found: &[u8]| {
+            let folder = Folder::with(name, "");
+            fs::write(folder.path(name), found).unwrap();
+            let mut frames =
+                Trajectory::new(&folder.path(name), 0.005, Settings::default().truncation()).unwrap();
+            [0, 7].into_iter().for_each(|step| frames.write(step, &system).unwrap());
+            Vec::from_iter(folder.names().iter().map(|name| fs::read(folder.path(name)).unwrap()))
+        };
+        let good = run(b"").into_iter().max_by_key(Vec::len).unwrap();
+        let whole = run(&good);
+        assert!(whole.len() == 1 && whole[0].len() > good.len() && whole[0].starts_with(&good));
+        assert_eq!(run(&[&good[..], &[0xff; 40]].concat()), whole, "what a crash has left is dropped");
+        let late = String::from_utf8_lossy(&good).replace("Step=7", &format!("Step={}", u64::MAX));
+        assert!(run(late.as_bytes()).iter().any(|file| file.starts_with(late.as_bytes())));
+
+        let mut added_to = 0;
+        for seed in 0..cases(400) {
+            let text = damage(&good, &mut Random::new(seed, 0, 0));
+            let files = run(&text);
+            // Only an unfinished frame may be dropped, and that is less than half of the file.
+            let kept = if files.len() == 1 { &text[..text.len() / 2] } else { &text };
+            assert!(files.iter().any(|file| file.starts_with(kept)), "{name}, seed {seed}");
+            added_to += u64::from(files.len() == 1);
+        }
+        assert!((1..cases(400)).contains(&added_to), "{added_to} tell little");
+    }
+}
+
 #[test]
 fn a_damaged_file_is_refused_or_runs() {
-    let folder = Folder::with("in.data", &data("mixture-1000.data"));
-    let mut small = folder.system("in.data");
-    small.atoms.truncate(4);
-    let cases = env::var("FUZZ_CASES").map_or(4000, |count| count.parse().unwrap());
+    let (folder, small, cases) = (Folder::with("unused", ""), four_atoms(), cases(4000));
     for name in ["small.data", "small.xyz"] {
         let (path, mut accepted) = (folder.path(name), 0);
         formats::write(&path, &small, Settings::default().truncation()).unwrap();

@@ -25,7 +25,9 @@ pub struct Frame {
 pub fn last_frame(path: &Path, system: &System) -> Option<Frame> {
     let most = 2 * LINE_BYTES * (system.atoms.len() + system.pairs.len() + 16);
     let bytes = ending(path, fs::metadata(path).ok()?.len(), most as u64).ok()?;
-    let (tail, is_xyz) = (String::from_utf8_lossy(&bytes), is_xyz(path));
+    // One letter of one byte for each byte, so that a place in the text is a place in the file.
+    let tail = String::from_iter(bytes.iter().map(|&byte| if byte.is_ascii() { byte.into() } else { '?' }));
+    let is_xyz = is_xyz(path);
     let (mark, head_lines, first_column) = if is_xyz { ("Lattice=", 1, 1) } else { ("ITEM: TIMESTEP", 9, 3) };
     let parse = |(start, _): (usize, &str)| {
         let mut lines = tail[start..].split_inclusive('\n').filter(|line| line.ends_with('\n'));
@@ -37,7 +39,9 @@ pub fn last_frame(path: &Path, system: &System) -> Option<Frame> {
             .collect::<Option<Vec<_>>>()?;
         let value = |key| head.first()?.split(' ').find_map(|word| word.strip_prefix(key));
         let step = if is_xyz { value("Step=")? } else { head.get(1)?.trim() };
-        let (step, time) = (step.parse().ok()?, value("Time=").and_then(|time| time.parse().ok()));
+        // The run's own steps are added to this one, which must leave room for them.
+        let step = step.parse::<i64>().ok()?.try_into().ok()?;
+        let time = value("Time=").and_then(|time| time.parse().ok());
         let excess =
             (tail.len() - start - head.iter().chain(&rows).map(|line| line.len()).sum::<usize>()) as u64;
         (positions.len() == system.atoms.len()).then_some(Frame { step, time, positions, excess })
