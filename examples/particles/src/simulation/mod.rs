@@ -191,9 +191,21 @@ impl<R: Real> Simulation<R> {
         if self.step == 0 { R::from_f64(f64::INFINITY) } else { self.model.too_fast }
     }
 
+    fn chain_bath(&self) -> Option<Bath> {
+        self.settings.bath.filter(|bath| bath.thermostat == Thermostat::NoseHoover)
+    }
+
+    /// Launches a step's kernels on no atoms, which has the driver compile them now and not in the first step.
+    fn rehearse(&mut self) -> gpu_layout::Result<()> {
+        match self.chain_bath() {
+            Some(bath) => self.launch_step_in_chain(bath, 0, 0),
+            None => self.launch_step(0),
+        }
+    }
+
     fn queue_step(&mut self) -> gpu_layout::Result<()> {
-        if let Some(bath) = self.settings.bath.filter(|bath| bath.thermostat == Thermostat::NoseHoover) {
-            self.queue_step_in_chain(bath)?;
+        if let Some(bath) = self.chain_bath() {
+            self.launch_step_in_chain(bath, self.atoms.len(), 1)?;
         } else {
             self.launch_step(self.atoms.len())?;
             std::mem::swap(&mut self.pos, &mut self.next);
@@ -218,9 +230,10 @@ impl<R: Real> Simulation<R> {
         )
     }
 
-    /// Queues a step with a Nosé-Hoover thermostat. It moves the atoms in place, so `next` is free to hold the forces.
-    fn queue_step_in_chain(&mut self, bath: Bath) -> gpu_layout::Result<()> {
-        let (stride, count, dt) = (self.stride(), self.atoms.len(), self.settings.dt);
+    /// Takes a step of the first `count` atoms, and of one Nosé-Hoover chain or none. It moves the atoms in place, so `next` is free
+    /// to hold the forces.
+    fn launch_step_in_chain(&mut self, bath: Bath, count: usize, chains: usize) -> gpu_layout::Result<()> {
+        let (stride, dt) = (self.stride(), self.settings.dt);
         let aim = Aim {
             temperature: bath.temperature,
             stiffness: bath.damping.powi(-2),
@@ -233,20 +246,25 @@ impl<R: Real> Simulation<R> {
         let feel = if self.mixed { chain::feel::<R, true> } else { chain::feel::<R, false> };
         feel(
             next.slice_mut(..count)?,
-            &*atoms,
+            atoms.slice(..count)?,
             SurroundingsArguments { pairs, kinds, potentials: &model.potentials, first: model.first },
             &*mobilities,
             ProgressArguments { stride, stale: &mut *stale },
             &mut *kinetic,
         )?;
-        if self.bricks.is_some() {
+        if self.bricks.is_some() && chains > 0 {
             kinetic.set(self.ranks.reduce(kinetic.get()?, Add))?;
         }
-        chain::steer(&mut *chain, kinetic, aim, ProgressArguments { stride, stale: &mut *stale })?;
+        chain::steer(
+            chain.slice_mut(..chains)?,
+            kinetic,
+            aim,
+            ProgressArguments { stride, stale: &mut *stale },
+        )?;
         let (forces, keep) = (next.slice(..count)?, chain.fields().1);
         chain::coast(
             pos.slice_mut(..count)?,
-            atoms,
+            atoms.slice_mut(..count)?,
             forces,
             &*mobilities,
             keep,

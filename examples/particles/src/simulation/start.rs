@@ -153,8 +153,7 @@ impl<R: Real> Simulation<R> {
             system: Arc::new(system),
             settings,
         };
-        // A launch over the empty list has the driver compile the kernel now, and not in the first step.
-        simulation.launch_step(0)?;
+        simulation.rehearse()?;
         Ok(simulation)
     }
 }
