@@ -54,6 +54,7 @@ fn a_run_in_parts_has_the_bits_of_an_unbroken_one_on_any_devices() {
 #[test]
 #[cfg(unix)]
 fn after_any_signal_it_goes_on_with_no_frame_lost_or_doubled() {
+    pass_on_hang_ups();
     let flags = "--cells 4 --thermostat langevin --temperature 1 --thermo 3 --trajectory-every 2";
     let folder = Folder::with("unused", "");
     let mut next = format!("{flags} --trajectory parts.xyz --checkpoint-every 5");

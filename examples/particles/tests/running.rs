@@ -99,6 +99,7 @@ fn a_run_that_blows_up_keeps_its_frames_and_the_old_output() {
 #[test]
 #[cfg(unix)]
 fn a_signal_saves_the_state_at_the_last_row() {
+    pass_on_hang_ups();
     for (signal, output) in [("INT", "--output saved.data"), ("TERM", ""), ("HUP", ""), ("USR1", "")] {
         let folder = Folder::with("unrelated", "");
         let mut command = folder.command(&format!("--cells 4 --steps 1000000000 --thermo 0 {output}"));

@@ -36,6 +36,13 @@ pub fn command(flags: &str) -> Command {
     command
 }
 
+/// Lets the programs that are started from now on hear a hang-up, even under `nohup`. They would inherit an ignored signal, but not
+/// a handler.
+#[cfg(unix)]
+pub fn pass_on_hang_ups() {
+    signal_hook::flag::register(signal_hook::consts::SIGHUP, Default::default()).unwrap();
+}
+
 /// Runs on an input file with this name and text.
 pub fn run_on(name: &str, text: &str, flags: &str) -> Output {
     Folder::with(name, text).command(&format!("{flags} --input {name}")).output().unwrap()
