@@ -58,7 +58,7 @@ impl Package {
             name: get("CARGO_PKG_NAME")?.into(),
             version: get("CARGO_PKG_VERSION")?.into(),
             directory: get("CARGO_MANIFEST_DIR")?.into(),
-            features: get("CARGO_CFG_FEATURE")?.split_terminator(',').map(str::to_owned).collect(),
+            features: gpu_features(get("CARGO_PKG_NAME")?, get("CARGO_CFG_FEATURE")?),
             cfgs: cfg_flags(get("CARGO_ENCODED_RUSTFLAGS")?),
             wants_line_info: get(LINE_INFO_VARIABLE) == Ok("1"),
             out: get("OUT_DIR")?.into(),
@@ -71,6 +71,15 @@ impl Package {
     }
 }
 
+/// The features that the GPU build needs. Leaving out those that only our own host code has lets builds with and without them share
+/// the library's kernels.
+fn gpu_features(package: &str, features: &str) -> Vec<String> {
+    let is_needed = |feature: &&str| {
+        package != "gpu-layout-kernels" || !["checkpoint", "default", "mpi"].contains(feature)
+    };
+    features.split_terminator(',').filter(is_needed).map(str::to_owned).collect()
+}
+
 /// The `--cfg` flags among some that are separated as Cargo separates them.
 fn cfg_flags(flags: &str) -> Vec<String> {
     let flags = flags.replace("--cfg\x1f", "--cfg=");
@@ -79,6 +88,12 @@ fn cfg_flags(flags: &str) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn only_our_own_features_for_the_host_are_left_out() {
+        assert_eq!(super::gpu_features("gpu-layout-kernels", "default,meshes,mpi"), ["meshes"]);
+        assert_eq!(super::gpu_features("mine", "default,mpi"), ["default", "mpi"]);
+    }
+
     #[test]
     fn cfgs_are_found_in_both_spellings_and_other_flags_are_left() {
         let flags =
