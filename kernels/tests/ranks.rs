@@ -1,5 +1,4 @@
-//! Migration, halos and bricks against what every rank can work out alone. With the feature `mpi`, this program
-//! runs itself under `mpirun`.
+//! Migration, halos and bricks against what every rank can work out alone. This program runs itself under `mpirun`.
 
 use gpu_layout::{Error, Result, accumulate::Add, prelude::*, random::Random};
 use gpu_layout_kernels::{Bricks, CellList, Domain, Halo, Jagged, NeighborList, Ranks, gather};
@@ -211,40 +210,6 @@ fn mpirun(count: usize, options: &[&str], case: &str) -> Output {
         .expect("mpirun should be installed")
 }
 
-/// Starts one process with the variables that each launcher sets.
-fn one_of_several_processes_that_are_not_joined_is_refused() {
-    let sbatch = "SLURM_JOB_ID=7 SLURM_NTASKS=4 SLURM_PROCID=0";
-    let refused = [
-        "SLURM_NTASKS=4".into(),
-        "PMI_SIZE=4".into(),
-        "OMPI_COMM_WORLD_SIZE=4".into(),
-        "MV2_COMM_WORLD_SIZE=4".into(),
-        "PALS_RANKID=3".into(),
-        format!("{sbatch} SLURM_STEP_ID=0"),
-        format!("{sbatch} SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=4"),
-    ];
-    let admitted = [
-        sbatch.into(),
-        format!("{sbatch} SLURM_STEP_ID=4294967290"),
-        format!("{sbatch} SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=1"),
-        format!("{sbatch} SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=4 OMPI_COMM_WORLD_SIZE=1"),
-        "PMI_SIZE=1 PMI_RANK=0".into(),
-    ];
-    // Open MPI acts on Slurm's variables itself, and looks for the rest of Slurm.
-    let applies = |variables: &&String| cfg!(not(feature = "mpi")) || !variables.contains("SLURM");
-    for variables in refused.iter().chain(&admitted).filter(applies) {
-        let mut command = Command::new(env::current_exe().unwrap());
-        command.arg("threads").envs(variables.split(' ').filter_map(|pair| pair.split_once('=')));
-        let Output { status, stderr, .. } = command.output().unwrap();
-        let (log, is_refused) = (String::from_utf8_lossy(&stderr), refused.contains(variables));
-        assert_eq!(
-            (!status.success(), log.contains("on its own")),
-            (is_refused, is_refused),
-            "{variables}: {log}"
-        );
-    }
-}
-
 /// Two ranks are bound to the same two cores, to one each, and to two each.
 #[cfg(target_os = "linux")]
 fn ranks_divide_only_the_cores_that_they_share() {
@@ -278,16 +243,13 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let case = env::args().nth(1).unwrap_or_default();
-    let is_launched = case == "threads" || env::var_os("OMPI_COMM_WORLD_SIZE").is_some();
-    if !is_launched {
-        one_of_several_processes_that_are_not_joined_is_refused();
-    }
-    if is_launched || cfg!(not(feature = "mpi")) {
+    if env::var_os("OMPI_COMM_WORLD_SIZE").is_some() {
         let mut kept = None;
         let status = Ranks::main(|ranks| check(kept.insert(ranks.clone()), &case));
         kept.filter(|ranks| case == "late" && ranks.rank() == 0).map(|ranks| ranks.all_gather(1));
         return status;
     }
+    assert_eq!(check(&Ranks::alone(), "pass").unwrap(), ExitCode::SUCCESS);
     #[cfg(target_os = "linux")]
     ranks_divide_only_the_cores_that_they_share();
     for count in [1, 2, 3, 4, 8] {

@@ -2,7 +2,7 @@
 
 macro_rules! pages {
     ($($name:ident)*) => {$(
-        #[cfg(doctest)]
+        #[cfg(all(doctest, feature = "slow-tests"))]
         #[doc = include_str!(concat!("../../docs/", stringify!($name), ".md"))]
         mod $name {}
     )*};
