@@ -3,7 +3,7 @@
 use super::{
     context::Context,
     driver::{Handle, call},
-    occupancy::{SMALL_SHARE, Size, lean_if_faster},
+    occupancy::{SMALL_SHARE, Size, fastest, with_residents},
     sys,
 };
 use crate::{Error, Result, launch::GpuWork};
@@ -91,7 +91,7 @@ impl Modules {
             }
             Size::Small => usual()?,
             Size::Medium => load(ptx)?,
-            Size::Large => lean_if_faster(work, context.room[0], usual()?, ptx, load)?,
+            Size::Large => fastest(work, context.room[0], usual()?, ptx, load)?,
         };
         Ok(self.loaded.write().entry(key).or_insert(Handle(function)).0)
     }
@@ -115,7 +115,7 @@ fn fit_residents(ptx: &str, asked: u64, block: [usize; 2], room: [usize; 2]) -> 
 fn for_small_launch(ptx: &str, blocks: usize) -> String {
     let mut ptx = ptx.replace("ld.global.nc", "ld.global");
     if ptx.contains(unless_small_launch!()) && !ptx.contains(RESIDENT_DIRECTIVE) {
-        ptx = ptx.replacen("\n.maxntid ", &format!("\n{RESIDENT_DIRECTIVE}{blocks}\n.maxntid "), 1);
+        ptx = with_residents(&ptx, blocks);
     }
     ptx.replace(unless_small_launch!(), " 1;")
 }

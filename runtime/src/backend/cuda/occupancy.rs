@@ -1,14 +1,23 @@
-//! What a compiled function takes of a multiprocessor, and whether the details of its panics are worth that.
+//! What a compiled function takes of a multiprocessor, and how a large launch can take less.
 //!
 //! For each function here, the context of the `CUfunction` must be bound.
 
 use super::{context::Context, driver::call, sys};
 use crate::{Result, kernel_panic::DETAILS_VARIABLE, launch::GpuWork};
-use gpu_layout_abi::store_of_detail;
+use gpu_layout_abi::{names::RESIDENT_DIRECTIVE, store_of_detail};
 use std::env;
 
 /// A GPU holds at least this many times the threads of a small launch.
 pub(super) const SMALL_SHARE: usize = 4;
+
+/// The registers of a multiprocessor, on every card that is supported.
+const REGISTERS: usize = 65_536;
+
+/// With no more resident threads than this, a multiprocessor often has none that is ready to run.
+const FEW_THREADS: usize = 512;
+
+/// Spilling this much costs less than another resident block gains.
+const HARMLESS_SPILL_BYTES: usize = 16;
 
 /// How a launch compares with the threads that a GPU can hold. A kernel may be compiled once for each.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,28 +58,53 @@ pub(super) fn attribute(function: sys::CUfunction, attribute: u32) -> Result<usi
     unsafe { call!(cuFuncGetAttribute(&mut value, attribute, function)) }.map(|()| value as usize)
 }
 
-/// The numbers in a panic's report keep registers busy. Where that lowers the occupancy or spills, it can cost a quarter of the
-/// speed, so this returns a function that reports only the kernel, the place and the message.
+/// Returns the function for a large launch. A multiprocessor has `room` for so many threads, and `usual` is what `load` has made of `ptx`.
 ///
-/// A multiprocessor has `room` for so many threads, and `detailed` is what `load` has made of `ptx`.
-pub(super) fn lean_if_faster(
+/// The numbers in a panic's report keep registers busy. Where that lowers the occupancy or spills, it can cost a quarter of the
+/// speed, so the function may report only the kernel, the place and the message. If it is then still a few registers short of
+/// one more resident block, the driver is asked for that block.
+pub(super) fn fastest(
     work: &GpuWork,
     room: usize,
-    detailed: sys::CUfunction,
+    usual: sys::CUfunction,
     ptx: &str,
     load: impl Fn(&str) -> Result<sys::CUfunction>,
 ) -> Result<sys::CUfunction> {
-    let blocks = blocks_at_once(detailed, work)?;
-    let is_full = (blocks + 1) * work.block[0] * work.block[1] > room;
-    if is_full
-        || !ptx.contains(store_of_detail!())
-        || env::var_os(DETAILS_VARIABLE).is_some_and(|value| value == "1")
-    {
-        return Ok(detailed);
+    let (blocks, threads) = (blocks_at_once(usual, work)?, work.block[0] * work.block[1]);
+    if (blocks + 1) * threads > room {
+        return Ok(usual);
     }
-    let lean = load(&without_details(ptx))?;
     let stack = |function| attribute(function, sys::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
-    Ok(if blocks_at_once(lean, work)? > blocks || stack(lean)? < stack(detailed)? { lean } else { detailed })
+    let (mut best, mut ptx) = (usual, ptx.to_owned());
+    if ptx.contains(store_of_detail!()) && env::var_os(DETAILS_VARIABLE).is_none_or(|value| value != "1") {
+        ptx = without_details(&ptx);
+        let lean = load(&ptx)?;
+        if blocks_at_once(lean, work)? > blocks {
+            return Ok(lean);
+        } else if stack(lean)? < stack(usual)? {
+            best = lean;
+        }
+    }
+    let registers = attribute(best, sys::CU_FUNC_ATTRIBUTE_NUM_REGS)?;
+    if nearly_fits_another_block(registers, blocks, threads) && !ptx.contains(RESIDENT_DIRECTIVE) {
+        let tight = load(&with_residents(&ptx, blocks + 1))?;
+        if blocks_at_once(tight, work)? > blocks && stack(tight)? <= stack(best)? + HARMLESS_SPILL_BYTES {
+            return Ok(tight);
+        }
+    }
+    Ok(best)
+}
+
+/// Whether few threads are resident, and giving up an eighth of their registers at most would make room for another block.
+fn nearly_fits_another_block(registers: usize, blocks: usize, threads: usize) -> bool {
+    // A thread's registers are allocated eight at a time.
+    let fitting = REGISTERS / ((blocks + 1) * threads) / 8 * 8;
+    blocks * threads <= FEW_THREADS && (fitting + 1..=fitting * 8 / 7).contains(&registers)
+}
+
+/// Asks for registers for so many resident blocks. The entry point must not ask already.
+pub(super) fn with_residents(ptx: &str, blocks: usize) -> String {
+    ptx.replacen("\n.maxntid ", &format!("\n{RESIDENT_DIRECTIVE}{blocks}\n.maxntid "), 1)
 }
 
 fn without_details(ptx: &str) -> String {
@@ -82,6 +116,14 @@ fn without_details(ptx: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn another_block_is_asked_for_only_just_above_its_limit_of_registers() {
+        let asked =
+            Vec::from_iter((1..256).filter(|&registers| nearly_fits_another_block(registers, 2, 256)));
+        assert_eq!(asked, Vec::from_iter(81..=91));
+        assert!(!nearly_fits_another_block(65, 3, 256), "enough threads are resident");
+    }
 
     #[test]
     fn only_the_details_of_a_report_are_left_out() {
