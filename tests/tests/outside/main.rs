@@ -144,6 +144,7 @@ fn crates_that_ask_for_std_by_default_work(crates: &Project) {
 
 /// `cargo vendor` renames `runtime/`, which the algorithms' manifest reaches by its path.
 fn the_algorithms_are_vendored_from_git(sample: &Project, source: &str) {
+    let source = source.replace(" }", ", default-features = false }");
     sample.edit("Cargo.toml", "[dependencies]", &format!("[dependencies]\ngpu-layout-kernels = {source}"));
     let config = sample.command("vendor --respect-source-config").output().unwrap().stdout;
     fs::create_dir(sample.folder.join(".cargo")).unwrap();

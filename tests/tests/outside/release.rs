@@ -1,13 +1,16 @@
 //! The programs of each earlier release, unchanged, on today's library.
 
 use crate::project::*;
-use std::{fs, process::Command};
+use std::{fs, path::Path, process::Command};
 
 #[test]
 #[ignore = "needs rust-src, tar and some minutes"]
 fn the_tutorials_and_particles_of_the_first_release_build_and_run() {
     let folder = tempfile::tempdir().unwrap();
-    let project = Project { folder: folder.path().into(), target: folder.path().join("target") };
+    // In our own target directory they share the library's GPU build. With a profile of their own they wait for no other build.
+    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap().into();
+    let project = Project { folder: folder.path().into(), target };
+    let profile = "--profile=earlier --config=profile.earlier.inherits='dev' --config=profile.earlier.package.particles.opt-level=0";
     run(Command::new("tar").arg("-xf").arg(root().join("tests/releases/first.tar.gz")).current_dir(&folder));
     // Only the workspace's list of members and its paths to the library change.
     let manifest = fs::read_to_string(project.folder.join("Cargo.toml")).unwrap();
@@ -15,9 +18,9 @@ fn the_tutorials_and_particles_of_the_first_release_build_and_run() {
     project.edit("Cargo.toml", members, "members = [\"examples/*\"]");
     project.edit("Cargo.toml", "path = \"", &format!("path = \"{}/", root().display()));
     fs::copy(root().join("Cargo.lock"), project.folder.join("Cargo.lock")).unwrap();
-    run(project.command("build --bins --examples").env("GPU_LAYOUT_REQUIRE_PTX", "1"));
+    run(project.command(&format!("build --bins --examples {profile}")).env("GPU_LAYOUT_REQUIRE_PTX", "1"));
 
-    let programs = project.target.join("debug");
+    let programs = project.target.join("earlier");
     let names = fs::read_dir(project.folder.join("examples/tutorials")).unwrap().map(Result::unwrap);
     let tutorials = Vec::from_iter(names.filter(|entry| entry.path().is_dir()));
     assert_eq!(tutorials.len(), 14);
