@@ -64,8 +64,9 @@ pub fn flip(matrices: &mut [[f32; 2]; 3]) {
 }
 
 #[python]
-pub fn last_of_row(rows: GpuSlice<[[f32; 600]; 1]>) -> gpu_layout::Result<f32> {
-    Ok(rows.get(0)?[0][599])
+#[kernel]
+pub fn last_of_row(row: &[[f32; 600]; 1], last: Sum<f32>) {
+    last.add(row[0][599]);
 }
 
 #[python]
