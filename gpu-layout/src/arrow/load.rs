@@ -4,6 +4,7 @@ use super::{
     EXTENT,
     open::Table,
     route::{Route, RowError, Values},
+    types::is_any_length,
 };
 use crate::{
     Coordinates, Device, GpuArray, GpuLayout, GpuVec, Layout, Result, Soa,
@@ -78,10 +79,8 @@ pub(crate) fn read_array<T: GpuLayout, I: Coordinates>(
     })
 }
 
-/// One record, and for each of its leaves whether it takes the place of the table's.
-type Defaults = Option<(Stored, Vec<bool>)>;
-
-/// Appends a table's rows to an empty vector. An enum must take the defaults for all of its leaves, or for none.
+/// Appends a table's rows to an empty vector. `defaults` is a record, and for each of its leaves whether it takes the place of the
+/// table's. An enum must take the defaults for all of its leaves, or for none.
 pub(crate) fn read<T: GpuLayout, L: Layout>(
     mut loaded: GpuVec<T, L>,
     path: &Path,
@@ -105,7 +104,7 @@ fn read_batches(
     shape: &'static Shape,
     path: &Path,
     table: Table,
-    defaults: Defaults,
+    defaults: Option<(Stored, Vec<bool>)>,
     append: &mut dyn FnMut(Stored, usize) -> Result<()>,
 ) -> Result<()> {
     let (leaves, mut done) = (Leaf::all(shape), 0);
@@ -169,6 +168,7 @@ unsafe fn write<'a>(
         let values = values?;
         let (array, data) = (values.array, values.array.to_data());
         let floats = array.as_primitive_opt::<Float64Type>().filter(|_| leaf.data_type().is_integer());
+        let (flags, is_binary) = (array.as_boolean_opt(), is_any_length(array.data_type()));
         for (row, (record, place)) in stored.records().zip(values.present()).enumerate() {
             let fail = |cause: String| (row, cause);
             let bytes = match (leaf.role, place) {
@@ -185,7 +185,7 @@ unsafe fn write<'a>(
                     let tag = variants.iter().position(|variant| variant.label() == name);
                     &[tag.ok_or_else(|| fail(format!("its type has no variant {name:?}")))? as u8]
                 }
-                (Role::Scalar, Some(place)) => match (array.as_boolean_opt(), floats) {
+                (Role::Scalar, Some(place)) => match (flags, floats) {
                     (Some(flags), _) => &[u8::from(flags.value(place))][..],
                     (_, Some(floats)) => {
                         let float = floats.value(place);
@@ -193,8 +193,8 @@ unsafe fn write<'a>(
                             || fail(format!("the float {float} is not exactly a {}", leaf.data_type()));
                         &leaf.integer_from(float).ok_or_else(inexact)?[..size]
                     }
-                    _ => binary(array, place)
-                        .unwrap_or_else(|| &data.buffers()[0][(data.offset() + place) * size..][..size]),
+                    _ if is_binary => binary(array, place),
+                    _ => &data.buffers()[0][(data.offset() + place) * size..][..size],
                 },
             };
             if bytes.len() != size || !leaf.shape.admits(bytes) {
@@ -213,8 +213,8 @@ fn text(array: &ArrayRef, place: usize) -> &str {
 }
 
 /// A value of a column whose values are any number of bytes.
-fn binary(array: &ArrayRef, place: usize) -> Option<&[u8]> {
+fn binary(array: &ArrayRef, place: usize) -> &[u8] {
     let short = array.as_binary_opt::<i32>().map(|values| values.value(place));
     let long = || array.as_binary_opt::<i64>().map(|values| values.value(place));
-    short.or_else(long).or_else(|| array.as_binary_view_opt().map(|values| values.value(place)))
+    short.or_else(long).unwrap_or_else(|| array.as_binary_view().value(place))
 }

@@ -7,6 +7,11 @@ use crate::{
 };
 use arrow_schema::{DataType, Field};
 
+/// Whether each value of this type is any number of bytes.
+pub(super) fn is_any_length(found: &DataType) -> bool {
+    matches!(found, DataType::Binary | DataType::LargeBinary | DataType::BinaryView)
+}
+
 impl Leaf {
     pub(crate) fn has_column(&self) -> bool {
         !matches!(self.role, Role::Presence(_))
@@ -45,10 +50,9 @@ impl Leaf {
     fn also_takes(&self, found: &DataType) -> bool {
         match found {
             DataType::LargeUtf8 | DataType::Utf8View => self.data_type() == DataType::Utf8,
-            DataType::Binary | DataType::LargeBinary | DataType::BinaryView => self.shape.size == 16,
             DataType::Float64 => self.is_nullable() && self.data_type().is_integer(),
             DataType::Null => self.is_nullable(),
-            _ => false,
+            other => is_any_length(other) && self.shape.size == 16,
         }
     }
 
